@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(lakedex VERSION 0.1.0 LANGUAGES CXX)
+
+option(LAKEDEX_TESTS "Build the C++ tests and the examples, and treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_DEBUG "-O0 -D_GLIBCXX_ASSERTIONS")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fvect-cost-model=dynamic -DNDEBUG")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/FastBuilds.cmake)
+
+add_library(lakedex_warnings INTERFACE)
+# GCC 12 reports overlaps and overflows inside std::string and std::vector that are not there.
+target_compile_options(lakedex_warnings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized>
+  $<$<BOOL:${LAKEDEX_TESTS}>:-Werror>)
+
+# What code under src/ needs. The command and the Python module do not get it, so they can use the public API alone.
+add_library(lakedex_internals INTERFACE)
+target_include_directories(lakedex_internals INTERFACE src)
+target_include_directories(lakedex_internals SYSTEM INTERFACE "${XXHASH_INCLUDE_DIR}")
+target_compile_definitions(lakedex_internals INTERFACE XXH_INLINE_ALL LAKEDEX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(lakedex_internals INTERFACE
+  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+add_library(lakedex STATIC ${library_sources})
+add_library(lakedex::lakedex ALIAS lakedex)
+target_include_directories(lakedex PUBLIC include)
+target_link_libraries(lakedex PUBLIC Arrow::arrow_shared PRIVATE lakedex_internals)
+target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})

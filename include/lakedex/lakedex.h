@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole public API. Start at table.h.
+
+#include <string_view>
+
+#include "lakedex/error.h"
+#include "lakedex/table.h"
+#include "lakedex/write_index.h"
+
+namespace lakedex {
+
+std::string_view LibraryVersion();
+
+}  // namespace lakedex

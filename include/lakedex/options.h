@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace lakedex {
+
+/// Hudi's `hoodie.*` options and our `lakedex.*` ones, by name. See docs/options.md.
+using Options = std::map<std::string, std::string, std::less<>>;
+
+/// Each named field is short for a Hudi option. Left empty, it comes from `options`, the table or Hudi's default.
+struct WriteOptions {
+  std::string operation;                  ///< upsert (the default), insert, bulk_insert or delete
+  std::vector<std::string> key;           ///< Columns that identify a row. A new table needs them.
+  std::vector<std::string> precombine;    ///< Of two rows with one key, the one with the higher values here wins.
+  std::vector<std::string> partition_by;  ///< Columns whose values name a row's folder.
+  std::string table_type;                 ///< cow (the default) or mor
+  std::string index;                      ///< The write index; see WriteIndexNames().
+  Options options;
+};
+
+/// A Hudi instant such as "20260102030405678", a date and time in the timeline's zone, or a point in time.
+using Version = std::variant<std::string, std::chrono::system_clock::time_point>;
+
+struct ScanOptions {
+  std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
+  std::optional<Version> as_of;                     ///< The newest version if absent.
+  bool meta = false;                                ///< Puts the five `_hoodie_*` columns first.
+};
+
+}  // namespace lakedex

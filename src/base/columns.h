@@ -1,0 +1,46 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace lakedex {
+
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+using ColumnPtr = std::shared_ptr<arrow::ChunkedArray>;
+using TablePtr = std::shared_ptr<arrow::Table>;
+using TypePtr = std::shared_ptr<arrow::DataType>;
+using FieldPtr = std::shared_ptr<arrow::Field>;
+using SchemaPtr = std::shared_ptr<arrow::Schema>;
+
+/// The given rows in the given order. A run of consecutive rows is a slice, not a copy.
+ColumnPtr TakeRows(const ColumnPtr& column, std::span<const int64_t> rows);
+TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows);
+
+ArrayPtr Contiguous(const arrow::ChunkedArray& column);
+ColumnPtr AsColumn(ArrayPtr array);
+ColumnPtr NullColumn(const TypePtr& type, int64_t length);
+
+/// One string in every row, held once: a dictionary column with a single entry.
+ColumnPtr ConstantColumn(std::string_view value, int64_t length);
+/// The string of a column that ConstantColumn() made.
+std::optional<std::string_view> ConstantOf(const arrow::ChunkedArray& column);
+
+ColumnPtr StringColumn(std::span<const std::string_view> values);
+/// Appends views of a string column's values; a null is empty.
+void AppendViews(const arrow::ChunkedArray& strings, std::vector<std::string_view>& views);
+
+/// The column, or the field of a struct column, that a name such as "address.city" leads to; null if there is none.
+ColumnPtr FindColumn(const arrow::Table& table, std::string_view dotted_name);
+FieldPtr FindField(const arrow::Schema& schema, std::string_view dotted_name);
+/// "address" for "address.city".
+std::string TopLevelName(std::string_view dotted_name);
+
+std::optional<int64_t> FirstNull(const arrow::ChunkedArray& column);
+
+}  // namespace lakedex

@@ -1,0 +1,247 @@
+#include "base/conform.h"
+
+#include <arrow/array.h>
+#include <arrow/chunked_array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
+#include <arrow/scalar.h>
+#include <arrow/table.h>
+#include <arrow/util/bitmap_ops.h>
+
+#include "base/errors.h"
+
+namespace lakedex {
+namespace {
+
+using arrow::Type;
+
+/// Values convert within a family and never across, unless they are parsed from text.
+enum class Family : uint8_t { kBoolean, kNumber, kText, kBytes, kDate, kInstant, kLocalTime, kOther };
+
+Family FamilyOf(const arrow::DataType& type) {
+  const Type::type id = type.id();
+  if (id == Type::BOOL) return Family::kBoolean;
+  if (arrow::is_numeric(id) || arrow::is_decimal(id)) return Family::kNumber;
+  if (arrow::is_string(id) || id == Type::STRING_VIEW) return Family::kText;
+  if (arrow::is_binary(id) || id == Type::BINARY_VIEW || id == Type::FIXED_SIZE_BINARY) return Family::kBytes;
+  if (id == Type::DATE32 || id == Type::DATE64) return Family::kDate;
+  if (id != Type::TIMESTAMP) return Family::kOther;
+  return static_cast<const arrow::TimestampType&>(type).timezone().empty() ? Family::kLocalTime : Family::kInstant;
+}
+
+bool Converts(Family from, Family to, Origin origin) {
+  if (from == Family::kOther) return false;
+  if (from == to || origin == Origin::kStored) return true;
+  return from == Family::kText && (origin == Origin::kText || to == Family::kBytes);
+}
+
+[[noreturn]] void RejectType(const arrow::DataType& from, const arrow::DataType& to) {
+  Reject("it is {}, and the table holds {}", from.ToString(), to.ToString());
+}
+
+ArrayPtr Cast(const arrow::Array& array, const TypePtr& type) {
+  return Unwrap(arrow::compute::Cast(array, type), ErrorKind::kInvalidArgument);
+}
+
+ArrayPtr ConvertFlat(const ArrayPtr& array, const TypePtr& type, Origin origin) {
+  const Type::type from = array->type_id();
+  if (!Converts(FamilyOf(*array->type()), FamilyOf(*type), origin)) RejectType(*array->type(), *type);
+  if (from == Type::HALF_FLOAT) return ConvertFlat(Cast(*array, arrow::float32()), type, origin);
+  // Arrow judges integer to decimal by the types' widths; going through the widest decimal judges the values.
+  if (arrow::is_integer(from) && arrow::is_decimal(type->id()))
+    return Cast(*Cast(*array, arrow::decimal128(38, 0)), type);
+  // By way of its shortest text, 0.1 is the decimal 0.1 and not the binary fraction nearest to it.
+  if (arrow::is_floating(from) && arrow::is_decimal(type->id())) return Cast(*Cast(*array, arrow::utf8()), type);
+
+  ArrayPtr converted = Cast(*array, type);
+  const bool may_round = (from == Type::DOUBLE && type->id() == Type::FLOAT) ||
+                         (arrow::is_decimal(from) && arrow::is_floating(type->id()));
+  if (may_round && !Cast(*converted, array->type())->Equals(*array, arrow::EqualOptions().nans_equal(true))) {
+    Reject("{} would round it", type->ToString());
+  }
+  return converted;
+}
+
+/// The validity bitmap as it would be for the same rows at offset 0.
+std::shared_ptr<arrow::Buffer> Validity(const arrow::Array& array) {
+  if (array.null_count() == 0) return nullptr;
+  return Unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(), array.offset(),
+                                            array.length()));
+}
+
+ArrayPtr Convert(const ArrayPtr& array, const TypePtr& type, Origin origin);
+
+ArrayPtr ConvertStruct(const arrow::StructArray& array, const TypePtr& type, Origin origin) {
+  const auto& wanted = static_cast<const arrow::StructType&>(*type);
+  for (const FieldPtr& field : array.type()->fields()) {
+    if (origin != Origin::kStored && wanted.GetFieldIndex(field->name()) < 0) {
+      Reject("the table has no field '{}' in it", field->name());
+    }
+  }
+  arrow::ArrayVector children;
+  for (const FieldPtr& field : wanted.fields()) {
+    const int index = array.struct_type()->GetFieldIndex(field->name());
+    if (index < 0 && origin == Origin::kTyped) Reject("it lacks the field '{}'", field->name());
+    children.push_back(index < 0 ? Unwrap(arrow::MakeArrayOfNull(field->type(), array.length()))
+                                 : Convert(Unwrap(array.GetFlattenedField(index)), field->type(), origin));
+  }
+  return std::make_shared<arrow::StructArray>(type, array.length(), children, Validity(array));
+}
+
+/// Any of Arrow's list layouts, or a map, as a plain list or map.
+template <typename ListArray>
+ArrayPtr ConvertList(const arrow::Array& untyped, const TypePtr& type, Origin origin) {
+  const auto& array = static_cast<const ListArray&>(untyped);
+  std::vector<int32_t> offsets = {0};
+  std::vector<int64_t> items;
+  for (int64_t row = 0; row < array.length(); ++row) {
+    for (int64_t i = 0; array.IsValid(row) && i < array.value_length(row); ++i) {
+      items.push_back(array.value_offset(row) + i);
+    }
+    if (items.size() > INT32_MAX) Reject("one batch holds over 2^31 list items");
+    offsets.push_back(static_cast<int32_t>(items.size()));
+  }
+  ArrayPtr values = Contiguous(*TakeRows(AsColumn(array.values()), items));
+  const TypePtr& item_type = type->field(0)->type();
+  if (type->id() == Type::MAP) {  // Writers name a map's key and value as they like.
+    const auto& entries = static_cast<const arrow::StructArray&>(*values);
+    values =
+        Unwrap(arrow::StructArray::Make(entries.fields(), {item_type->field(0)->name(), item_type->field(1)->name()}));
+  }
+  return arrow::MakeArray(arrow::ArrayData::Make(type, array.length(),
+                                                 {Validity(array), arrow::Buffer::FromVector(std::move(offsets))},
+                                                 {Convert(values, item_type, origin)->data()}));
+}
+
+ArrayPtr ExpandRuns(const arrow::RunEndEncodedArray& array) {
+  const ArrayPtr ends = Cast(*Unwrap(array.LogicalRunEnds(arrow::default_memory_pool())), arrow::int64());
+  std::vector<int64_t> run_of_row;
+  for (int64_t run = 0; run < ends->length(); ++run) {
+    run_of_row.resize(static_cast<const arrow::Int64Array&>(*ends).Value(run), run);
+  }
+  return Contiguous(*TakeRows(AsColumn(array.LogicalValues()), run_of_row));
+}
+
+ArrayPtr Convert(const ArrayPtr& array, const TypePtr& type, Origin origin) {
+  if (array->type()->Equals(*type, /*check_metadata=*/true)) return array;
+  const bool to_list = type->id() == Type::LIST;
+  switch (array->type_id()) {
+    case Type::NA:
+      return Unwrap(arrow::MakeArrayOfNull(type, array->length()));
+    case Type::EXTENSION: {
+      const auto& extension = static_cast<const arrow::ExtensionArray&>(*array);
+      const bool is_bool8 = extension.extension_type()->extension_name() == "arrow.bool8";
+      return Convert(is_bool8 ? Cast(*extension.storage(), arrow::boolean()) : extension.storage(), type, origin);
+    }
+    case Type::DICTIONARY: {
+      const auto& coded = static_cast<const arrow::DictionaryArray&>(*array);
+      const TypePtr& entry_type = coded.dictionary()->type();
+      const ArrayPtr entries =
+          arrow::is_binary_view_like(entry_type->id()) ? Convert(coded.dictionary(), type, origin) : coded.dictionary();
+      return Convert(Unwrap(arrow::compute::CallFunction("take", {entries, coded.indices()})).make_array(), type,
+                     origin);
+    }
+    case Type::RUN_END_ENCODED:
+      return Convert(ExpandRuns(static_cast<const arrow::RunEndEncodedArray&>(*array)), type, origin);
+    case Type::STRUCT:
+      if (type->id() != Type::STRUCT) break;
+      return ConvertStruct(static_cast<const arrow::StructArray&>(*array), type, origin);
+    case Type::MAP:
+      if (type->id() != Type::MAP) break;
+      return ConvertList<arrow::MapArray>(*array, type, origin);
+    case Type::LIST:
+      if (!to_list) break;
+      return ConvertList<arrow::ListArray>(*array, type, origin);
+    case Type::LARGE_LIST:
+      if (!to_list) break;
+      return ConvertList<arrow::LargeListArray>(*array, type, origin);
+    case Type::FIXED_SIZE_LIST:
+      if (!to_list) break;
+      return ConvertList<arrow::FixedSizeListArray>(*array, type, origin);
+    case Type::LIST_VIEW:
+      if (!to_list) break;
+      return ConvertList<arrow::ListViewArray>(*array, type, origin);
+    case Type::LARGE_LIST_VIEW:
+      if (!to_list) break;
+      return ConvertList<arrow::LargeListViewArray>(*array, type, origin);
+    default:
+      return ConvertFlat(array, type, origin);
+  }
+  RejectType(*array->type(), *type);
+}
+
+/// `inherited` of the array's nulls only stand for a null struct around it.
+bool HasForbiddenNull(const arrow::Array& array, const arrow::Field& field, int64_t inherited) {
+  if (!field.nullable() && array.null_count() > inherited) return true;
+  if (array.type_id() == Type::STRUCT) {
+    for (int i = 0; i < array.num_fields(); ++i) {
+      const ArrayPtr child = Unwrap(static_cast<const arrow::StructArray&>(array).GetFlattenedField(i));
+      if (HasForbiddenNull(*child, *field.type()->field(i), array.null_count())) return true;
+    }
+  } else if (array.type_id() == Type::LIST || array.type_id() == Type::MAP) {
+    return HasForbiddenNull(*Unwrap(static_cast<const arrow::ListArray&>(array).Flatten()), *field.type()->field(0), 0);
+  }
+  return false;
+}
+
+ArrayPtr ConvertChecked(const ArrayPtr& array, const arrow::Field& field, Origin origin) {
+  ArrayPtr converted = Convert(array, field.type(), origin);
+  if (origin != Origin::kStored && HasForbiddenNull(*converted, field, 0)) Reject("the table allows no null there");
+  return converted;
+}
+
+/// Throws the error for a chunk that did not convert, after bisecting for the first row at fault.
+[[noreturn]] void RejectChunk(const ArrayPtr& chunk, int64_t first_row, const arrow::Field& field, Origin origin) {
+  const auto failure = [&](int64_t rows) -> std::optional<std::string> {
+    try {
+      ConvertChecked(chunk->Slice(0, rows), field, origin);
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error.what();
+    }
+  };
+  if (const auto cause = failure(0)) {
+    Reject("column '{}' does not fit the table: {}. Cast the column before writing it.", field.name(), *cause);
+  }
+  int64_t good = 0;
+  int64_t bad = chunk->length();
+  while (bad - good > 1) {
+    const int64_t middle = (good + bad) / 2;
+    (failure(middle) ? bad : good) = middle;
+  }
+  Reject("column '{}', row {}: the value {:.80} does not fit {} ({}). Correct the value or cast the column.",
+         field.name(), first_row + bad, Unwrap(chunk->GetScalar(good))->ToString(), field.type()->ToString(),
+         failure(bad).value_or("out of memory"));
+}
+
+}  // namespace
+
+ColumnPtr Conform(const ColumnPtr& column, const arrow::Field& field, Origin origin) {
+  arrow::ArrayVector chunks;
+  int64_t first_row = 0;
+  for (const ArrayPtr& chunk : column->chunks()) {
+    try {
+      chunks.push_back(ConvertChecked(chunk, field, origin));
+    } catch (const Error&) {
+      RejectChunk(chunk, first_row, field, origin);
+    }
+    first_row += chunk->length();
+  }
+  return std::make_shared<arrow::ChunkedArray>(std::move(chunks), field.type());
+}
+
+TablePtr ConformStored(const arrow::Table& rows, const SchemaPtr& schema) {
+  std::vector<ColumnPtr> columns;
+  for (const FieldPtr& field : schema->fields()) {
+    const ColumnPtr column = rows.GetColumnByName(field->name());
+    columns.push_back(column ? Conform(column, *field, Origin::kStored) : NullColumn(field->type(), rows.num_rows()));
+  }
+  return arrow::Table::Make(schema, std::move(columns), rows.num_rows());
+}
+
+bool HasForbiddenNull(const arrow::ChunkedArray& column, const arrow::Field& field) {
+  return std::ranges::any_of(column.chunks(),
+                             [&](const ArrayPtr& chunk) { return HasForbiddenNull(*chunk, field, 0); });
+}
+
+}  // namespace lakedex

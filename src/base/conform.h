@@ -1,0 +1,28 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+
+#include "base/columns.h"
+
+namespace lakedex {
+
+/// Where values come from, which decides the conversions that are fair.
+enum class Origin : uint8_t {
+  kTyped,   ///< The user's typed rows: a number stays a number and text stays text.
+  kText,    ///< A text file: strings are parsed.
+  kStored,  ///< A file that may predate the table's schema: absent struct fields are null and extra ones are dropped.
+};
+
+/// `column` as the type of `field`, with no value changed. Throws, naming the column and the row, if that is
+/// impossible.
+ColumnPtr Conform(const ColumnPtr& column, const arrow::Field& field, Origin origin);
+
+/// Stored rows in the columns of `schema`, matched by name. A column that `rows` lacks is null.
+TablePtr ConformStored(const arrow::Table& rows, const SchemaPtr& schema);
+
+/// Whether `column` holds a null, at any depth, where `field` allows none. Their types have the same shape.
+bool HasForbiddenNull(const arrow::ChunkedArray& column, const arrow::Field& field);
+
+}  // namespace lakedex

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lakedex {
+
+std::string_view Trim(std::string_view text);
+std::string Lower(std::string_view text);
+std::string Upper(std::string_view text);
+
+/// Keeps empty pieces; the pieces point into `text`.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+/// "a, b," gives {"a", "b"}.
+std::vector<std::string> SplitList(std::string_view text);
+std::string Join(std::span<const std::string> pieces, std::string_view separator);
+
+std::optional<int64_t> ParseInteger(std::string_view text);
+std::optional<double> ParseDouble(std::string_view text);
+bool IsDigits(std::string_view text);
+
+/// " Did you mean 'x'?" for the candidate closest to `name`, or nothing if none is close.
+std::string DidYouMean(std::string_view name, std::span<const std::string> candidates);
+
+/// Java's view of UTF-8 text. Bytes that are not UTF-8 become U+FFFD.
+std::u16string ToUtf16(std::string_view text);
+std::string ToUtf8(std::u16string_view text);
+/// Compares UTF-8 as Java compares strings: U+E000 to U+FFFF sort after the characters beyond them.
+bool LessInUtf16(std::string_view left, std::string_view right);
+
+}  // namespace lakedex

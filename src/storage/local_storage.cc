@@ -1,0 +1,261 @@
+#include "storage/local_storage.h"
+
+#include <arrow/io/file.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <filesystem>
+#include <set>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "storage/posix.h"
+
+namespace lakedex {
+namespace {
+
+bool IsAbsent(int error) { return error == ENOENT || error == ENOTDIR; }
+
+void SyncPath(const std::string& path) {
+  const Descriptor file(open(path.empty() ? "/" : path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && IsAbsent(errno)) return;
+  if (!file || fsync(file.get()) != 0) FailWithErrno("sync", path);
+}
+
+/// Returns the folders that it had to make.
+std::vector<std::string> MakeDirectories(const std::string& path) {
+  std::vector<std::string> made;
+  if (mkdir(path.c_str(), 0777) != 0) {
+    if (errno == EEXIST) return made;
+    if (errno != ENOENT) FailWithErrno("create the folder", path);
+    made = MakeDirectories(std::string(ParentOf(path)));
+    if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) FailWithErrno("create the folder", path);
+  }
+  made.push_back(path);
+  return made;
+}
+
+void MakeDurableDirectories(const std::string& path) {
+  for (const std::string& made : MakeDirectories(path)) SyncPath(std::string(ParentOf(made)));
+}
+
+/// Hadoop keeps a checksum beside each local file, and refuses a file that no longer matches it.
+void DeleteHadoopChecksum(const std::string& path) {
+  const std::string checksum = fmt::format("{}/.{}.crc", ParentOf(path), NameOf(path));
+  if (unlink(checksum.c_str()) != 0 && !IsAbsent(errno) && errno != ENAMETOOLONG) FailWithErrno("delete", checksum);
+}
+
+class LocalOutputFile final : public OutputFile {
+ public:
+  explicit LocalOutputFile(std::string path) : path_(std::move(path)) {
+    const auto create = [&] { return Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)); };
+    file_ = create();
+    if (!file_ && errno == ENOENT) {
+      MakeDirectories(std::string(ParentOf(path_)));
+      file_ = create();
+    }
+    if (!file_) FailWithErrno("create", path_);
+  }
+
+  void Write(std::span<const std::string_view> pieces) override {
+    std::vector<iovec> vectors;
+    for (const std::string_view piece : pieces) {
+      if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
+    }
+    for (size_t next = 0; next < vectors.size();) {
+      ssize_t written =
+          writev(file_.get(), &vectors[next], std::min<int>(IOV_MAX, static_cast<int>(vectors.size() - next)));
+      if (written < 0 && errno == EINTR) continue;
+      if (written < 0) FailWithErrno("write", path_);
+      Advance(written);
+      for (; next < vectors.size() && std::cmp_greater_equal(written, vectors[next].iov_len); ++next) {
+        written -= static_cast<ssize_t>(vectors[next].iov_len);
+      }
+      if (written > 0) {
+        vectors[next] = {static_cast<char*>(vectors[next].iov_base) + written, vectors[next].iov_len - written};
+      }
+    }
+  }
+
+  void Copy(InputFile& source, int64_t offset, int64_t length) override {
+    const auto* local = dynamic_cast<arrow::io::ReadableFile*>(&source);
+    while (local != nullptr && length > 0) {
+      const ssize_t copied = copy_file_range(local->file_descriptor(), &offset, file_.get(), nullptr, length, 0);
+      if (copied <= 0) break;  // Reading and writing either works or gives the better message.
+      length -= copied;
+      Advance(copied);
+    }
+    OutputFile::Copy(source, offset, length);
+  }
+
+  void Close() override {
+    if (size_ > flushed_) sync_file_range(file_.get(), flushed_, 0, SYNC_FILE_RANGE_WRITE);
+    if (close(file_.Release()) != 0) FailWithErrno("write", path_);
+  }
+
+ private:
+  /// Starts the disk on what is written so far, so that the final sync has little left to wait for.
+  void Advance(int64_t bytes) {
+    constexpr int64_t kFlushBytes = 4 << 20;
+    size_ += bytes;
+    const int64_t whole = (size_ - flushed_) / kFlushBytes * kFlushBytes;
+    if (whole > 0) sync_file_range(file_.get(), flushed_, whole, SYNC_FILE_RANGE_WRITE);
+    flushed_ += whole;
+  }
+
+  std::string path_;
+  Descriptor file_;
+  int64_t size_ = 0;
+  int64_t flushed_ = 0;
+};
+
+class LocalLock final : public StorageLock {
+ public:
+  explicit LocalLock(const std::string& directory)
+      : file_(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    if (!file_) FailWithErrno("open the folder", directory);
+    while (flock(file_.get(), LOCK_EX) != 0) {
+      if (errno != EINTR) FailWithErrno("lock", directory);
+    }
+  }
+  /// Closing alone would leave the lock with any child forked meanwhile.
+  ~LocalLock() override { flock(file_.get(), LOCK_UN); }
+
+ private:
+  Descriptor file_;
+};
+
+class LocalStorage final : public Storage {
+ public:
+  explicit LocalStorage(std::string root) : root_(std::move(root)) {}
+
+  std::string Locate(std::string_view path) const override { return JoinPath(root_, path); }
+
+  std::shared_ptr<Storage> Child(std::string_view path) const override {
+    return std::make_shared<LocalStorage>(Locate(path));
+  }
+
+  std::vector<std::string> ListNames(std::string_view directory) const override {
+    const std::string path = Locate(directory);
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
+    if (!stream && IsAbsent(errno)) return {};
+    if (!stream) FailWithErrno("list", path);
+    std::vector<std::string> names;
+    for (errno = 0; const dirent* entry = readdir(stream.get()); errno = 0) {
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) FailWithErrno("list", path);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::vector<DirectoryEntry> List(std::string_view directory) const override {
+    std::vector<DirectoryEntry> entries;
+    for (const std::string& name : ListNames(directory)) {
+      if (auto entry = Stat(JoinPath(directory, name))) entries.push_back(std::move(*entry));
+    }
+    return entries;
+  }
+
+  std::optional<DirectoryEntry> Stat(std::string_view path) const override {
+    struct stat status{};
+    if (stat(Locate(path).c_str(), &status) != 0) {
+      if (IsAbsent(errno)) return std::nullopt;
+      FailWithErrno("look at", Locate(path));
+    }
+    return DirectoryEntry{.name = std::string(NameOf(path)),
+                          .is_directory = S_ISDIR(status.st_mode),
+                          .size_bytes = status.st_size,
+                          .modified = std::chrono::system_clock::from_time_t(status.st_mtime)};
+  }
+
+  std::shared_ptr<InputFile> Open(std::string_view path) const override {
+    Descriptor file(open(Locate(path).c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) FailWithErrno("open", Locate(path));
+    return Unwrap(arrow::io::ReadableFile::Open(file.Release()));
+  }
+
+  std::unique_ptr<OutputFile> Create(std::string_view path) override {
+    return std::make_unique<LocalOutputFile>(Locate(path));
+  }
+
+  bool PutIfAbsent(std::string_view path, std::string_view content) override {
+    return Publish(Locate(path), content, [](const char* from, const char* to) {
+      const int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+      return result != 0 && errno == EINVAL ? link(from, to) : result;  // NFS has only the older way.
+    });
+  }
+
+  void Put(std::string_view path, std::string_view content) override {
+    DeleteHadoopChecksum(Locate(path));
+    Publish(Locate(path), content, rename);
+  }
+
+  void Delete(std::string_view path) override {
+    const std::string target = Locate(path);
+    DeleteHadoopChecksum(target);
+    if (remove(target.c_str()) != 0 && !IsAbsent(errno) && errno != ENOTEMPTY) FailWithErrno("delete", target);
+  }
+
+  void DeleteTree(std::string_view directory) override {
+    std::error_code error;
+    std::filesystem::remove_all(Locate(directory), error);
+    if (error) Fail(ErrorKind::kIo, "cannot delete {}: {}", Locate(directory), error.message());
+  }
+
+  void Sync(std::span<const std::string> paths) override {
+    std::set<std::string_view> distinct;
+    for (std::string_view path : paths) {
+      while (distinct.insert(path).second) path = ParentOf(path);
+    }
+    const std::vector<std::string_view> all(distinct.rbegin(), distinct.rend());
+    ParallelWait(all.size(), [&](size_t i) { SyncPath(Locate(all[i])); });
+  }
+
+  std::unique_ptr<StorageLock> Lock() override {
+    MakeDurableDirectories(root_);
+    return std::make_unique<LocalLock>(root_);
+  }
+
+ private:
+  /// Writes a hidden file, syncs it and has `move` give it its name. False if the name was taken.
+  static bool Publish(const std::string& path, std::string_view content, int (*move)(const char*, const char*)) {
+    const std::string directory(ParentOf(path));
+    MakeDurableDirectories(directory);
+    const std::string draft = fmt::format("{}/.{}.tmp", directory, RandomUuid());
+    const std::unique_ptr<const char, int (*)(const char*)> remove_draft(draft.c_str(), unlink);
+    LocalOutputFile file(draft);
+    file.Write({&content, 1});
+    file.Close();
+    SyncPath(draft);
+    if (move(draft.c_str(), path.c_str()) != 0) {
+      if (errno == EEXIST) return false;
+      FailWithErrno("create", path);
+    }
+    SyncPath(directory);
+    return true;
+  }
+
+  std::string root_;
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> OpenLocalStorage(std::string_view root) {
+  std::error_code error;
+  std::string path = std::filesystem::weakly_canonical(std::filesystem::absolute(root), error).string();
+  if (error) Fail(ErrorKind::kIo, "cannot use {}: {}", root, error.message());
+  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return std::make_shared<LocalStorage>(std::move(path));
+}
+
+}  // namespace lakedex

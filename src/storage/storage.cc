@@ -1,0 +1,69 @@
+#include "storage/storage.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/uri.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "storage/local_storage.h"
+
+namespace lakedex {
+
+BufferPtr ReadRange(InputFile& file, int64_t offset, int64_t length) {
+  const int64_t size = Unwrap(file.GetSize());
+  if (offset < 0 || length < 0 || length > size - offset) {
+    Fail(ErrorKind::kCorrupt, "it refers to {} bytes at offset {}, but is {} bytes long", length, offset, size);
+  }
+  BufferPtr bytes = Unwrap(file.ReadAt(offset, length));
+  if (bytes->size() != length) Fail(ErrorKind::kCorrupt, "it was cut short while being read");
+  return bytes;
+}
+
+void OutputFile::Copy(InputFile& source, int64_t offset, int64_t length) {
+  constexpr int64_t kStepBytes = 1 << 20;
+  for (int64_t done = 0; done < length; done += kStepBytes) {
+    const BufferPtr bytes = ReadRange(source, offset + done, std::min(kStepBytes, length - done));
+    const std::string_view piece(*bytes);
+    Write({&piece, 1});
+  }
+}
+
+std::string Storage::Read(std::string_view path) const {
+  const auto file = Open(path);
+  return Reading(Locate(path), [&] { return ReadRange(*file, 0, Unwrap(file->GetSize()))->ToString(); });
+}
+
+void Storage::WriteFile(std::string_view path, std::string_view content) {
+  const auto file = Create(path);
+  file->Write({&content, 1});
+  file->Close();
+}
+
+std::shared_ptr<Storage> OpenStorage(std::string_view location) {
+  if (location.empty() || location.find('\0') != std::string_view::npos)
+    Reject("the path is empty or holds a NUL byte");
+  if (location.starts_with("file:///")) return OpenLocalStorage(arrow::util::UriUnescape(location.substr(7)));
+  if (location.starts_with("file:/") && !location.starts_with("file://")) {
+    return OpenLocalStorage(arrow::util::UriUnescape(location.substr(5)));
+  }
+  if (const size_t end = location.find("://"); end != std::string_view::npos && location.find('/') > end) {
+    Fail(ErrorKind::kUnsupported, "cannot use {}: {}:// is not supported. Give a path on a local file system.",
+         location, location.substr(0, end));
+  }
+  return OpenLocalStorage(location);
+}
+
+std::string JoinPath(std::string_view directory, std::string_view name) {
+  return fmt::format("{}{}{}", directory, directory.empty() || name.empty() ? "" : "/", name);
+}
+
+std::string_view ParentOf(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
+std::string_view NameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace lakedex

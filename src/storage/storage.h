@@ -1,0 +1,92 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lakedex {
+
+using InputFile = arrow::io::RandomAccessFile;
+using BufferPtr = std::shared_ptr<arrow::Buffer>;
+
+/// Throws unless the file holds the whole range.
+BufferPtr ReadRange(InputFile& file, int64_t offset, int64_t length);
+
+/// A new file, written front to back. It is durable only after Close() and Storage::Sync().
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+  virtual void Write(std::span<const std::string_view> pieces) = 0;
+  /// Appends a range of another file; storage that can do so without reading it overrides this.
+  virtual void Copy(InputFile& source, int64_t offset, int64_t length);
+  virtual void Close() = 0;
+};
+
+struct DirectoryEntry {
+  std::string name;
+  bool is_directory = false;
+  int64_t size_bytes = 0;
+  std::chrono::system_clock::time_point modified;
+};
+
+/// Held until destroyed, or until the process dies.
+class StorageLock {
+ public:
+  virtual ~StorageLock() = default;
+};
+
+/// A folder and everything under it. Paths are relative to it and "" is the folder itself. Thread-safe.
+/// Every change to a table passes through here, which is where tests inject faults.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  /// The absolute location, for messages and for Hudi's plans.
+  virtual std::string Locate(std::string_view path) const = 0;
+  virtual std::shared_ptr<Storage> Child(std::string_view path) const = 0;
+
+  /// Sorted by name; empty if there is no such folder.
+  virtual std::vector<DirectoryEntry> List(std::string_view directory) const = 0;
+  /// As List(), for callers that need no sizes or times.
+  virtual std::vector<std::string> ListNames(std::string_view directory) const = 0;
+  virtual std::optional<DirectoryEntry> Stat(std::string_view path) const = 0;
+  virtual std::shared_ptr<InputFile> Open(std::string_view path) const = 0;
+
+  /// Makes missing folders on the way. Throws if the file exists.
+  virtual std::unique_ptr<OutputFile> Create(std::string_view path) = 0;
+  /// Atomic and durable. Returns false, changing nothing, if the file exists.
+  virtual bool PutIfAbsent(std::string_view path, std::string_view content) = 0;
+  /// Atomic and durable, whether or not the file exists.
+  virtual void Put(std::string_view path, std::string_view content) = 0;
+  /// Removes a file or an empty folder. An absent one, or a folder with content, is left alone.
+  virtual void Delete(std::string_view path) = 0;
+  virtual void DeleteTree(std::string_view directory) = 0;
+  /// Makes the files durable, or their deletion, along with the folder entries that lead to them.
+  virtual void Sync(std::span<const std::string> paths) = 0;
+
+  /// Waits for exclusive use of the folder, which it creates if need be.
+  virtual std::unique_ptr<StorageLock> Lock() = 0;
+
+  bool Exists(std::string_view path) const { return Stat(path).has_value(); }
+  std::string Read(std::string_view path) const;
+  /// Create(), one write and Close().
+  void WriteFile(std::string_view path, std::string_view content);
+};
+
+/// The storage for a local path or a `file:` URI. Other schemes are refused.
+std::shared_ptr<Storage> OpenStorage(std::string_view location);
+
+/// Joins with "/"; either side may be empty.
+std::string JoinPath(std::string_view directory, std::string_view name);
+std::string_view ParentOf(std::string_view path);
+std::string_view NameOf(std::string_view path);
+
+}  // namespace lakedex
