@@ -1,0 +1,124 @@
+#include "format/parquet/chunk_reader.h"
+
+#include <arrow/buffer.h>
+
+#include "base/errors.h"
+
+namespace lakedex::pq {
+
+std::optional<thrift::Value> ReadPageIndex(const File& file, const thrift::Value& chunk, int16_t at_field,
+                                           int16_t bytes_field) {
+  if (chunk.NumberOr(at_field, 0) <= 0 || chunk.NumberOr(bytes_field, 0) <= 0) return std::nullopt;
+  const BufferPtr bytes = ReadRange(file.input(), chunk[at_field].number(), chunk[bytes_field].number());
+  ByteReader in{std::string_view(*bytes)};
+  return thrift::Value::Parse(in);
+}
+
+ChunkReader::ChunkReader(const File& file, const RowGroup& group, int leaf)
+    : file_(file),
+      leaf_(file.layout()->leaves()[leaf]),
+      range_(RangeOf(group.chunks[leaf])),
+      compression_(static_cast<Codec>(group.chunks[leaf][chunk::kMeta][chunk_meta::kCodec].number())),
+      data_at_(range_.offset) {
+  if (group.rows == 0) return;
+  if (const auto index = ReadPageIndex(file, group.chunks[leaf], chunk::kOffsetIndexAt, chunk::kOffsetIndexBytes)) {
+    ListFromIndex(*index, group.rows);
+  } else {
+    ListFromHeaders(group.rows);
+  }
+}
+
+void ChunkReader::ListFromIndex(const thrift::Value& index, int64_t rows) {
+  for (const thrift::Value& location : index[offset_index::kPages].items()) {
+    const int64_t first_row = location[page_location::kFirstRow].number();
+    if (!pages_.empty()) pages_.back().rows = first_row - pages_.back().first_row;
+    pages_.push_back({first_row,
+                      rows - first_row,
+                      {location[page_location::kOffset].number(), location[page_location::kBytes].number()}});
+  }
+  if (pages_.empty() || pages_[0].first_row != 0 ||
+      std::ranges::any_of(pages_, [](const Entry& page) { return page.rows < 0; })) {
+    Fail(ErrorKind::kCorrupt, "an offset index does not match its row group");
+  }
+  data_at_ = pages_[0].range.offset;
+}
+
+void ChunkReader::ListFromHeaders(int64_t rows) {
+  Prefetch();
+  int64_t next_row = 0;
+  for (int64_t at = 0; at < range_.length;) {
+    const Page page = ParsePage(arrow::SliceBuffer(whole_chunk_, at));
+    const ByteRange range = {range_.offset + at, page.bytes->size()};
+    at += range.length;
+    if (page.type == PageType::kDictionary) {
+      data_at_ = range_.offset + at;
+      continue;
+    }
+    pages_.push_back({next_row, page.levels, range});
+    if (leaf_.max_repetition > 0) {
+      const LeafRows decoded = DecodePage(leaf_, page, compression_, dictionary().size());
+      pages_.back().rows = decoded.rows;
+      whole_rows_ = whole_rows_ && (decoded.repetition.empty() || decoded.repetition[0] == 0);
+    }
+    next_row += pages_.back().rows;
+  }
+  if (next_row != rows) Fail(ErrorKind::kCorrupt, "a column has {} rows in a row group of {}", next_row, rows);
+}
+
+void ChunkReader::Prefetch() {
+  if (!whole_chunk_) whole_chunk_ = ReadRange(file_.input(), range_.offset, range_.length);
+}
+
+BufferPtr ChunkReader::Read(ByteRange range) {
+  if (!whole_chunk_) return ReadRange(file_.input(), range.offset, range.length);
+  return Unwrap(arrow::SliceBufferSafe(whole_chunk_, range.offset - range_.offset, range.length), ErrorKind::kCorrupt);
+}
+
+const std::optional<Page>& ChunkReader::dictionary_page() {
+  if (!dictionary_page_ && data_at_ > range_.offset) {
+    dictionary_page_ = ParsePage(Read({range_.offset, data_at_ - range_.offset}));
+    if (dictionary_page_->type != PageType::kDictionary) Fail(ErrorKind::kCorrupt, "an offset index leaves out a page");
+  }
+  return dictionary_page_;
+}
+
+Dictionary& ChunkReader::dictionary() {
+  if (!dictionary_) {
+    const std::optional<Page>& page = dictionary_page();
+    dictionary_.emplace(page ? DecodePage(leaf_, *page, compression_, 0) : LeafRows(leaf_));
+  }
+  return *dictionary_;
+}
+
+Page ChunkReader::ReadPage(size_t index) {
+  Page page = ParsePage(Read(pages_[index].range));
+  if (page.type == PageType::kDictionary) Fail(ErrorKind::kCorrupt, "a dictionary stands where a data page should");
+  return page;
+}
+
+LeafRows ChunkReader::Decode(size_t index, const Page& page) {
+  LeafRows rows = DecodePage(leaf_, page, compression_, UsesDictionary(page.encoding) ? dictionary().size() : 0);
+  if (rows.rows != pages_[index].rows)
+    Fail(ErrorKind::kCorrupt, "a page has {} rows and is listed with {}", rows.rows, pages_[index].rows);
+  return rows;
+}
+
+LeafRows ChunkReader::DecodeValues(size_t index) {
+  const Page page = ReadPage(index);
+  LeafRows rows = Decode(index, page);
+  if (UsesDictionary(page.encoding)) return dictionary().Decode(rows);
+  return rows;
+}
+
+LeafRows ChunkReader::DecodeAll() {
+  Prefetch();
+  LeafRows all(leaf_);
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    const LeafRows page = DecodeValues(i);
+    all.Append(page, {}, page.end());
+    all.KeepAlive(page);
+  }
+  return all;
+}
+
+}  // namespace lakedex::pq

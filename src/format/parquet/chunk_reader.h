@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "format/parquet/dictionary.h"
+#include "format/parquet/file.h"
+#include "format/parquet/page.h"
+
+namespace lakedex::pq {
+
+/// A chunk's offset index or column index, by the footer fields that locate it.
+std::optional<thrift::Value> ReadPageIndex(const File& file, const thrift::Value& chunk, int16_t at_field,
+                                           int16_t bytes_field);
+
+/// Random access to the data pages of one column chunk, for one thread. With an offset index, it reads only those asked
+/// for.
+class ChunkReader {
+ public:
+  struct Entry {
+    int64_t first_row = 0;  ///< Within the row group.
+    int64_t rows = 0;
+    ByteRange range;
+  };
+
+  ChunkReader(const File& file, const RowGroup& group, int leaf);
+
+  const std::vector<Entry>& pages() const { return pages_; }
+  /// False if a row runs over from one page into the next; then only DecodeAll() gives whole rows.
+  bool pages_hold_whole_rows() const { return whole_rows_; }
+  Compression& compression() { return compression_; }
+  const std::optional<Page>& dictionary_page();
+  Dictionary& dictionary();
+
+  /// Reads the chunk in one go, for a caller that wants every page.
+  void Prefetch();
+  Page ReadPage(size_t index);
+  /// Codes, if the page is dictionary-coded.
+  LeafRows Decode(size_t index, const Page& page);
+  LeafRows DecodeValues(size_t index);
+  LeafRows DecodeAll();
+
+ private:
+  void ListFromIndex(const thrift::Value& index, int64_t rows);
+  void ListFromHeaders(int64_t rows);
+  BufferPtr Read(ByteRange range);
+
+  const File& file_;
+  const Leaf& leaf_;
+  ByteRange range_;
+  Compression compression_;
+  BufferPtr whole_chunk_;
+  std::vector<Entry> pages_;
+  bool whole_rows_ = true;
+  int64_t data_at_ = 0;  ///< Whatever comes before is the dictionary.
+  std::optional<Page> dictionary_page_;
+  std::optional<Dictionary> dictionary_;
+};
+
+}  // namespace lakedex::pq

@@ -1,0 +1,176 @@
+// Two rules keep a spliced chunk as readable as a fresh one. A dictionary only grows, so copied pages keep their
+// meaning. And a page stays dictionary-coded or not as it was, so no coded page ever follows a plain one.
+
+#include "format/parquet/chunk_splicer.h"
+
+#include <arrow/buffer.h>
+
+#include <algorithm>
+
+#include "format/parquet/chunk_reader.h"
+
+namespace lakedex::pq {
+namespace {
+
+/// Whether `replacements` equal the rows that they replace. `dictionary` is null unless `old` holds its codes.
+bool ChangesNothing(const LeafRows& old, const Dictionary* dictionary, int64_t first_row, const ChunkEdit& edit) {
+  if (!edit.deleted.empty() || edit.appended.rows > 0) return false;
+  const LeafRows& fresh = edit.replacements;
+  Mark old_end;
+  Mark fresh_end;
+  for (const int64_t position : edit.replaced) {
+    Mark at = old.Skip(old_end, position - first_row - old_end.row);
+    Mark fresh_at = fresh_end;
+    old_end = old.Skip(at, 1);
+    fresh_end = fresh.Skip(fresh_at, 1);
+    if (old_end.level - at.level != fresh_end.level - fresh_at.level) return false;
+    for (; at.level < old_end.level; ++at.level, ++fresh_at.level) {
+      if (old.DefinitionAt(at.level) != fresh.DefinitionAt(fresh_at.level)) return false;
+      if (!old.repetition.empty() && old.repetition[at.level] != fresh.repetition[fresh_at.level]) return false;
+    }
+    for (; at.value < old_end.value; ++at.value, ++fresh_at.value) {
+      const std::string_view value = dictionary != nullptr
+                                         ? dictionary->entries().values[old.values.As<int32_t>()[at.value]]
+                                         : old.values[at.value];
+      if (value != fresh.values[fresh_at.value]) return false;
+    }
+  }
+  return true;
+}
+
+/// The result views the memory of `old` and `edit`.
+LeafRows Apply(const LeafRows& old, int64_t first_row, const ChunkEdit& edit) {
+  LeafRows out(*old.leaf, old.values.width());
+  out.values.Reserve(old.values.size() + edit.replacements.values.size() + edit.appended.values.size());
+  auto replaced = edit.replaced.begin();
+  auto deleted = edit.deleted.begin();
+  Mark kept_from;
+  Mark replacement;
+  while (replaced != edit.replaced.end() || deleted != edit.deleted.end()) {
+    const bool is_delete = replaced == edit.replaced.end() || (deleted != edit.deleted.end() && *deleted < *replaced);
+    const Mark dropped = old.Skip(kept_from, (is_delete ? *deleted++ : *replaced++) - first_row - kept_from.row);
+    out.Append(old, kept_from, dropped);
+    kept_from = old.Skip(dropped, 1);
+    if (is_delete) continue;
+    const Mark next = edit.replacements.Skip(replacement, 1);
+    out.Append(edit.replacements, std::exchange(replacement, next), next);
+  }
+  out.Append(old, kept_from, old.end());
+  out.Append(edit.appended, {}, edit.appended.end());
+  return out;
+}
+
+class ChunkSplicer {
+ public:
+  ChunkSplicer(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit, const WriterOptions& options)
+      : parent_(parent),
+        group_(group),
+        leaf_(parent.layout()->leaves()[leaf]),
+        stored_(group.chunks[leaf]),
+        edit_(edit),
+        options_(options),
+        reader_(parent, group, leaf) {}
+
+  Chunk Run() {
+    // A chunk that at least doubles, or is still one page, chose its encoding on too little evidence.
+    const bool is_young =
+        edit_.appended.rows >= group_.rows || (edit_.appended.rows > 0 && group_.rows < options_.page_rows);
+    if (is_young || !reader_.pages_hold_whole_rows()) return EncodeAfresh();
+
+    std::vector<std::optional<BuiltChunk>> changed(reader_.pages().size());
+    for (size_t i = 0; i < changed.size(); ++i) changed[i] = EditPage(i);
+    if (std::ranges::none_of(changed, [](const auto& pages) { return pages.has_value(); }))
+      return CopiedChunk{&parent_, &stored_};
+    // Entries that no row uses any more pile up too; starting over sheds them.
+    const Dictionary& dictionary = reader_.dictionary();
+    if (DictionaryGrew() &&
+        dictionary.entries().values.PlainBytes(0, dictionary.size()) > 2 * options_.dictionary_bytes) {
+      return EncodeAfresh();
+    }
+    return Assemble(changed);
+  }
+
+ private:
+  Chunk EncodeAfresh() { return BuildChunk(Apply(reader_.DecodeAll(), group_.first_row, edit_), options_); }
+
+  bool DictionaryGrew() {
+    const std::optional<Page>& page = reader_.dictionary_page();
+    return page && reader_.dictionary().size() > page->levels;
+  }
+
+  /// Call it for each page in order.
+  ChunkEdit NextPageEdit(int64_t first_row, int64_t rows, bool is_last) {
+    ChunkEdit edit = {.replaced = Within(edit_.replaced, first_row, rows),
+                      .replacements = LeafRows(leaf_),
+                      .deleted = Within(edit_.deleted, first_row, rows),
+                      .appended = is_last ? edit_.appended : LeafRows(leaf_)};
+    const Mark next = edit_.replacements.Skip(next_replacement_, std::ssize(edit.replaced));
+    edit.replacements.Append(edit_.replacements, std::exchange(next_replacement_, next), next);
+    return edit;
+  }
+
+  /// The pages that take the place of one, perhaps none; or nothing if it stays as it is.
+  std::optional<BuiltChunk> EditPage(size_t index) {
+    const ChunkReader::Entry& entry = reader_.pages()[index];
+    const int64_t first_row = group_.first_row + entry.first_row;
+    ChunkEdit edit = NextPageEdit(first_row, entry.rows, index + 1 == reader_.pages().size());
+    if (edit.appended.rows == 0 && std::ssize(edit.deleted) == entry.rows) return BuiltChunk{};
+    if (edit.appended.rows == 0 && edit.deleted.empty() && edit.replaced.empty()) return std::nullopt;
+
+    const Page page = reader_.ReadPage(index);
+    const LeafRows old = reader_.Decode(index, page);
+    Dictionary* dictionary = UsesDictionary(page.encoding) ? &reader_.dictionary() : nullptr;
+    if (ChangesNothing(old, dictionary, first_row, edit)) return std::nullopt;
+    if (dictionary != nullptr) {
+      edit.replacements = dictionary->Encode(edit.replacements);
+      edit.appended = dictionary->Encode(edit.appended);
+    }
+    BuiltChunk pages;
+    pages.AddPages(Apply(old, first_row, edit), page.encoding, dictionary, reader_.compression(), options_);
+    return pages;
+  }
+
+  BuiltChunk Assemble(std::vector<std::optional<BuiltChunk>>& changed) {
+    BuiltChunk chunk{.codec = reader_.compression().codec(), .dictionary_page = reader_.dictionary_page()};
+    if (chunk.dictionary_page && DictionaryGrew()) {
+      chunk.dictionary_page =
+          EncodeDictionaryPage(reader_.dictionary().entries(), chunk.dictionary_page->encoding, reader_.compression());
+    }
+    const auto index = ReadPageIndex(parent_, stored_, chunk::kColumnIndexAt, chunk::kColumnIndexBytes);
+    for (size_t i = 0; i < changed.size(); ++i) {
+      if (std::optional<BuiltChunk>& fresh = changed[i]) {
+        for (size_t k = 0; k < fresh->pages.size(); ++k) {
+          chunk.AddPage(std::move(fresh->pages[k]), fresh->page_rows[k], std::move(fresh->statistics[k]));
+        }
+        continue;
+      }
+      Page page = reader_.ReadPage(i);
+      std::optional<Statistics> stats = index ? ExactPageStatistics(leaf_, *index, i) : std::nullopt;
+      if (!stats) {
+        const LeafRows rows = reader_.Decode(i, page);
+        stats = MeasurePage(rows, {}, rows.end(), UsesDictionary(page.encoding) ? &reader_.dictionary() : nullptr);
+      }
+      chunk.copied_bytes += page.bytes->size();
+      chunk.AddPage(std::move(page), reader_.pages()[i].rows, std::move(*stats));
+    }
+    return chunk;
+  }
+
+  const File& parent_;
+  const RowGroup& group_;
+  const Leaf& leaf_;
+  const thrift::Value& stored_;
+  const ChunkEdit& edit_;
+  const WriterOptions& options_;
+  ChunkReader reader_;
+  Mark next_replacement_;
+};
+
+}  // namespace
+
+Chunk SpliceChunk(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit,
+                  const WriterOptions& options) {
+  return ChunkSplicer(parent, group, leaf, edit, options).Run();
+}
+
+}  // namespace lakedex::pq

@@ -1,0 +1,52 @@
+#include "format/parquet/compression.h"
+
+#include <arrow/buffer.h>
+#include <arrow/util/compression.h>
+
+#include <array>
+
+#include "base/errors.h"
+
+namespace lakedex::pq {
+
+std::optional<Codec> FindCodec(std::string_view name) {
+  if (name == "none" || name == "uncompressed") return Codec::kNone;
+  if (name == "snappy") return Codec::kSnappy;
+  if (name == "gzip") return Codec::kGzip;
+  if (name == "zstd") return Codec::kZstd;
+  if (name == "lz4_raw") return Codec::kLz4;
+  return std::nullopt;
+}
+
+Compression::Compression(Codec codec) : codec_(codec) {
+  using Arrow = arrow::Compression;
+  static constexpr std::array kArrowCodecs = {Arrow::UNCOMPRESSED, Arrow::SNAPPY,     Arrow::GZIP, Arrow::LZO,
+                                              Arrow::BROTLI,       Arrow::LZ4_HADOOP, Arrow::ZSTD, Arrow::LZ4};
+  const auto number = static_cast<size_t>(codec);
+  if (number >= kArrowCodecs.size()) Fail(ErrorKind::kUnsupported, "it uses the unknown compression codec {}", number);
+  constexpr int kGzipLevel = 6;  // As Hadoop. Arrow's 9 is several times slower for next to nothing.
+  const int level = codec == Codec::kGzip ? kGzipLevel : arrow::util::kUseDefaultCompressionLevel;
+  implementation_ = Unwrap(arrow::util::Codec::Create(kArrowCodecs[number], level), ErrorKind::kUnsupported);
+}
+
+std::string_view Compression::Compress(std::string_view raw) {
+  if (codec_ == Codec::kNone) return raw;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(raw.data());
+  const int64_t room = implementation_->MaxCompressedLen(std::ssize(raw), bytes);
+  if (!scratch_ || scratch_->size() < room) scratch_ = Unwrap(arrow::AllocateBuffer(room));
+  const int64_t size = Unwrap(implementation_->Compress(std::ssize(raw), bytes, room, scratch_->mutable_data()));
+  return std::string_view(*scratch_).substr(0, size);
+}
+
+BufferPtr Compression::Decompress(const BufferPtr& stored, int64_t raw_bytes) {
+  if (codec_ == Codec::kNone) return stored;
+  if (raw_bytes < 0 || raw_bytes > INT32_MAX) Fail(ErrorKind::kCorrupt, "a page claims {} bytes", raw_bytes);
+  BufferPtr raw = Unwrap(arrow::AllocateBuffer(raw_bytes));
+  if (raw_bytes == 0) return raw;
+  const auto size = implementation_->Decompress(stored->size(), stored->data(), raw_bytes, raw->mutable_data());
+  if (Unwrap(size, ErrorKind::kCorrupt) != raw_bytes)
+    Fail(ErrorKind::kCorrupt, "a page is not the size that it claims");
+  return raw;
+}
+
+}  // namespace lakedex::pq

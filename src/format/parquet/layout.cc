@@ -1,0 +1,149 @@
+#include "format/parquet/layout.h"
+
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_writer.h>
+#include <parquet/metadata.h>
+
+#include "base/conform.h"
+#include "base/errors.h"
+#include "format/parquet/spec.h"
+
+namespace lakedex::pq {
+namespace {
+
+void DescribeValues(Leaf& leaf) {
+  const parquet::ColumnDescriptor& column = *leaf.descriptor;
+  const bool is_signed = column.sort_order() == parquet::SortOrder::SIGNED;
+  const auto describe = [&](int width, Order order, bool is_ordered = true) {
+    leaf.width = width;
+    leaf.order = is_ordered ? order : Order::kUnknown;
+  };
+  leaf.is_boolean = column.physical_type() == parquet::Type::BOOLEAN;
+  switch (column.physical_type()) {
+    case parquet::Type::BOOLEAN:
+      return describe(1, Order::kBytes);
+    case parquet::Type::INT32:
+      return describe(4, Order::kInt32, is_signed);
+    case parquet::Type::INT64:
+      return describe(8, Order::kInt64, is_signed);
+    case parquet::Type::FLOAT:
+      return describe(4, Order::kFloat);
+    case parquet::Type::DOUBLE:
+      return describe(8, Order::kDouble);
+    case parquet::Type::BYTE_ARRAY:
+      return describe(0, Order::kBytes, !is_signed);
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      if (column.logical_type()->is_decimal())
+        return describe(column.type_length(), Order::kDecimal, column.type_length() <= 16);
+      return describe(column.type_length(), Order::kBytes, !is_signed);
+    default:
+      return describe(12, Order::kUnknown);
+  }
+}
+
+/// Equal but for nullability and for the names that writers give to list items and map entries.
+bool SameValues(const arrow::DataType& file, const arrow::DataType& rows, bool names_count = true) {
+  if (rows.id() == arrow::Type::DICTIONARY)
+    return file.Equals(static_cast<const arrow::DictionaryType&>(rows).value_type());
+  if (!arrow::is_nested(file.id())) return file.Equals(rows);
+  if (file.id() != rows.id() || file.num_fields() != rows.num_fields()) return false;
+  for (int i = 0; i < file.num_fields(); ++i) {
+    if (names_count && file.id() == arrow::Type::STRUCT && file.field(i)->name() != rows.field(i)->name()) return false;
+    if (!SameValues(*file.field(i)->type(), *rows.field(i)->type(), file.id() != arrow::Type::MAP)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::shared_ptr<parquet::FileMetaData> ToArrowMetadata(const thrift::Value& footer) {
+  std::string bytes;
+  footer.AppendTo(bytes);
+  return parquet::FileMetaData::Make(bytes.data(), static_cast<int64_t>(bytes.size()));
+}
+
+parquet::ArrowReaderProperties ArrowReadSettings() {
+  parquet::ArrowReaderProperties settings(/*use_threads=*/false);
+  settings.set_pre_buffer(false);
+  settings.set_arrow_extensions_enabled(false);
+  settings.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return settings;
+}
+
+Layout::Layout(thrift::Value bare_footer)
+    : bare_footer_(std::move(bare_footer)), metadata_(ToArrowMetadata(bare_footer_)) {
+  Check(parquet::arrow::FromParquetSchema(metadata_->schema(), ArrowReadSettings(), &schema_), ErrorKind::kUnsupported);
+  for (int i = 0; i < schema_->num_fields(); ++i) AddLeaves({.field = i, .path = {schema_->field(i)}});
+  if (std::ssize(leaves_) != metadata_->num_columns())
+    Fail(ErrorKind::kUnsupported, "its schema has a form that Arrow cannot hold");
+
+  // Without this, the statistics that we would keep or write have no agreed meaning.
+  const thrift::Value* orders = bare_footer_.Find(footer::kColumnOrders);
+  const auto is_by_type = [](const thrift::Value& order) { return order.Find(column_order::kByType) != nullptr; };
+  if (orders == nullptr || !std::ranges::all_of(orders->items(), is_by_type)) writable_ = false;
+}
+
+void Layout::AddLeaves(Leaf leaf) {
+  const arrow::Field& field = *leaf.path.back();
+  const arrow::DataType& type = *field.type();
+  if (field.nullable()) ++leaf.max_definition;
+  if (arrow::is_list_like(type.id())) {
+    ++leaf.max_definition;
+    ++leaf.max_repetition;
+  }
+  for (int i = 0; i < type.num_fields(); ++i) {
+    Leaf child = leaf;
+    child.path.push_back(type.field(i));
+    child.route.push_back(i);
+    AddLeaves(std::move(child));
+  }
+  if (arrow::is_nested(type.id())) return;
+
+  leaf.descriptor = metadata_->schema()->Column(static_cast<int>(leaves_.size()));
+  DescribeValues(leaf);
+  writable_ = writable_ && leaf.order != Order::kUnknown &&
+              leaf.max_definition == leaf.descriptor->max_definition_level() &&
+              leaf.max_repetition == leaf.descriptor->max_repetition_level();
+  leaf.max_definition = leaf.descriptor->max_definition_level();
+  leaf.max_repetition = leaf.descriptor->max_repetition_level();
+  leaves_.push_back(std::move(leaf));
+}
+
+std::shared_ptr<const Layout> Layout::For(const arrow::Schema& schema) {
+  // Arrow keeps its Thrift classes private, so have it write an empty file and take the schema from that footer.
+  std::shared_ptr<parquet::SchemaDescriptor> descriptor;
+  Check(parquet::arrow::ToParquetSchema(&schema, *parquet::default_writer_properties(), &descriptor),
+        ErrorKind::kUnsupported);
+  const auto writer =
+      parquet::ParquetFileWriter::Open(Unwrap(arrow::io::BufferOutputStream::Create()),
+                                       std::static_pointer_cast<parquet::schema::GroupNode>(descriptor->schema_root()));
+  writer->Close();
+  const std::string bytes = writer->metadata()->SerializeToString();
+  ByteReader in(bytes);
+  thrift::Value bare = thrift::Value::Parse(in);
+  const thrift::Value by_type = thrift::Value().Set(column_order::kByType, {});
+  bare.Set(footer::kColumnOrders,
+           thrift::Value::List(thrift::Type::kStruct, std::vector(descriptor->num_columns(), by_type)));
+  return std::make_shared<Layout>(std::move(bare));
+}
+
+int Layout::FindLeaf(std::string_view column) const {
+  const auto found = std::ranges::find_if(leaves_, [&](const Leaf& leaf) { return leaf.path[0]->name() == column; });
+  return found == leaves_.end() ? -1 : static_cast<int>(found - leaves_.begin());
+}
+
+bool Layout::Accepts(const arrow::Table& rows) const {
+  if (!writable_ || rows.num_columns() != schema_->num_fields()) return false;
+  for (int i = 0; i < rows.num_columns(); ++i) {
+    const arrow::Field& field = *schema_->field(i);
+    if (field.name() != rows.field(i)->name() || !SameValues(*field.type(), *rows.column(i)->type()) ||
+        HasForbiddenNull(*rows.column(i), field)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace lakedex::pq

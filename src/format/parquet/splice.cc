@@ -1,0 +1,80 @@
+#include <arrow/table.h>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "format/parquet/chunk_splicer.h"
+#include "format/parquet/edit.h"
+#include "format/parquet/shred.h"
+
+namespace lakedex::pq {
+namespace {
+
+/// What an Edit does to one row group.
+class RowGroupSplice {
+ public:
+  RowGroupSplice(const File& parent, const RowGroup& group, const Edit& edit, int64_t appended_rows)
+      : parent_(parent),
+        group_(group),
+        edit_(edit),
+        replaced_(Within(edit.replaced, group.first_row, group.rows)),
+        deleted_(Within(edit.deleted, group.first_row, group.rows)),
+        appended_rows_(appended_rows) {}
+
+  void WriteTo(Writer& writer) const {
+    if (rows() == 0) return;
+    std::vector<Chunk> chunks(group_.chunks.size());
+    ParallelFor(chunks.size(),
+                [&](size_t leaf) { chunks[leaf] = SpliceLeaf(static_cast<int>(leaf), writer.options()); });
+    writer.AppendRowGroup(rows(), chunks);
+  }
+
+ private:
+  int64_t rows() const { return group_.rows - std::ssize(deleted_) + appended_rows_; }
+
+  Chunk SpliceLeaf(int index, const WriterOptions& options) const {
+    const Leaf& leaf = parent_.layout()->leaves()[index];
+    if (const auto constant = edit_.constants.find(leaf.field); constant != edit_.constants.end()) {
+      return BuildConstantChunk(leaf, constant->second, rows(), options);
+    }
+    const std::span<const int64_t> replaced =
+        replaced_.first(edit_.unchanged.contains(leaf.field) ? 0 : replaced_.size());
+    if (replaced.empty() && deleted_.empty() && appended_rows_ == 0)
+      return CopiedChunk{&parent_, &group_.chunks[index]};
+
+    const int64_t first_replacement = replaced.data() - edit_.replaced.data();
+    const ChunkEdit chunk_edit = {
+        .replaced = replaced,
+        .replacements =
+            Shred(leaf, edit_.replacements->column(leaf.field)->Slice(first_replacement, std::ssize(replaced))),
+        .deleted = deleted_,
+        .appended = Shred(leaf, edit_.appended->column(leaf.field)->Slice(0, appended_rows_))};
+    return SpliceChunk(parent_, group_, index, chunk_edit, options);
+  }
+
+  const File& parent_;
+  const RowGroup& group_;
+  const Edit& edit_;
+  std::span<const int64_t> replaced_;
+  std::span<const int64_t> deleted_;
+  int64_t appended_rows_;
+};
+
+}  // namespace
+
+bool CanSplice(const File& parent, const Edit& edit) {
+  return parent.layout()->Accepts(*edit.replacements) && parent.layout()->Accepts(*edit.appended);
+}
+
+void Splice(const File& parent, const Edit& edit, Writer& writer) {
+  // New rows first fill up the last row group, so that repeated inserts leave no crumbs.
+  int64_t absorbed = 0;
+  for (const RowGroup& group : parent.row_groups()) {
+    if (&group == &parent.row_groups().back() && group.rows > 0 && edit.appended->num_rows() > 0) {
+      absorbed = std::clamp<int64_t>(writer.RowGroupRows(*edit.appended) - group.rows, 0, edit.appended->num_rows());
+    }
+    Reading(parent.name(), [&] { RowGroupSplice(parent, group, edit, absorbed).WriteTo(writer); });
+  }
+  writer.Append(*edit.appended->Slice(absorbed));
+}
+
+}  // namespace lakedex::pq

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "format/parquet/chunk_builder.h"
+#include "format/parquet/file.h"
+
+namespace lakedex::pq {
+
+/// A column chunk of another file with the same layout, to be copied as it is.
+struct CopiedChunk {
+  const File* file = nullptr;
+  const thrift::Value* chunk = nullptr;
+};
+
+using Chunk = std::variant<BuiltChunk, CopiedChunk>;
+
+struct WrittenFile {
+  int64_t rows = 0;
+  int64_t size_bytes = 0;
+  int64_t copied_bytes = 0;
+};
+
+/// Writes a Parquet file with statistics and page indexes, a row group at a time.
+class Writer {
+ public:
+  Writer(OutputFile& out, std::shared_ptr<const Layout> layout, const WriterOptions& options);
+
+  const WriterOptions& options() const { return options_; }
+  /// How many rows like these a row group should hold.
+  int64_t RowGroupRows(const arrow::Table& rows) const;
+
+  /// Encodes the rows as new row groups, on all cores.
+  void Append(const arrow::Table& rows);
+  /// One chunk for each leaf.
+  void AppendRowGroup(int64_t rows, std::span<const Chunk> chunks);
+  /// Writes the footer and closes the file.
+  WrittenFile Finish(const KeyValues& key_values);
+
+ private:
+  /// A written chunk whose indexes still wait for their place before the footer.
+  struct Placed {
+    thrift::Value meta;
+    std::optional<thrift::Value> column_index;
+    std::optional<thrift::Value> offset_index;
+  };
+
+  std::vector<Chunk> Encode(const arrow::Table& rows) const;
+  Placed Place(const Leaf& leaf, const BuiltChunk& chunk);
+  Placed Place(const CopiedChunk& copied);
+  thrift::Value DescribeRowGroups(std::string& indexes);
+
+  OutputFile& out_;
+  std::shared_ptr<const Layout> layout_;
+  WriterOptions options_;
+  WrittenFile written_;
+  std::vector<int64_t> group_rows_;
+  std::vector<Placed> placed_;
+};
+
+}  // namespace lakedex::pq
