@@ -1,0 +1,94 @@
+#include "source/hudi/commit_metadata.h"
+
+#include <array>
+
+#include "format/avro/container.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/timeline_records.h"
+#include "storage/storage.h"
+
+namespace lakedex::hudi {
+namespace {
+
+using avro::ArrayOf;
+using avro::MapOf;
+using avro::Nullable;
+
+constexpr std::array<std::pair<const char*, int64_t WriteStat::*>, 6> kCounts = {
+    {{"numWrites", &WriteStat::rows},
+     {"numInserts", &WriteStat::inserted},
+     {"numUpdateWrites", &WriteStat::updated},
+     {"numDeletes", &WriteStat::deleted},
+     {"fileSizeInBytes", &WriteStat::size_bytes},
+     {"totalWriteBytes", &WriteStat::size_bytes}}};
+
+/// Hudi unboxes these, so they must be numbers even though we have nothing to say in them.
+constexpr std::array kZeros = {"totalWriteErrors",       "totalLogRecords",       "totalLogBlocks",
+                               "totalCorruptLogBlock",   "totalRollbackBlocks",   "totalUpdatedRecordsCompacted",
+                               "totalLogFilesCompacted", "totalLogSizeCompacted", "totalLogReadTimeMs"};
+
+Json CommitSchema(bool replaces) {
+  std::vector<std::pair<std::string, Json>> stat = {
+      {"logVersion", Nullable("int")}, {"logOffset", Nullable("long")}, {"logFiles", Nullable(ArrayOf("string"))}};
+  for (const char* name : {"partitionPath", "fileId", "path", "prevCommit", "baseFile"})
+    stat.emplace_back(name, Nullable("string"));
+  for (const auto& [name, member] : kCounts) stat.emplace_back(name, Nullable("long"));
+  for (const char* name : kZeros) stat.emplace_back(name, Nullable("long"));
+  std::vector<std::pair<std::string, Json>> fields = {
+      {"operationType", Nullable("string")},
+      {"compacted", Nullable("boolean")},
+      {"extraMetadata", Nullable(MapOf("string"))},
+      {"partitionToWriteStats", Nullable(MapOf(ArrayOf(avro::Record("HoodieWriteStat", stat))))},
+      VersionField()};
+  if (replaces) fields.emplace_back("partitionToReplaceFileIds", Nullable(MapOf(ArrayOf("string"))));
+  return ModelRecord(replaces ? "HoodieReplaceCommitMetadata" : "HoodieCommitMetadata", fields);
+}
+
+Json ToJson(const WriteStat& stat) {
+  Json json = {{"partitionPath", stat.partition},
+               {"fileId", stat.file_id},
+               {"path", stat.path},
+               {"prevCommit", stat.previous_instant.empty() ? "null" : stat.previous_instant}};
+  for (const auto& [name, member] : kCounts) json[name] = stat.*member;
+  for (const char* name : kZeros) json[name] = 0;
+  if (const auto name = ParseFileName(NameOf(stat.path)); name && name->is_log) {
+    json.update({{"logVersion", name->log_version},
+                 {"logOffset", 0},
+                 {"baseFile", ""},
+                 {"logFiles", Json::array({NameOf(stat.path)})}});
+  }
+  return json;
+}
+
+}  // namespace
+
+CommitMetadata CommitMetadata::Parse(std::string_view file) {
+  if (file.empty()) return {};
+  const Json json = avro::IsContainer(file) ? avro::ReadRecordFile(file) : Json::parse(file);
+  CommitMetadata commit = {.operation = TextMember(json, "operationType"),
+                           .schema = TextMember(Member(json, "extraMetadata"), "schema")};
+  for (const auto& [partition, stats] : Member(json, "partitionToWriteStats").items()) {
+    for (const Json& entry : stats) {
+      WriteStat& stat =
+          commit.stats.emplace_back(WriteStat{partition, TextMember(entry, "fileId"), TextMember(entry, "path")});
+      for (const auto& [name, member] : kCounts) stat.*member = NumberMember(entry, name);
+    }
+  }
+  for (const auto& [partition, ids] : Member(json, "partitionToReplaceFileIds").items()) {
+    commit.replaced[partition] = ids.get<std::vector<std::string>>();
+  }
+  return commit;
+}
+
+std::string CommitMetadata::Serialize() const {
+  Json by_partition = Json::object();
+  for (const WriteStat& stat : stats) by_partition[stat.partition].push_back(ToJson(stat));
+  return avro::WriteRecordFile(CommitSchema(!replaced.empty()), {{"operationType", operation},
+                                                                 {"compacted", operation == "COMPACT"},
+                                                                 {"extraMetadata", {{"schema", schema}}},
+                                                                 {"partitionToWriteStats", std::move(by_partition)},
+                                                                 {"partitionToReplaceFileIds", replaced},
+                                                                 {"version", 1}});
+}
+
+}  // namespace lakedex::hudi

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/columns.h"
+#include "lakedex/write_index.h"
+#include "source/hudi/table_config.h"
+
+namespace lakedex::hudi {
+
+/// Hudi's simple, complex and non-partitioned key generators. Rows must have the fields, in types with a key text.
+struct KeyGenerator {
+  static KeyGenerator Of(const TableConfig& config);
+
+  /// A string column. Throws for a row with no key, or with one that another row's values could spell as well.
+  ColumnPtr RecordKeys(const arrow::Table& rows) const;
+  /// The rows, ascending, under each partition path; sorted by path.
+  std::vector<PartitionRows> Partition(const arrow::Table& rows) const;
+
+  std::vector<std::string> key_fields;
+  std::vector<std::string> partition_fields;
+  bool names_key_fields = false;  ///< `id:1` rather than `1`.
+  bool hive_style = false;
+  bool url_encode = false;
+};
+
+/// %XX for the characters that Hudi escapes in a partition value, and for those in `also`.
+std::string EscapePartitionValue(std::string_view value, std::string_view also = "");
+
+}  // namespace lakedex::hudi

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include "base/columns.h"
+
+namespace lakedex::hudi {
+
+/// Whether values of this type can be part of a record key or a partition path.
+bool HasKeyText(const arrow::DataType& type);
+
+/// Each value as the string that Hudi's upsert makes of it in Java. Nulls stay null.
+ColumnPtr KeyText(const ColumnPtr& column);
+
+}  // namespace lakedex::hudi

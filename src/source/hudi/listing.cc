@@ -1,0 +1,93 @@
+#include "source/hudi/listing.h"
+
+#include <algorithm>
+#include <map>
+
+#include "source/hudi/file_names.h"
+
+namespace lakedex::hudi {
+namespace {
+
+struct ListedFile {
+  FileName name;
+  DataFile file;
+};
+
+void CollectPartitions(const Storage& table, const std::string& folder, std::vector<std::string>& partitions) {
+  if (IsPartition(table, folder)) return partitions.push_back(folder);
+  for (const DirectoryEntry& entry : table.List(folder)) {
+    if (entry.is_directory && entry.name != kMetaFolder)
+      CollectPartitions(table, JoinPath(folder, entry.name), partitions);
+  }
+}
+
+/// A retried Spark task leaves a second file for the same instant; the commit names the real one.
+bool IsNamedByItsCommit(const Timeline& timeline, const DataFile& file) {
+  const Instant* commit = timeline.FindCommit(file.instant);
+  if (commit == nullptr) return false;
+  const std::vector<WriteStat> stats = timeline.ReadCommit(*commit).stats;
+  return std::ranges::find(stats, file.path, &WriteStat::path) != stats.end();
+}
+
+/// `files` has the base files first, and each kind in merge order.
+FileGroup BuildGroup(const Timeline& timeline, const std::string& partition, const std::vector<ListedFile>& files) {
+  FileGroup group = {.partition = partition, .file_id = files[0].name.file_id};
+  std::vector<FileSlice>& slices = group.slices;
+  for (const auto& [name, file] : files) {
+    const FileSlice fresh = {.partition = partition, .file_id = name.file_id, .instant = name.instant};
+    if (!name.is_log) {
+      const bool is_retry = !slices.empty() && slices.back().instant == name.instant;
+      if (!is_retry) slices.push_back(fresh);
+      if (!is_retry || IsNamedByItsCommit(timeline, file)) slices.back().base = file;
+      continue;
+    }
+    // A log belongs to the newest slice that existed when its commit completed, which may be after a compaction began.
+    const bool is_newest = slices.empty() || slices.back().instant <= name.instant;
+    auto after = is_newest
+                     ? slices.end()
+                     : std::ranges::upper_bound(slices, timeline.CompletionOf(name.instant), {}, &FileSlice::instant);
+    if (after == slices.begin()) after = slices.insert(after, fresh) + 1;
+    (after - 1)->logs.push_back(file);
+  }
+  return group;
+}
+
+}  // namespace
+
+bool IsPartition(const Storage& table, std::string_view folder) {
+  const std::string marker = JoinPath(folder, kPartitionMarker);
+  return table.Exists(marker) || table.Exists(marker + ".parquet");
+}
+
+std::vector<std::string> ListPartitions(const Storage& table) {
+  std::vector<std::string> partitions;
+  CollectPartitions(table, "", partitions);
+  std::ranges::sort(partitions);
+  return partitions;
+}
+
+std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& timeline, const std::string& partition,
+                                      const std::function<bool(const std::string&)>& visible) {
+  std::map<std::string, std::vector<ListedFile>> by_id;
+  for (const DirectoryEntry& entry : table.List(partition)) {
+    const std::optional<FileName> name = ParseFileName(entry.name);
+    if (!name || entry.is_directory || !visible(name->instant)) continue;
+    by_id[name->file_id].push_back({*name, {JoinPath(partition, entry.name), name->instant, entry.size_bytes}});
+  }
+  std::vector<FileGroup> groups;
+  for (auto& [id, files] : by_id) {
+    std::ranges::sort(files, {}, [](const ListedFile& file) {
+      return std::tie(file.name.is_log, file.name.instant, file.name.log_version, file.name.token);
+    });
+    groups.push_back(BuildGroup(timeline, partition, files));
+  }
+  return groups;
+}
+
+std::vector<DataFile> FilesOf(const FileSlice& slice) {
+  std::vector<DataFile> files = slice.logs;
+  if (slice.base) files.insert(files.begin(), *slice.base);
+  return files;
+}
+
+}  // namespace lakedex::hudi

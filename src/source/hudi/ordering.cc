@@ -1,0 +1,93 @@
+#include "source/hudi/ordering.h"
+
+#include <arrow/array.h>
+#include <arrow/table.h>
+#include <arrow/util/decimal.h>
+
+#include <cmath>
+#include <compare>
+
+#include "base/errors.h"
+#include "format/parquet/column_access.h"
+
+namespace lakedex::hudi {
+namespace {
+
+template <typename T>
+std::weak_ordering CompareNumbers(const arrow::Array& a, int64_t i, const arrow::Array& b, int64_t j) {
+  const T x = a.data()->GetValues<T>(1)[i];
+  const T y = b.data()->GetValues<T>(1)[j];
+  if constexpr (std::is_floating_point_v<T>) {  // As Java: NaN is highest, and -0 is below 0.
+    if (std::isnan(x) || std::isnan(y)) return std::isnan(x) <=> std::isnan(y);
+    if (x == y) return std::signbit(y) <=> std::signbit(x);
+    return x < y ? std::weak_ordering::less : std::weak_ordering::greater;
+  } else {
+    return x <=> y;
+  }
+}
+
+std::weak_ordering Compare(const arrow::Array& a, int64_t i, const arrow::Array& b, int64_t j) {
+  if (a.IsNull(i) || b.IsNull(j)) return a.IsValid(i) <=> b.IsValid(j);
+  switch (a.type_id()) {
+    case arrow::Type::BOOL:
+      return static_cast<const arrow::BooleanArray&>(a).Value(i) <=>
+             static_cast<const arrow::BooleanArray&>(b).Value(j);
+    case arrow::Type::FLOAT:
+      return CompareNumbers<float>(a, i, b, j);
+    case arrow::Type::DOUBLE:
+      return CompareNumbers<double>(a, i, b, j);
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      return static_cast<const arrow::BinaryArray&>(a).GetView(i) <=>
+             static_cast<const arrow::BinaryArray&>(b).GetView(j);
+    case arrow::Type::DECIMAL128: {
+      const arrow::Decimal128 x(static_cast<const arrow::Decimal128Array&>(a).GetValue(i));
+      const arrow::Decimal128 y(static_cast<const arrow::Decimal128Array&>(b).GetValue(j));
+      return std::pair(x.high_bits(), x.low_bits()) <=> std::pair(y.high_bits(), y.low_bits());
+    }
+    default:
+      return a.type()->byte_width() == sizeof(int32_t) ? CompareNumbers<int32_t>(a, i, b, j)
+                                                       : CompareNumbers<int64_t>(a, i, b, j);
+  }
+}
+
+}  // namespace
+
+arrow::FieldVector ColumnsHolding(const arrow::Schema& schema, std::span<const std::string> fields) {
+  arrow::FieldVector columns = schema.fields();
+  std::erase_if(columns, [&](const FieldPtr& column) {
+    return std::ranges::none_of(fields,
+                                [&](const std::string& field) { return TopLevelName(field) == column->name(); });
+  });
+  return columns;
+}
+
+Ordering::Ordering(const arrow::Table& rows, std::span<const std::string> fields) {
+  for (const std::string& field : fields) {
+    const ColumnPtr column = FindColumn(rows, field);
+    if (!column) Fail(ErrorKind::kCorrupt, "the table's precombine field '{}' is not among its columns", field);
+    columns_.push_back(Contiguous(*column));
+  }
+}
+
+Ordering Ordering::Read(const pq::File& base, const arrow::Schema& schema, std::span<const std::string> fields,
+                        std::span<const int64_t> positions) {
+  const arrow::FieldVector holders = ColumnsHolding(schema, fields);
+  std::vector<ColumnPtr> columns;
+  for (const FieldPtr& holder : holders) columns.push_back(pq::ReadAt(base, holder, positions));
+  return {*arrow::Table::Make(arrow::schema(holders), std::move(columns)), fields};
+}
+
+bool Ordering::CanOrder(const arrow::DataType& type) {
+  return arrow::is_primitive(type.id()) || arrow::is_binary_like(type.id()) || type.id() == arrow::Type::DECIMAL128;
+}
+
+bool Ordering::Replaces(int64_t row, const Ordering& earlier, int64_t earlier_row) const {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const std::weak_ordering order = Compare(*columns_[i], row, *earlier.columns_[i], earlier_row);
+    if (std::is_neq(order)) return std::is_gt(order);
+  }
+  return true;
+}
+
+}  // namespace lakedex::hudi

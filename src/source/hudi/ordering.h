@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/columns.h"
+#include "format/parquet/file.h"
+
+namespace lakedex::hudi {
+
+/// The precombine values of some rows. With no fields, all rows tie.
+class Ordering {
+ public:
+  Ordering() = default;
+  Ordering(const arrow::Table& rows, std::span<const std::string> fields);
+  /// Of a base file's rows at ascending `positions`, in the types of `schema`.
+  static Ordering Read(const pq::File& base, const arrow::Schema& schema, std::span<const std::string> fields,
+                       std::span<const int64_t> positions);
+
+  static bool CanOrder(const arrow::DataType& type);
+
+  /// Whether `row` replaces `earlier_row` of `earlier`: it does unless it is lower. Null is lowest.
+  bool Replaces(int64_t row, const Ordering& earlier, int64_t earlier_row) const;
+
+ private:
+  std::vector<ArrayPtr> columns_;
+};
+
+/// The top-level columns of `schema` that hold `fields`, which may be nested.
+arrow::FieldVector ColumnsHolding(const arrow::Schema& schema, std::span<const std::string> fields);
+
+}  // namespace lakedex::hudi

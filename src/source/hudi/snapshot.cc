@@ -1,0 +1,150 @@
+#include "source/hudi/snapshot.h"
+
+#include <set>
+
+#include "base/errors.h"
+#include "format/avro/arrow_types.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/instant_time.h"
+#include "source/hudi/listing.h"
+#include "source/hudi/meta_columns.h"
+#include "source/hudi/timeline_records.h"
+
+namespace lakedex::hudi {
+namespace {
+
+/// Spark archives all but about this many commits, so no reader can check a listing against more.
+constexpr size_t kCheckedCommits = 30;
+
+}  // namespace
+
+void FailNoTable(const Storage& folder) {
+  if (!folder.Exists(""))
+    Fail(ErrorKind::kNotFound, "there is no table at {}: the folder does not exist", folder.Locate(""));
+  Fail(ErrorKind::kNotFound,
+       "{} is not a Hudi table: it has no .hoodie/hoodie.properties. Give the table's top folder.", folder.Locate(""));
+}
+
+std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of) {
+  std::optional<TableConfig> config = TableConfig::Load(*table);
+  if (!config) FailNoTable(*table);
+  config->CheckReadable(*table);
+  std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
+  return std::make_shared<Snapshot>(std::move(table), std::move(*config), std::move(instant));
+}
+
+Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of)
+    : storage_(std::move(table)), config_(std::move(config)), timeline_(storage_, config_), as_of_(std::move(as_of)) {
+  if (!as_of_.empty()) CheckRetained();
+  ReadCommits();
+}
+
+void Snapshot::CheckRetained() const {
+  if (timeline_.commits().empty())
+    Fail(ErrorKind::kNotFound, "cannot read {} as of {}: it has no commits", location(), as_of_);
+  std::string oldest = timeline_.commits().front().time;
+  if (const Instant* clean = timeline_.LastCompleted(action::kClean)) {
+    oldest = std::max(oldest, TextMember(timeline_.ReadResult(*clean), "earliestCommitToRetain"));
+  }
+  if (as_of_ < oldest) {
+    Fail(ErrorKind::kNotFound, "cannot read {} as of {}: the oldest readable commit is {}", location(), as_of_, oldest);
+  }
+}
+
+void Snapshot::ReadCommits() {
+  size_t checked = 0;
+  for (auto commit = timeline_.commits().rbegin(); commit != timeline_.commits().rend(); ++commit) {
+    if (!IsVisible(commit->time)) continue;
+    const bool is_checked = checked++ < kCheckedCommits || !as_of_.empty();
+    if (!is_checked && !avro_schema_.empty() && commit->action != action::kReplaceCommit) continue;
+    CommitMetadata metadata = timeline_.ReadCommit(*commit);
+    if (avro_schema_.empty() && metadata.schema.starts_with('{')) avro_schema_ = std::move(metadata.schema);
+    for (const auto& [partition, ids] : metadata.replaced) {
+      for (const std::string& id : ids) replaced_[{partition, id}] = commit->time;
+    }
+    for (WriteStat& stat : metadata.stats) {
+      if (is_checked) recent_writes_[stat.partition].push_back(std::move(stat));
+    }
+  }
+  if (avro_schema_.empty()) avro_schema_ = config_.Get(property::kCreateSchema);
+}
+
+SchemaPtr Snapshot::schema() const {
+  if (avro_schema_.empty()) return nullptr;
+  return Reading(location(),
+                 [&] { return WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::Parse(avro_schema_))); });
+}
+
+bool Snapshot::IsVisible(const std::string& instant) const {
+  return (as_of_.empty() || instant <= as_of_) && timeline_.IsCommitted(instant);
+}
+
+std::vector<std::string> Snapshot::Partitions() const {
+  const std::vector<std::string> listed = ListPartitions(*storage_);
+  std::set<std::string> partitions(listed.begin(), listed.end());
+  for (const auto& [partition, stats] : recent_writes_) partitions.insert(partition);  // So that a lost one is noticed.
+  return {partitions.begin(), partitions.end()};
+}
+
+const std::vector<FileGroup>& Snapshot::StoredGroups(const std::string& partition) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = groups_.find(partition); found != groups_.end()) return found->second;
+  }
+  auto groups =
+      ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return IsVisible(instant); });
+  CheckComplete(partition, groups);
+  const std::scoped_lock lock(mutex_);
+  return groups_.emplace(partition, std::move(groups)).first->second;
+}
+
+/// A listing alone would answer a lost file with an older version of it, or with fewer rows.
+void Snapshot::CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const {
+  const auto writes = recent_writes_.find(partition);
+  if (writes == recent_writes_.end()) return;
+  for (const WriteStat& stat : writes->second) {
+    const std::optional<FileName> name = ParseFileName(NameOf(stat.path));
+    if (!name || replaced_.contains({partition, name->file_id})) continue;
+    const auto group = std::ranges::lower_bound(groups, name->file_id, {}, &FileGroup::file_id);
+    if (group != groups.end() && group->file_id == name->file_id) {
+      const FileSlice& slice = group->slices.back();
+      if (slice.base && (slice.instant > name->instant || slice.base->path == stat.path)) continue;
+      const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
+      if (log != slice.logs.end() && log->size_bytes >= stat.size_bytes) continue;
+    }
+    if (!as_of_.empty() && timeline_.LastCompleted(action::kClean) != nullptr) {
+      Fail(ErrorKind::kNotFound, "cannot read {} as of {}: its file {} has been cleaned. Read a later commit.",
+           location(), as_of_, stat.path);
+    }
+    Fail(ErrorKind::kCorrupt, "{} is missing or cut short, though commit {} wrote it. Restore it from a copy.",
+         storage_->Locate(stat.path), name->instant);
+  }
+}
+
+std::optional<std::string> Snapshot::ReplacedAt(const FileGroup& group) const {
+  const auto found = replaced_.find({group.partition, group.file_id});
+  return found == replaced_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<FileSlice> Snapshot::Slices(const std::string& partition) const {
+  std::vector<FileSlice> slices;
+  for (const FileGroup& group : StoredGroups(partition)) {
+    if (!ReplacedAt(group)) slices.push_back(group.slices.back());
+  }
+  return slices;
+}
+
+std::optional<FileSlice> Snapshot::FindSlice(const std::string& partition, const std::string& file_id) const {
+  const std::vector<FileGroup>& groups = StoredGroups(partition);
+  const auto group = std::ranges::lower_bound(groups, file_id, {}, &FileGroup::file_id);
+  if (group == groups.end() || group->file_id != file_id || ReplacedAt(*group)) return std::nullopt;
+  return group->slices.back();
+}
+
+std::vector<FileSlice> Snapshot::AllSlices() const {
+  std::vector<FileSlice> all;
+  for (const std::string& partition : Partitions()) std::ranges::move(Slices(partition), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace lakedex::hudi

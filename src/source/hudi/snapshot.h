@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/columns.h"
+#include "lakedex/write_index.h"
+#include "source/hudi/timeline.h"
+
+namespace lakedex::hudi {
+
+/// One version of a Hudi table. Partitions are listed when first asked for. Thread-safe.
+class Snapshot final : public TableView {
+ public:
+  /// Throws if the folder is no table, or one that we cannot read.
+  static std::shared_ptr<const Snapshot> Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of = {});
+  /// `config` need not be stored yet. An empty `as_of` means the newest version.
+  Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of = "");
+
+  Storage& storage() const { return *storage_; }
+  const std::shared_ptr<Storage>& shared_storage() const { return storage_; }
+  const TableConfig& config() const { return config_; }
+  const Timeline& timeline() const { return timeline_; }
+
+  /// As the commits record it; empty if the table has never had one.
+  const std::string& avro_schema() const { return avro_schema_; }
+  /// Without the meta columns; null if the table has never had one.
+  SchemaPtr schema() const;
+
+  std::string location() const override { return storage_->Locate(""); }
+  std::vector<std::string> Partitions() const override;
+  std::vector<FileSlice> Slices(const std::string& partition) const override;
+  bool IsCommitted(std::string_view instant) const override { return timeline_.IsCommitted(instant); }
+
+  std::vector<FileSlice> AllSlices() const;
+  std::optional<FileSlice> FindSlice(const std::string& partition, const std::string& file_id) const;
+  /// With replaced groups, which are on storage until they are cleaned.
+  const std::vector<FileGroup>& StoredGroups(const std::string& partition) const;
+  /// The replacecommit that retired a file group, if any.
+  std::optional<std::string> ReplacedAt(const FileGroup& group) const;
+
+ private:
+  bool IsVisible(const std::string& instant) const;
+  void ReadCommits();
+  void CheckRetained() const;
+  void CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const;
+
+  std::shared_ptr<Storage> storage_;
+  TableConfig config_;
+  Timeline timeline_;
+  std::string as_of_;
+  std::string avro_schema_;
+  std::map<std::pair<std::string, std::string>, std::string> replaced_;
+  std::map<std::string, std::vector<WriteStat>> recent_writes_;  ///< By partition.
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::vector<FileGroup>> groups_;
+};
+
+/// Throws the error for a folder that holds no table.
+[[noreturn]] void FailNoTable(const Storage& folder);
+
+}  // namespace lakedex::hudi

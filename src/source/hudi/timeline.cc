@@ -1,0 +1,166 @@
+#include "source/hudi/timeline.h"
+
+#include <arrow/table.h>
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/errors.h"
+#include "base/text.h"
+#include "format/avro/container.h"
+#include "format/parquet/file.h"
+#include "source/hudi/instant_time.h"
+
+namespace lakedex::hudi {
+namespace {
+
+/// <time>.<action>.requested, <time>[.<action>].inflight or <time>[_<completion>].<action>
+std::optional<Instant> ParseInstantName(std::string_view name) {
+  const std::vector<std::string_view> parts = Split(name, '.');
+  const std::vector<std::string_view> times = Split(parts[0], '_');
+  if (parts.size() < 2 || parts.size() > 3 || !std::ranges::all_of(times, IsDigits)) return std::nullopt;
+  Instant instant = {.time = std::string(times[0]),
+                     .action = std::string(parts[1] == "inflight" ? action::kCommit : parts[1])};
+  if (parts.back() == "requested") return instant;
+  instant.state = parts.back() == "inflight" ? State::kInflight : State::kCompleted;
+  if (!instant.is_completed()) return instant;
+  instant.completed_at = times.back();
+  return parts.size() == 2 ? std::optional(instant) : std::nullopt;
+}
+
+std::map<std::string, std::string> ReadArchivedCompletions(const Storage& table, const std::string& folder) {
+  int64_t version = -1;
+  for (const std::string& name : table.ListNames(folder)) {
+    if (name.starts_with("manifest_"))
+      version = std::max(version, ParseInteger(name.substr(name.find('_') + 1)).value_or(-1));
+  }
+  if (const std::string pointer = JoinPath(folder, "_version_"); table.Exists(pointer)) {
+    version = ParseInteger(Trim(table.Read(pointer))).value_or(version);
+  }
+  std::map<std::string, std::string> completions;
+  if (version < 0) return completions;
+  const std::string manifest = fmt::format("{}/manifest_{}", folder, version);
+  const SchemaPtr columns = arrow::schema({{"instantTime", arrow::utf8()}, {"completionTime", arrow::utf8()}});
+  for (const Json& entry :
+       Reading(table.Locate(manifest), [&] { return Json(Json::parse(table.Read(manifest)).at("files")); })) {
+    const pq::File file(table, JoinPath(folder, NameOf(entry.at("fileName").get<std::string>())));
+    for (size_t group = 0; group < file.row_groups().size(); ++group) {
+      const TablePtr rows = file.Read(group, columns);
+      std::vector<std::string_view> times;
+      std::vector<std::string_view> completed;
+      AppendViews(*rows->column(0), times);
+      AppendViews(*rows->column(1), completed);
+      for (size_t i = 0; i < times.size(); ++i) completions.emplace(times[i], completed[i]);
+    }
+  }
+  return completions;
+}
+
+}  // namespace
+
+struct Timeline::Archive {
+  std::mutex mutex;
+  std::optional<std::map<std::string, std::string>> completions;
+};
+
+bool Instant::is_write() const {
+  return action == action::kCommit || action == action::kDeltaCommit || action == action::kReplaceCommit ||
+         action == action::kCompaction || action == action::kLogCompaction || action == action::kClustering;
+}
+
+Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
+    : table_(std::move(table)),
+      folder_(config.timeline_folder()),
+      history_folder_(JoinPath(folder_, "history")),
+      utc_(config.uses_utc()),
+      archive_(std::make_shared<Archive>()) {
+  std::vector<Instant> files;
+  for (const std::string& name : table_->ListNames(folder_)) {
+    if (std::optional<Instant> file = ParseInstantName(name)) {
+      file->paths = {JoinPath(folder_, name)};
+      files.push_back(std::move(*file));
+    }
+  }
+  // A savepoint shares its time with the commit that it saves.
+  const auto identity = [](const Instant& file) {
+    return std::pair<std::string_view, bool>(file.time, file.action == action::kSavepoint);
+  };
+  std::ranges::sort(files, {}, [&](const Instant& file) { return std::pair(identity(file), file.state); });
+  for (Instant& file : files) {
+    if (!instants_.empty() && identity(instants_.back()) == identity(file)) {
+      file.paths.insert(file.paths.begin(), instants_.back().paths.begin(), instants_.back().paths.end());
+      instants_.pop_back();
+    }
+    instants_.push_back(std::move(file));
+  }
+
+  for (size_t i = 0; i < instants_.size(); ++i) {
+    if (!instants_[i].is_write()) continue;
+    if (instants_[i].is_completed()) commits_.push_back(instants_[i]);
+    const bool is_saved = i + 1 < instants_.size() && instants_[i + 1].time == instants_[i].time;
+    if (first_write_.empty() && !is_saved) first_write_ = instants_[i].time;
+  }
+}
+
+const Instant* Timeline::FindCommit(std::string_view time) const {
+  const auto found = std::ranges::lower_bound(commits_, time, {},
+                                              [](const Instant& commit) -> std::string_view { return commit.time; });
+  return found != commits_.end() && found->time == time ? &*found : nullptr;
+}
+
+const Instant* Timeline::LastCompleted(std::string_view action) const {
+  const auto found = std::find_if(instants_.rbegin(), instants_.rend(), [&](const Instant& instant) {
+    return instant.is_completed() && instant.action == action;
+  });
+  return found == instants_.rend() ? nullptr : &*found;
+}
+
+bool Timeline::IsCommitted(std::string_view time) const {
+  return FindCommit(time) != nullptr || (!commits_.empty() && time < first_write_);
+}
+
+std::string Timeline::CompletionOf(const std::string& time) const {
+  if (const Instant* commit = FindCommit(time)) return commit->completed_at;
+  const std::scoped_lock lock(archive_->mutex);
+  if (!archive_->completions) archive_->completions = ReadArchivedCompletions(*table_, history_folder_);
+  const auto found = archive_->completions->find(time);
+  return found == archive_->completions->end() || found->second.empty() ? time : found->second;
+}
+
+std::string Timeline::NextTime(std::string_view also_after) const {
+  std::string_view latest = also_after;
+  for (const Instant& instant : instants_)
+    latest = std::max<std::string_view>({latest, instant.time, instant.completed_at});
+  return InstantAfter(latest, utc_);
+}
+
+CommitMetadata Timeline::ReadCommit(const Instant& commit) const {
+  const std::string& path = commit.paths.back();
+  return Reading(table_->Locate(path), [&] { return CommitMetadata::Parse(table_->Read(path)); });
+}
+
+Json Timeline::ReadRecord(const std::string& path) const {
+  const std::string file = table_->Read(path);
+  return file.empty() ? Json() : Reading(table_->Locate(path), [&] { return avro::ReadRecordFile(file); });
+}
+
+Json Timeline::ReadPlan(const Instant& instant) const {
+  return instant.paths.front().ends_with(".requested") ? ReadRecord(instant.paths.front()) : Json();
+}
+
+Json Timeline::ReadResult(const Instant& instant) const {
+  return instant.is_completed() ? ReadRecord(instant.paths.back()) : Json();
+}
+
+std::string Timeline::PathOf(std::string_view time, std::string_view action, State state,
+                             std::string_view completed_at) const {
+  if (state == State::kRequested) return fmt::format("{}/{}.{}.requested", folder_, time, action);
+  if (state == State::kInflight && action == action::kCommit) return fmt::format("{}/{}.inflight", folder_, time);
+  if (state == State::kInflight) return fmt::format("{}/{}.{}.inflight", folder_, time, action);
+  if (action == action::kCompaction) action = action::kCommit;
+  if (action == action::kClustering) action = action::kReplaceCommit;
+  return fmt::format("{}/{}_{}.{}", folder_, time, completed_at, action);
+}
+
+}  // namespace lakedex::hudi

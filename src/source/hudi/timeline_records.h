@@ -1,0 +1,38 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "format/avro/schema.h"
+
+/// Helpers for the Avro records that timeline files hold. Hudi matches their fields by name and fills in the rest.
+namespace lakedex::hudi {
+
+/// The schema of one of Hudi's records; nested records inherit the namespace.
+inline Json ModelRecord(std::string_view name, const std::vector<std::pair<std::string, Json>>& fields) {
+  Json record = avro::Record(name, fields);
+  record["namespace"] = "org.apache.hudi.avro.model";
+  return record;
+}
+
+inline std::pair<std::string, Json> VersionField() { return {"version", Json::array({"int", "null"})}; }
+
+/// A field of a decoded record; null if the record is null or lacks it. Iterating null gives nothing.
+inline const Json& Member(const Json& record, const char* name) {
+  static const Json null;
+  const auto found = record.find(name);
+  return found == record.end() ? null : *found;
+}
+
+inline std::string TextMember(const Json& record, const char* name) {
+  const Json& value = Member(record, name);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+inline int64_t NumberMember(const Json& record, const char* name) {
+  const Json& value = Member(record, name);
+  return value.is_number() ? value.get<int64_t>() : 0;
+}
+
+}  // namespace lakedex::hudi
