@@ -27,10 +27,4 @@ struct WriteOptions {
 /// A Hudi instant such as "20260102030405678", a date and time in the timeline's zone, or a point in time.
 using Version = std::variant<std::string, std::chrono::system_clock::time_point>;
 
-struct ScanOptions {
-  std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
-  std::optional<Version> as_of;                     ///< The newest version if absent.
-  bool meta = false;                                ///< Puts the five `_hoodie_*` columns first.
-};
-
 }  // namespace lakedex

@@ -10,30 +10,12 @@
 #include "lakedex/file_group.h"
 #include "lakedex/input.h"
 #include "lakedex/options.h"
+#include "lakedex/scan.h"
 
 namespace lakedex {
 
 /// Writes `rows` to the Hudi table at `path` in one atomic commit, creating the table if the folder is empty or absent.
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options = {});
-
-/// The rows of one version of a table. Later commits do not change them.
-class Scan {
- public:
-  class Plan;
-  explicit Scan(std::shared_ptr<const Plan> plan);
-
-  std::shared_ptr<arrow::Schema> schema() const;
-  /// Streams the rows in bounded memory. ErrorFrom() turns a failed read back into an Error.
-  std::shared_ptr<arrow::RecordBatchReader> ToReader() const;
-  std::shared_ptr<arrow::Table> ToTable() const;
-
- private:
-  std::shared_ptr<const Plan> plan_;
-};
-
-class Error;
-/// The Error behind a status that one of our readers returned; any other status becomes an I/O error.
-Error ErrorFrom(const arrow::Status& status);
 
 /// A table on storage. It caches nothing: each call sees the newest commit.
 class Table {
