@@ -1,6 +1,7 @@
 #include "base/conform.h"
 
 #include <arrow/array.h>
+#include <arrow/array/builder_binary.h>
 #include <arrow/chunked_array.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
@@ -9,6 +10,7 @@
 #include <arrow/util/bitmap_ops.h>
 
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace lakedex {
 namespace {
@@ -30,7 +32,7 @@ Family FamilyOf(const arrow::DataType& type) {
 }
 
 bool Converts(Family from, Family to, Origin origin) {
-  if (from == Family::kOther) return false;
+  if (from == Family::kOther || (to == Family::kOther && origin == Origin::kText)) return false;
   if (from == to || origin == Origin::kStored) return true;
   return from == Family::kText && (origin == Origin::kText || to == Family::kBytes);
 }
@@ -43,9 +45,29 @@ ArrayPtr Cast(const arrow::Array& array, const TypePtr& type) {
   return Unwrap(arrow::compute::Cast(array, type), ErrorKind::kInvalidArgument);
 }
 
+/// Spaces around a number or a date mean nothing, and spaces alone are no value.
+ArrayPtr ParseStrings(const arrow::StringArray& strings, const TypePtr& type) {
+  if (auto parsed = arrow::compute::Cast(strings, type); parsed.ok()) return *parsed;
+  arrow::StringBuilder trimmed;
+  for (int64_t row = 0; row < strings.length(); ++row) {
+    const std::string_view text = strings.IsValid(row) ? Trim(strings.GetView(row)) : "";
+    Check(text.empty() ? trimmed.AppendNull() : trimmed.Append(text));
+  }
+  return Cast(*Unwrap(trimmed.Finish()), type);
+}
+
 ArrayPtr ConvertFlat(const ArrayPtr& array, const TypePtr& type, Origin origin) {
   const Type::type from = array->type_id();
-  if (!Converts(FamilyOf(*array->type()), FamilyOf(*type), origin)) RejectType(*array->type(), *type);
+  const Family family = FamilyOf(*type);
+  if (!Converts(FamilyOf(*array->type()), family, origin)) {
+    if (origin == Origin::kText && array->null_count() == array->length()) {
+      return Unwrap(arrow::MakeArrayOfNull(type, array->length()));
+    }
+    RejectType(*array->type(), *type);
+  }
+  if (origin == Origin::kText && from == Type::STRING && family != Family::kText && family != Family::kBytes) {
+    return ParseStrings(static_cast<const arrow::StringArray&>(*array), type);
+  }
   if (from == Type::HALF_FLOAT) return ConvertFlat(Cast(*array, arrow::float32()), type, origin);
   // Arrow judges integer to decimal by the types' widths; going through the widest decimal judges the values.
   if (arrow::is_integer(from) && arrow::is_decimal(type->id()))
@@ -103,7 +125,8 @@ ArrayPtr ConvertList(const arrow::Array& untyped, const TypePtr& type, Origin or
   }
   ArrayPtr values = Contiguous(*TakeRows(AsColumn(array.values()), items));
   const TypePtr& item_type = type->field(0)->type();
-  if (type->id() == Type::MAP) {  // Writers name a map's key and value as they like.
+  if (type->id() == Type::MAP &&
+      values->type_id() == Type::STRUCT) {  // Writers name a map's key and value as they like.
     const auto& entries = static_cast<const arrow::StructArray&>(*values);
     values =
         Unwrap(arrow::StructArray::Make(entries.fields(), {item_type->field(0)->name(), item_type->field(1)->name()}));
@@ -111,6 +134,14 @@ ArrayPtr ConvertList(const arrow::Array& untyped, const TypePtr& type, Origin or
   return arrow::MakeArray(arrow::ArrayData::Make(type, array.length(),
                                                  {Validity(array), arrow::Buffer::FromVector(std::move(offsets))},
                                                  {Convert(values, item_type, origin)->data()}));
+}
+
+/// A map that was read from text is a list of keys and values, or of nothing at all.
+bool IsMapEntries(const arrow::DataType& list, const arrow::DataType& map) {
+  const TypePtr& item = list.field(0)->type();
+  if (map.id() != Type::MAP) return false;
+  return item->id() == Type::NA ||
+         (item->num_fields() == 2 && item->field(0)->name() == "key" && item->field(1)->name() == "value");
 }
 
 ArrayPtr ExpandRuns(const arrow::RunEndEncodedArray& array) {
@@ -150,7 +181,7 @@ ArrayPtr Convert(const ArrayPtr& array, const TypePtr& type, Origin origin) {
       if (type->id() != Type::MAP) break;
       return ConvertList<arrow::MapArray>(*array, type, origin);
     case Type::LIST:
-      if (!to_list) break;
+      if (!to_list && !(origin == Origin::kText && IsMapEntries(*array->type(), *type))) break;
       return ConvertList<arrow::ListArray>(*array, type, origin);
     case Type::LARGE_LIST:
       if (!to_list) break;
@@ -216,9 +247,9 @@ ArrayPtr ConvertChecked(const ArrayPtr& array, const arrow::Field& field, Origin
 
 }  // namespace
 
-ColumnPtr Conform(const ColumnPtr& column, const arrow::Field& field, Origin origin) {
+ColumnPtr Conform(const ColumnPtr& column, const arrow::Field& field, Origin origin, int64_t rows_before) {
   arrow::ArrayVector chunks;
-  int64_t first_row = 0;
+  int64_t first_row = rows_before;
   for (const ArrayPtr& chunk : column->chunks()) {
     try {
       chunks.push_back(ConvertChecked(chunk, field, origin));

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+
+/// The bytes behind a path that a user gave: a file, a pipe or "-", compressed if it ends in ".gz" or ".zst".
+namespace lakedex {
+
+/// What to call the path in a message.
+std::string InputName(const std::string& path);
+/// "csv" for "a.csv" and for "a.CSV.gz".
+std::string InputExtension(const std::string& path);
+
+std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path);
+/// Valid UTF-8, without its byte order mark.
+std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path);
+
+}  // namespace lakedex

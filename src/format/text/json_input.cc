@@ -1,0 +1,269 @@
+#include "format/text/json_input.h"
+
+#include <arrow/array.h>
+#include <arrow/table.h>
+#include <arrow/util/bitmap_builders.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "format/text/type_guess.h"
+
+namespace lakedex {
+namespace {
+
+constexpr size_t kBlockBytes = size_t{1} << 22;
+constexpr size_t kMaxDepth = 64;
+
+/// The values found at one place in the rows, such as a column, a field of it or the items of a list.
+class Values {
+ public:
+  enum class Shape : uint8_t { kNull, kScalar, kObject, kList, kMap };
+
+  /// `stored` is the table's type for these values, or null.
+  Values(std::string path, std::string name, TypePtr stored)
+      : path_(std::move(path)), name_(std::move(name)), stored_(std::move(stored)) {}
+
+  void AddNull() {
+    valid_.push_back(0);
+    offsets_.push_back(offsets_.back());
+  }
+
+  void AddScalar(std::string_view text, bool quoted) {
+    Become(Shape::kScalar);
+    if (quoted) guess_.SeeText();
+    if (!stored_) guess_.SeeSpelling(text);
+    text_.append(text);
+    Close();
+  }
+
+  void OpenObject() { Become(StoredAs(arrow::Type::MAP) ? Shape::kMap : Shape::kObject); }
+
+  /// Where the value of the open object's next member goes.
+  Values& Member(const std::string& name) {
+    if (shape_ == Shape::kMap) {
+      Values& entries = Items();
+      entries.OpenObject();
+      entries.Child(0, "key").AddScalar(name, /*quoted=*/true);
+      entries.Close();
+      return entries.Child(1, "value");
+    }
+    // Rows nearly always name their fields in one order.
+    if (next_child_ >= children_.size() || children_[next_child_].name_ != name) next_child_ = IndexOf(name);
+    Values& member = Child(next_child_++, name);
+    if (member.length() > length()) Reject("it names '{}' twice", member.path_);
+    member.PadTo(length());
+    return member;
+  }
+
+  void OpenList() { Become(Shape::kList); }
+  Values& Items() { return Child(0, "item"); }
+
+  /// Ends the scalar, object or list that is being added.
+  void Close() {
+    const size_t end = shape_ == Shape::kList || shape_ == Shape::kMap ? Items().length() : text_.size();
+    if (end > INT32_MAX) Reject("'{}' is too long", path_);
+    valid_.push_back(1);
+    offsets_.push_back(static_cast<int32_t>(end));
+    next_child_ = 0;
+  }
+
+  /// Gives up the values, and keeps what it has learnt of their type.
+  ArrayPtr Finish() {
+    const auto rows = static_cast<int64_t>(length());
+    if (shape_ == Shape::kNull) return std::make_shared<arrow::NullArray>(rows);
+    arrow::ArrayDataVector children;
+    arrow::FieldVector fields;
+    for (Values& child : children_) {
+      if (shape_ == Shape::kObject) child.PadTo(length());
+      children.push_back(child.Finish()->data());
+      fields.push_back(arrow::field(child.name_, children.back()->type));
+    }
+    arrow::BufferVector buffers = {Unwrap(arrow::internal::BytesToBits(std::exchange(valid_, {})))};
+    if (shape_ != Shape::kObject) buffers.push_back(arrow::Buffer::FromVector(std::move(offsets_)));
+    if (shape_ == Shape::kScalar) buffers.push_back(arrow::Buffer::FromString(std::move(text_)));
+    return arrow::MakeArray(arrow::ArrayData::Make(TypeWith(fields), rows, buffers, children));
+  }
+
+  /// Adds what `other` has learnt of the type.
+  void Merge(const Values& other) {
+    if (other.shape_ != Shape::kNull) Become(other.shape_);
+    guess_.Merge(other.guess_);
+    for (const Values& child : other.children_) Child(IndexOf(child.name_), child.name_).Merge(child);
+  }
+
+  TypePtr GuessType(std::span<const std::string> identifiers) const {
+    if (shape_ == Shape::kNull || shape_ == Shape::kScalar) {
+      return guess_.Type(std::ranges::find(identifiers, path_) != identifiers.end());
+    }
+    arrow::FieldVector fields;
+    for (const Values& child : children_) fields.push_back(arrow::field(child.name_, child.GuessType(identifiers)));
+    return TypeWith(fields);
+  }
+
+  Shape shape() const { return shape_; }
+
+ private:
+  size_t length() const { return valid_.size(); }
+  bool StoredAs(arrow::Type::type id) const { return stored_ && stored_->id() == id; }
+  size_t IndexOf(const std::string& name) const {
+    return std::ranges::find(children_, name, &Values::name_) - children_.begin();
+  }
+
+  void PadTo(size_t rows) {
+    while (length() < rows) AddNull();
+  }
+
+  void Become(Shape shape) {
+    static constexpr std::array kNames = {"null", "a single value", "an object", "a list", "an object"};
+    if (shape_ != Shape::kNull && shape_ != shape) {
+      Reject("'{}' is {} here and {} before", path_, kNames.at(static_cast<size_t>(shape)),
+             kNames.at(static_cast<size_t>(shape_)));
+    }
+    shape_ = shape;
+  }
+
+  /// Adds the child if `index` is the next free one.
+  Values& Child(size_t index, const std::string& name) {
+    if (index < children_.size()) return children_[index];
+    FieldPtr field;
+    if (StoredAs(arrow::Type::STRUCT)) field = static_cast<const arrow::StructType&>(*stored_).GetFieldByName(name);
+    if (StoredAs(arrow::Type::LIST) || StoredAs(arrow::Type::MAP)) field = stored_->field(0);
+    return children_.emplace_back(path_.empty() ? name : path_ + "." + name, name, field ? field->type() : nullptr);
+  }
+
+  TypePtr TypeWith(const arrow::FieldVector& fields) const {
+    if (shape_ == Shape::kObject) return arrow::struct_(fields);
+    return shape_ == Shape::kScalar ? arrow::utf8() : arrow::list(fields[0]);
+  }
+
+  std::string path_;
+  std::string name_;
+  TypePtr stored_;
+  Shape shape_ = Shape::kNull;
+  TypeGuess guess_;
+  std::vector<uint8_t> valid_;
+  std::vector<int32_t> offsets_ = {0};
+  std::string text_;
+  std::vector<Values> children_;
+  size_t next_child_ = 0;
+};
+
+/// Routes the events of one line to the values that they belong to.
+class RowParser final : public nlohmann::json::json_sax_t {
+ public:
+  explicit RowParser(Values& rows) : rows_(&rows) {}
+
+  bool null() override {
+    Next().AddNull();
+    return true;
+  }
+  bool boolean(bool value) override { return Scalar(value ? "true" : "false"); }
+  bool number_integer(int64_t value) override { return Scalar(fmt::format_int(value).c_str()); }
+  bool number_unsigned(uint64_t value) override { return Scalar(fmt::format_int(value).c_str()); }
+  bool number_float(double /*value*/, const std::string& text) override { return Scalar(text); }
+  bool string(std::string& text) override { return Scalar(text, /*quoted=*/true); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+
+  bool start_object(size_t /*size*/) override {
+    Open(open_.empty() ? *rows_ : Next()).OpenObject();
+    return true;
+  }
+  bool key(std::string& name) override {
+    member_ = &open_.back()->Member(name);
+    return true;
+  }
+  bool start_array(size_t /*size*/) override {
+    Open(Next()).OpenList();
+    return true;
+  }
+  bool end_object() override {
+    open_.back()->Close();
+    open_.pop_back();
+    return true;
+  }
+  bool end_array() override { return end_object(); }
+
+  bool parse_error(size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) override {
+    const std::string_view message = error.what();
+    const size_t cause = message.find(" - ");
+    Reject("it is not one JSON object; at byte {}: {:.120}", position,
+           message.substr(cause == std::string_view::npos ? 0 : cause + 3));
+  }
+
+ private:
+  Values& Next() {
+    if (open_.empty()) Reject("it is not a JSON object. JSON Lines has one object on each line");
+    return open_.back()->shape() == Values::Shape::kList ? open_.back()->Items() : *member_;
+  }
+
+  Values& Open(Values& values) {
+    if (open_.size() == kMaxDepth) Reject("it nests more than {} deep", kMaxDepth);
+    return *open_.emplace_back(&values);
+  }
+
+  bool Scalar(std::string_view text, bool quoted = false) {
+    Next().AddScalar(text, quoted);
+    return true;
+  }
+
+  Values* rows_;
+  std::vector<Values*> open_;
+  Values* member_ = nullptr;
+};
+
+struct Block {
+  size_t file;
+  std::string_view lines;
+  Values values;
+  TablePtr rows;
+};
+
+/// Runs `read`, and names the file and the line that starts at `line` in what it throws.
+template <typename Function>
+void AtLine(const NamedText& file, const std::string_view& line, const Function& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    Reject("cannot read {}: line {}: {}", file.name, 1 + std::count(file.text.data(), line.data(), '\n'), error.what());
+  }
+}
+
+void ParseBlock(const NamedText& file, Block& block) {
+  RowParser parser(block.values);
+  block.values.OpenObject();
+  for (const std::string_view line : Split(block.lines, '\n')) {
+    if (!Trim(line).empty()) AtLine(file, line, [&] { nlohmann::json::sax_parse(line, &parser); });
+  }
+  const auto rows = std::static_pointer_cast<arrow::StructArray>(block.values.Finish());
+  block.rows = arrow::Table::Make(arrow::schema(rows->type()->fields()), rows->fields(), rows->length());
+}
+
+}  // namespace
+
+JsonRows ParseJsonLines(std::span<const NamedText> texts, const SchemaPtr& table_schema,
+                        std::span<const std::string> identifiers) {
+  Values all("", "", table_schema ? arrow::struct_(table_schema->fields()) : nullptr);
+  all.OpenObject();
+  std::vector<Block> blocks;
+  for (size_t file = 0; file < texts.size(); ++file) {
+    for (std::string_view rest = texts[file].text; !rest.empty(); rest.remove_prefix(blocks.back().lines.size())) {
+      blocks.push_back({.file = file, .lines = rest.substr(0, rest.find('\n', kBlockBytes)), .values = all});
+    }
+  }
+  ParallelFor(blocks.size(), [&](size_t i) { ParseBlock(texts[blocks[i].file], blocks[i]); });
+
+  JsonRows result;
+  result.blocks.resize(texts.size());
+  for (const Block& block : blocks) {
+    Reading(texts[block.file].name, [&] { all.Merge(block.values); });
+    result.blocks[block.file].push_back(block.rows);
+  }
+  result.guessed_schema = arrow::schema(all.GuessType(identifiers)->fields());
+  return result;
+}
+
+}  // namespace lakedex
