@@ -1,6 +1,7 @@
 #include "format/avro/arrow_types.h"
 
 #include <arrow/type.h>
+#include <arrow/util/decimal.h>
 
 #include <nlohmann/json.hpp>
 
@@ -146,6 +147,15 @@ std::shared_ptr<arrow::Field> ToArrowField(const std::string& name, const Schema
 std::shared_ptr<arrow::Schema> ToArrowSchema(const Schema& record) {
   if (record.kind != Kind::kRecord) Fail(ErrorKind::kUnsupported, "its Avro schema is not a record");
   return arrow::schema(ToArrowFields(record));
+}
+
+arrow::Decimal128 ToDecimal(std::string_view bytes) {
+  while (bytes.size() > sizeof(arrow::Decimal128) && bytes[0] == ((bytes[1] & 0x80) != 0 ? '\xff' : '\0')) {
+    bytes.remove_prefix(1);
+  }
+  const auto size = static_cast<int32_t>(bytes.size());
+  return Unwrap(arrow::Decimal128::FromBigEndian(reinterpret_cast<const uint8_t*>(bytes.data()), size),
+                ErrorKind::kCorrupt);
 }
 
 Json FromArrowSchema(const arrow::Schema& schema, const std::string& full_name) {

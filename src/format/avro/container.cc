@@ -1,5 +1,8 @@
 #include "format/avro/container.h"
 
+#include <arrow/util/compression.h>
+#include <arrow/util/crc32.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
@@ -11,10 +14,64 @@ namespace {
 
 constexpr std::string_view kMagic = "Obj\x01";
 constexpr size_t kSyncBytes = 16;
+constexpr size_t kMaxBlockBytes = size_t{1} << 31;
 
 const Schema& MetadataSchema() {
   static const SchemaPtr schema = Schema::FromJson(MapOf("bytes"));
   return *schema;
+}
+
+/// For codecs whose blocks do not say how large they become.
+std::string DecompressStream(arrow::Compression::type type, const arrow::util::CodecOptions& options,
+                             std::string_view stored) {
+  const auto codec = Unwrap(arrow::util::Codec::Create(type, options), ErrorKind::kUnsupported);
+  const auto stream = Unwrap(codec->MakeDecompressor());
+  std::string raw((stored.size() * 4) + 1024, '\0');
+  size_t size = 0;
+  while (!stream->IsFinished()) {
+    if (size == raw.size()) raw.resize(size * 2);
+    if (raw.size() > kMaxBlockBytes) Fail(ErrorKind::kUnsupported, "an Avro block holds over 2 GiB");
+    const auto step = Unwrap(
+        stream->Decompress(std::ssize(stored), reinterpret_cast<const uint8_t*>(stored.data()),
+                           static_cast<int64_t>(raw.size() - size), reinterpret_cast<uint8_t*>(raw.data() + size)),
+        ErrorKind::kCorrupt);
+    if (step.bytes_read == 0 && step.bytes_written == 0 && !stream->IsFinished()) {
+      Fail(ErrorKind::kCorrupt, "a compressed Avro block ends too early");
+    }
+    stored.remove_prefix(step.bytes_read);
+    size += step.bytes_written;
+  }
+  raw.resize(size);
+  return raw;
+}
+
+/// Snappy's bytes, which begin with the raw size, and then a checksum of the raw bytes.
+std::string DecompressSnappy(std::string_view stored) {
+  constexpr uint64_t kBestRatio = 32;
+  ByteReader in(stored);
+  const std::string_view compressed = in.Take(stored.size() - sizeof(uint32_t));
+  const uint64_t size = ByteReader(compressed).Varint();
+  if (size > compressed.size() * kBestRatio) Fail(ErrorKind::kCorrupt, "an Avro block claims {} bytes", size);
+  std::string raw(size, '\0');
+  Unwrap(Unwrap(arrow::util::Codec::Create(arrow::Compression::SNAPPY), ErrorKind::kUnsupported)
+             ->Decompress(std::ssize(compressed), reinterpret_cast<const uint8_t*>(compressed.data()), std::ssize(raw),
+                          reinterpret_cast<uint8_t*>(raw.data())),
+         ErrorKind::kCorrupt);
+  if (in.BigEndian<uint32_t>() != arrow::internal::crc32(0, raw.data(), raw.size())) {
+    Fail(ErrorKind::kCorrupt, "an Avro block does not match its checksum");
+  }
+  return raw;
+}
+
+std::string Decompress(const std::string& codec, std::string_view stored) {
+  if (codec == "snappy") return DecompressSnappy(stored);
+  if (codec == "zstandard") return DecompressStream(arrow::Compression::ZSTD, arrow::util::CodecOptions(), stored);
+  if (codec != "deflate") {
+    Fail(ErrorKind::kUnsupported, "it uses the Avro codec '{}'. Write it with deflate, snappy or zstandard.", codec);
+  }
+  arrow::util::GZipCodecOptions options;
+  options.gzip_format = arrow::util::GZipFormat::DEFLATE;
+  return DecompressStream(arrow::Compression::GZIP, options, stored);
 }
 
 }  // namespace
@@ -27,14 +84,13 @@ ContainerReader::ContainerReader(std::string_view file) : in_(file) {
   metadata_ = DecodeDatum(MetadataSchema(), in_).get<std::map<std::string, std::string>>();
   sync_marker_ = in_.Take(kSyncBytes);
   schema_ = Schema::Parse(metadata_["avro.schema"]);
-  if (const std::string& codec = metadata_["avro.codec"]; !codec.empty() && codec != "null") {
-    Fail(ErrorKind::kUnsupported, "it uses the Avro codec '{}'", codec);
-  }
+  codec_ = metadata_.contains("avro.codec") ? metadata_["avro.codec"] : "null";
 }
 
 ContainerReader::Block ContainerReader::Next() {
-  const Block block = {.records = in_.ZigZag(), .bytes = ReadString(in_)};
+  Block block = {.records = in_.ZigZag(), .bytes = ReadString(in_)};
   if (block.records < 0 || in_.Take(kSyncBytes) != sync_marker_) Fail(ErrorKind::kCorrupt, "an Avro block is damaged");
+  if (codec_ != "null") block.bytes = decompressed_ = Decompress(codec_, block.bytes);
   return block;
 }
 

@@ -19,6 +19,8 @@ class ContainerReader {
   explicit ContainerReader(std::string_view file);
 
   const SchemaPtr& schema() const { return schema_; }
+  /// The header's entries, such as Iceberg's "partition-spec".
+  const std::map<std::string, std::string>& metadata() const { return metadata_; }
   bool done() const { return in_.done(); }
   Block Next();
 
@@ -27,6 +29,8 @@ class ContainerReader {
   std::map<std::string, std::string> metadata_;
   SchemaPtr schema_;
   std::string_view sync_marker_;
+  std::string codec_;
+  std::string decompressed_;
 };
 
 bool IsContainer(std::string_view file);
