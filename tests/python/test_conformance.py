@@ -1,0 +1,22 @@
+"""The tables in tests/data, which the real tools wrote, under the checks of support/conformance.py."""
+
+import json
+
+import pytest
+
+from support import conformance
+
+# For each table, the checks that it passes.
+PASSES = {
+    "v9_cow_basic": "read",
+    "v9_cow_bloom": "read",
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "check"), [(name, check) for name, checks in PASSES.items() for check in checks.split()]
+)
+def test_conforms(golden, name, check):
+    root = golden(name)
+    getattr(conformance, check)(json.loads((root / "case.json").read_text()), root)

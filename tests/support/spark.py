@@ -1,0 +1,80 @@
+"""Real Spark with Hudi, on loopback."""
+
+import itertools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from pyspark.sql import SparkSession
+
+JARS = Path(
+    os.environ.get("LAKEDEX_JARS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lakedex")
+)
+
+
+def fetch_jar(group, artifact, version):
+    """The jar's path, after fetching it with Maven if this is its first use."""
+    jar = JARS / f"{artifact}-{version}.jar"
+    if not jar.exists():
+        coordinates = f"-Dartifact={group}:{artifact}:{version}"
+        subprocess.run(["mvn", "-B", "-q", "dependency:copy", coordinates, f"-DoutputDirectory={JARS}"], check=True)
+    return jar
+
+
+def start_spark(hudi_version, scratch):
+    """A process can start one session, and so use one release of Hudi."""
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    settings = {
+        "spark.driver.extraClassPath": fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version),
+        "spark.driver.extraJavaOptions": f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dderby.system.home={scratch}",
+        "spark.driver.memory": "2g",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.default.parallelism": "2",
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": scratch / "warehouse",
+        "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+        "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+        "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
+    }
+    return SparkSession.builder.master("local[2]").config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+
+
+class Hudi:
+    """Spark's `format("hudi")`, taking and giving Arrow tables. They cross as Parquet files."""
+
+    def __init__(self, spark, scratch):
+        self.spark = spark
+        self._files = (Path(scratch, f"{number}.parquet") for number in itertools.count())
+
+    def to_frame(self, rows):
+        file = next(self._files)
+        pq.write_table(rows, file)
+        return self.spark.read.parquet(str(file))
+
+    def to_arrow(self, frame):
+        folder = next(self._files)
+        frame.coalesce(1).write.parquet(str(folder))
+        return pq.read_table(folder)
+
+    def read(self, path, options=None):
+        """The rows, meta columns included."""
+        return self.to_arrow(self.spark.read.format("hudi").options(**options or {}).load(str(path)))
+
+    def write(self, path, rows, options=None, operation="upsert"):
+        """An existing table supplies its own key, partition and ordering fields."""
+        settings = {
+            "hoodie.datasource.write.operation": operation,
+            "hoodie.embed.timeline.server": "false",  # It would listen beyond loopback.
+        }
+        if not Path(path, ".hoodie").exists():
+            settings["hoodie.table.name"] = Path(path).name
+        self.to_frame(rows).write.format("hudi").options(**settings | (options or {})).mode("append").save(str(path))
