@@ -1,0 +1,60 @@
+# Each target installs what it is missing. See docs/development.md.
+BUILD ?= release
+JOBS ?= $(shell nproc)
+
+OUT := build/$(BUILD)
+BIN := $(CURDIR)/.venv/bin
+PYTHON := $(BIN)/python
+CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -name '*.cc')
+
+export AWS_EC2_METADATA_DISABLED := true
+export SPARK_LOCAL_IP := 127.0.0.1
+
+.PHONY: build demo test test-services test-wheel lint format bench clean
+
+# Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
+build:
+	@scripts/setup.sh build
+	@grep -qs 'LAKEDEX_PYTHON:BOOL=ON' $(OUT)/CMakeCache.txt && test -f $(OUT)/build.ninja || \
+	  cmake -S . -B $(OUT) -G Ninja -DCMAKE_BUILD_TYPE=$(if $(filter debug,$(BUILD)),Debug,Release) \
+	    -DLAKEDEX_TESTS=ON -DLAKEDEX_PYTHON=ON -DPython_EXECUTABLE='$(PYTHON)'
+	ninja -C $(OUT) -j$(JOBS) lakedex_cli _native
+	@scripts/link-into-venv.sh $(OUT)
+
+demo: build
+	@PATH='$(BIN)':"$$PATH" examples/demo.sh
+
+test: build
+	@scripts/setup.sh test
+	ninja -C $(OUT) -j$(JOBS)
+	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
+	'$(PYTHON)' -m pytest -q tests/python
+
+# Against real Spark and HBase, on loopback.
+test-services: build
+	@scripts/setup.sh test services
+	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
+
+test-wheel:
+	@scripts/setup.sh build
+	scripts/check-wheel.sh
+
+lint: build
+	@scripts/setup.sh lint
+	@'$(BIN)/clang-format' --dry-run --Werror $(CPP_FILES)
+	'$(BIN)/ruff' format --check --quiet .
+	'$(BIN)/ruff' check --quiet .
+	'$(BIN)/mypy'
+	'$(PYTHON)' scripts/tidy.py --build $(OUT)
+
+format:
+	@scripts/setup.sh lint
+	@'$(BIN)/clang-format' -i $(CPP_FILES)
+	'$(BIN)/ruff' format --quiet .
+
+bench: build
+	@scripts/setup.sh bench
+	'$(PYTHON)' -m bench $(ARGS)
+
+clean:
+	rm -rf build

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "lakedex/options.h"
+
+/// A group of commands is one file with one function here, which main() calls.
+namespace lakedex::cli {
+
+void AddWriteCommands(CLI::App& app);
+void AddReadCommands(CLI::App& app);
+void AddInspectCommands(CLI::App& app);
+void AddServiceCommands(CLI::App& app);
+
+/// Adds a command whose first argument is the table's path.
+CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table);
+/// A flag that takes "a,b", and may be repeated.
+CLI::Option* AddListFlag(CLI::App& command, const std::string& name, std::vector<std::string>& items,
+                         const std::string& description);
+/// -o NAME=VALUE
+void AddOptionsFlag(CLI::App& command, Options& options);
+void AddJsonFlag(CLI::App& command, bool& json);
+
+}  // namespace lakedex::cli

@@ -1,0 +1,50 @@
+#include <exception>
+#include <iostream>
+
+#include "commands.h"
+#include "lakedex/lakedex.h"
+#include "terminal.h"
+
+namespace lakedex::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+int Run(int argc, char** argv) {
+  CLI::App app("Writes, reads and indexes tables in a data lake.", "lakedex");
+  app.set_version_flag("--version", "lakedex " + std::string(LibraryVersion()));
+  app.require_subcommand(0, 1);
+  AddWriteCommands(app);
+  AddReadCommands(app);
+  AddInspectCommands(app);
+  AddServiceCommands(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    Tell("error: " + std::string(error.what()));
+    Tell("See `lakedex " + (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help`.");
+    return kBadUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kBadUsage;
+  }
+  FlushOutput();
+  return 0;
+}
+
+}  // namespace
+}  // namespace lakedex::cli
+
+int main(int argc, char** argv) {
+  try {
+    return lakedex::cli::Run(argc, argv);
+  } catch (const std::exception& error) {
+    lakedex::cli::Tell("error: " + std::string(error.what()));
+    return lakedex::cli::kFailed;
+  }
+}

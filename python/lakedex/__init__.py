@@ -1,0 +1,26 @@
+"""Indexes for tables in a data lake, with no JVM. Start at `write` and `open`."""
+
+# The native module uses the Arrow libraries that pyarrow loads.
+import pyarrow  # noqa: F401
+
+from lakedex._errors import Error
+from lakedex._native import version as __version__
+from lakedex._results import Commit, DataFile, FileGroup, FileSlice, HistoryEntry, LookupStats, ServiceResult
+from lakedex._scan import Scan
+from lakedex._table import Table, open, write
+
+__all__ = [
+    "Commit",
+    "DataFile",
+    "Error",
+    "FileGroup",
+    "FileSlice",
+    "HistoryEntry",
+    "LookupStats",
+    "Scan",
+    "ServiceResult",
+    "Table",
+    "__version__",
+    "open",
+    "write",
+]

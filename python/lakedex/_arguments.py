@@ -1,0 +1,76 @@
+"""Turns what Python callers pass into the plain values that the native module takes."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from lakedex._errors import Error
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+Path = str | os.PathLike[str]
+Rows = ArrowStream | Path | Sequence[Path]
+Names = str | Iterable[str]
+Options = Mapping[str, str | bool | int | float | os.PathLike[str]]
+
+
+def to_path(path: Path) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"a path must be str or os.PathLike, not {type(path).__name__}")
+    return os.fsdecode(path)
+
+
+def to_names(names: Names | None, argument: str) -> list[str]:
+    """Column names, from a list of them or from text such as "a,b"."""
+    if names is None:
+        return []
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    listed = list(names) if isinstance(names, Iterable) else [names]
+    if not all(isinstance(name, str) for name in listed):
+        raise Error(f"{argument} must be a column name or a list of them, not {names!r}")
+    return listed
+
+
+def to_options(options: Options | None) -> dict[str, str]:
+    """Values as Spark would spell them."""
+    spelled = {}
+    for name, value in (options or {}).items():
+        if not isinstance(name, str) or not isinstance(value, str | int | float | os.PathLike):
+            raise Error(f"option {name!r} is {value!r}; give text, a number or a bool")
+        if isinstance(value, os.PathLike):
+            spelled[name] = to_path(value)
+        else:
+            spelled[name] = str(value).lower() if isinstance(value, bool) else str(value)
+    return spelled
+
+
+def to_rows(rows: Any) -> object:
+    """An Arrow stream's capsule, or a list of paths."""
+    if isinstance(rows, str | os.PathLike):
+        return [to_path(rows)]
+    if isinstance(rows, list | tuple) and all(isinstance(path, str | os.PathLike) for path in rows):
+        return [to_path(path) for path in rows]
+    if not hasattr(rows, "__arrow_c_stream__"):
+        raise Error(
+            f"cannot write a {type(rows).__name__}: rows must have __arrow_c_stream__, as Arrow tables and data frames "
+            "do, or be the path of a file. pyarrow.table() and pyarrow.Table.from_pylist() convert plain Python data."
+        )
+    try:
+        return _without_row_numbers(rows).__arrow_c_stream__()
+    except (pa.ArrowException, ValueError, TypeError) as error:
+        raise Error(f"cannot convert the rows to Arrow: {error}") from error
+
+
+def _without_row_numbers(rows: Any) -> Any:
+    """A filtered pandas frame would export its unnamed index as a column."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(rows, pandas.DataFrame):
+        return rows
+    return pa.Table.from_pandas(rows, preserve_index=any(name is not None for name in rows.index.names))

@@ -1,0 +1,100 @@
+"""What calls return."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class LookupStats:
+    """What the write index did to find the keys, in data files."""
+
+    files_considered: int
+    files_pruned_by_range: int
+    files_pruned_by_filter: int
+    files_read: int
+
+
+@dataclass(frozen=True)
+class Commit:
+    """The outcome of a write, which is on disk by the time it is returned.
+
+    `instant` is None if there was nothing to change. `stale` counts the rows that lost to a stored row with a higher
+    precombine value. `bytes_copied` is the part of `bytes_written` taken from older files without encoding it again.
+    """
+
+    instant: str | None
+    inserted: int
+    updated: int
+    deleted: int
+    stale: int
+    files_written: int = field(repr=False)
+    files_spliced: int = field(repr=False)
+    bytes_written: int = field(repr=False)
+    bytes_copied: int = field(repr=False)
+    lookup: LookupStats = field(repr=False)
+    stage_seconds: dict[str, float] = field(repr=False)
+    warnings: list[str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ServiceResult:
+    """The outcome of a table service. `instant` is None if there was nothing to do."""
+
+    instant: str | None
+    files_written: int
+    files_deleted: int
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    """A completed action on the timeline."""
+
+    instant: str
+    completed_at: str
+    action: str
+    operation: str
+    inserted: int
+    updated: int
+    deleted: int
+    files_written: int
+    bytes_written: int
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file, by its path within the table, and the commit that wrote it."""
+
+    path: str
+    instant: str
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class FileSlice:
+    """One version of a file group: a Parquet base file and the logs that change its rows."""
+
+    instant: str
+    base: DataFile | None
+    logs: list[DataFile]
+
+
+@dataclass(frozen=True)
+class FileGroup:
+    """The unit that a key belongs to and that a write replaces. Its slices come oldest first."""
+
+    partition: str
+    file_id: str
+    slices: list[FileSlice]
+
+
+def to_commit(fields: dict[str, Any]) -> Commit:
+    nested = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
+    return Commit(**fields | nested)
+
+
+def to_file_group(fields: dict[str, Any]) -> FileGroup:
+    slices = [
+        FileSlice(s["instant"], s["base"] and DataFile(**s["base"]), [DataFile(**log) for log in s["logs"]])
+        for s in fields["slices"]
+    ]
+    return FileGroup(fields["partition"], fields["file_id"], slices)

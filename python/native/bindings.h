@@ -1,0 +1,35 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+
+#include "lakedex/table.h"
+
+/// The module `lakedex._native`. It passes plain values, dicts and Arrow capsules; the package gives them their shape.
+namespace lakedex::python {
+
+namespace nb = nanobind;
+
+void BindWrites(nb::module_& module, nb::class_<Table>& table);
+void BindScans(nb::module_& module, nb::class_<Table>& table);
+
+/// Lets other Python threads run meanwhile.
+template <typename Function>
+auto WithoutGil(const Function& function) {
+  const nb::gil_scoped_release released;
+  return function();
+}
+
+/// Arrow's PyCapsule interface: what `__arrow_c_stream__` and `__arrow_c_schema__` return.
+std::shared_ptr<arrow::RecordBatchReader> ImportStream(const nb::capsule& capsule);
+nb::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader);
+nb::capsule ExportSchema(const arrow::Schema& schema);
+
+}  // namespace lakedex::python

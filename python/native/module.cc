@@ -1,0 +1,30 @@
+#include "bindings.h"
+#include "lakedex/lakedex.h"
+
+namespace lakedex::python {
+namespace {
+
+void RaiseError(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type = nb::module_::import_("lakedex._errors").attr("Error");
+    // A message may quote bytes that are not UTF-8.
+    const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+    PyErr_SetObject(type.ptr(), type(message, std::string(Name(error.kind()))).ptr());
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  nb::register_exception_translator(RaiseError);
+  module.attr("version") = std::string(LibraryVersion());
+  nb::class_<Table> table(module, "Table");
+  table.def_static("open", &Table::Open, nb::call_guard<nb::gil_scoped_release>());
+  table.def_prop_ro("path", &Table::path);
+  BindWrites(module, table);
+  BindScans(module, table);
+}
+
+}  // namespace lakedex::python

@@ -1,0 +1,134 @@
+#include "bindings.h"
+
+namespace lakedex::python {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// `rows` is an Arrow stream's capsule, or a list of paths.
+Input ToInput(const nb::handle& rows) {
+  if (nb::isinstance<nb::capsule>(rows)) return ImportStream(nb::borrow<nb::capsule>(rows));
+  return InputFiles{.paths = nb::cast<Names>(rows)};
+}
+
+nb::dict ToDict(const LookupStats& lookup) {
+  nb::dict fields;
+  fields["files_considered"] = lookup.files_considered;
+  fields["files_pruned_by_range"] = lookup.files_pruned_by_range;
+  fields["files_pruned_by_filter"] = lookup.files_pruned_by_filter;
+  fields["files_read"] = lookup.files_read;
+  return fields;
+}
+
+nb::dict ToDict(const Commit& commit) {
+  nb::dict fields;
+  fields["instant"] = commit.instant;
+  fields["inserted"] = commit.inserted;
+  fields["updated"] = commit.updated;
+  fields["deleted"] = commit.deleted;
+  fields["stale"] = commit.stale;
+  fields["files_written"] = commit.files_written;
+  fields["files_spliced"] = commit.files_spliced;
+  fields["bytes_written"] = commit.bytes_written;
+  fields["bytes_copied"] = commit.bytes_copied;
+  fields["lookup"] = ToDict(commit.lookup);
+  fields["stage_seconds"] = commit.stage_seconds;
+  fields["warnings"] = commit.warnings;
+  return fields;
+}
+
+nb::dict ToDict(const ServiceResult& result) {
+  nb::dict fields;
+  fields["instant"] = result.instant;
+  fields["files_written"] = result.files_written;
+  fields["files_deleted"] = result.files_deleted;
+  return fields;
+}
+
+nb::dict ToDict(const HistoryEntry& entry) {
+  nb::dict fields;
+  fields["instant"] = entry.instant;
+  fields["completed_at"] = entry.completed_at;
+  fields["action"] = entry.action;
+  fields["operation"] = entry.operation;
+  fields["inserted"] = entry.inserted;
+  fields["updated"] = entry.updated;
+  fields["deleted"] = entry.deleted;
+  fields["files_written"] = entry.files_written;
+  fields["bytes_written"] = entry.bytes_written;
+  return fields;
+}
+
+nb::dict ToDict(const DataFile& file) {
+  nb::dict fields;
+  fields["path"] = file.path;
+  fields["instant"] = file.instant;
+  fields["size_bytes"] = file.size_bytes;
+  return fields;
+}
+
+template <typename Item>
+nb::list ToList(const std::vector<Item>& items);
+
+nb::dict ToDict(const FileSlice& slice) {
+  nb::dict fields;
+  fields["instant"] = slice.instant;
+  fields["base"] = slice.base ? nb::object(ToDict(*slice.base)) : nb::none();
+  fields["logs"] = ToList(slice.logs);
+  return fields;
+}
+
+nb::dict ToDict(const FileGroup& group) {
+  nb::dict fields;
+  fields["partition"] = group.partition;
+  fields["file_id"] = group.file_id;
+  fields["slices"] = ToList(group.slices);
+  return fields;
+}
+
+template <typename Item>
+nb::list ToList(const std::vector<Item>& items) {
+  nb::list list;
+  for (const Item& item : items) list.append(ToDict(item));
+  return list;
+}
+
+nb::dict WriteRows(const std::string& path, const nb::handle& rows, std::string operation, Names key, Names precombine,
+                   Names partition_by, std::string table_type, std::string index, Options options) {
+  const Input input = ToInput(rows);
+  return ToDict(WithoutGil([&] {
+    return Write(path, input,
+                 {.operation = std::move(operation),
+                  .key = std::move(key),
+                  .precombine = std::move(precombine),
+                  .partition_by = std::move(partition_by),
+                  .table_type = std::move(table_type),
+                  .index = std::move(index),
+                  .options = std::move(options)});
+  }));
+}
+
+auto Operation(Commit (Table::*apply)(const Input&) const) {
+  return [apply](const Table& table, const nb::handle& rows) {
+    const Input input = ToInput(rows);
+    return ToDict(WithoutGil([&] { return (table.*apply)(input); }));
+  };
+}
+
+auto Service(ServiceResult (Table::*run)() const) {
+  return [run](const Table& table) { return ToDict(WithoutGil([&] { return (table.*run)(); })); };
+}
+
+}  // namespace
+
+void BindWrites(nb::module_& module, nb::class_<Table>& table) {
+  module.def("write", &WriteRows);
+  table.def("upsert", Operation(&Table::Upsert));
+  table.def("insert", Operation(&Table::Insert));
+  table.def("delete", Operation(&Table::Delete));
+  table.def("clean", Service(&Table::Clean));
+  table.def("history", [](const Table& self) { return ToList(WithoutGil([&] { return self.History(); })); });
+  table.def("files", [](const Table& self) { return ToList(WithoutGil([&] { return self.Files(); })); });
+}
+
+}  // namespace lakedex::python

@@ -1,0 +1,51 @@
+#!/bin/bash
+# setup.sh GROUP...: installs what is missing for build, test, lint, services or bench.
+# System packages come from apt; Python packages, which pyproject.toml lists by group, go into .venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+apt_install() {
+  if ! command -v apt-get >/dev/null; then
+    echo "note: there is no apt here. Make sure of the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+python_is_complete() {
+  python3 -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null
+}
+
+pip_install() {
+  if [[ ! -x .venv/bin/pip ]]; then
+    python_is_complete || apt_install python3 python3-dev python3-venv
+    python3 -m venv .venv
+  fi
+  local wanted stamp=.venv/installed-$1
+  wanted=$(sed -n "/^\[dependency-groups\]/,/^$/{/^$1 = /p}" pyproject.toml)
+  [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
+  grep -o '"[^"]*"' <<<"$wanted" | tr -d '"' | xargs -d '\n' .venv/bin/pip install --quiet --disable-pip-version-check
+  echo "$wanted" >"$stamp"
+}
+
+for group in "$@"; do
+  case $group in
+    build)
+      apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
+        libgtest-dev libgmock-dev tzdata
+      ;;
+    services)
+      command -v java >/dev/null || apt_install default-jre-headless
+      command -v mvn >/dev/null || apt_install maven
+      ;;
+  esac
+  pip_install "$group"
+done

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(lakedex_tests ${sources})
+target_include_directories(lakedex_tests PRIVATE .)
+target_compile_definitions(lakedex_tests PRIVATE LAKEDEX_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+# Tests compile in half the time without optimisation; the library that they exercise keeps its own.
+target_compile_options(lakedex_tests PRIVATE -O0)
+target_link_libraries(lakedex_tests PRIVATE lakedex lakedex_internals GTest::gmock_main)
+target_precompile_headers(lakedex_tests PRIVATE ${LAKEDEX_COMMON_HEADERS} <gmock/gmock.h>)
+add_test(NAME unit COMMAND lakedex_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true)
