@@ -31,10 +31,9 @@ target_compile_options(lakedex_warnings INTERFACE -Wall -Wextra -Wno-missing-fie
 # What code under src/ needs. The command and the Python module do not get it, so they can use the public API alone.
 add_library(lakedex_internals INTERFACE)
 target_include_directories(lakedex_internals INTERFACE src)
-target_include_directories(lakedex_internals SYSTEM INTERFACE "${XXHASH_INCLUDE_DIR}")
 target_compile_definitions(lakedex_internals INTERFACE XXH_INLINE_ALL LAKEDEX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lakedex_internals INTERFACE
-  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json)
+  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json xxHash::xxhash)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 add_library(lakedex STATIC ${library_sources})
