@@ -23,6 +23,8 @@ struct Commit {
   int64_t updated = 0;
   int64_t deleted = 0;
   int64_t stale = 0;  ///< Rows that lost to a stored row with a higher precombine value.
+  /// Merge-on-read: those of `updated` that were logged without reading the stored row, and so may prove stale or new.
+  int64_t unchecked = 0;
 
   int64_t files_written = 0;
   int64_t files_spliced = 0;

@@ -40,6 +40,10 @@ class Table {
 
   /// Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves.
   ServiceResult Clean() const;
+  /// Merge-on-read: folds every log into a new base file, after running the compactions that were left pending.
+  ServiceResult Compact() const;
+  /// Consistent-hashing bucket index: splits the buckets that are too large and merges those that are small.
+  ServiceResult Cluster() const;
 
  private:
   Table(std::string path, Options options);

@@ -63,6 +63,8 @@ struct WriteIndexTraits {
   bool global = false;                 ///< Keys are unique across partitions, so an update can move a row.
   bool indexes_log_files = false;      ///< Inserts may go straight to log files.
   bool implicit_with_storage = false;  ///< The data files are the index; Update() is never called.
+  bool moves_rows = true;              ///< Global: a row follows its partition values. If false it stays where it is.
+  bool assigns_groups = false;         ///< Locate() gives every key a group, which need not hold it, or exist, yet.
 };
 
 /// Tells an upsert which file group holds each key, so that it touches only those groups. One object serves one write.
@@ -72,6 +74,8 @@ class WriteIndex {
   virtual WriteIndexTraits traits() const = 0;
   /// Hudi's "tag location". Missing a key that the table holds would double its row.
   virtual Locations Locate(const KeyBatch& batch) = 0;
+  /// Called before any file of these partitions is written. Locate() itself must change nothing: reads use it too.
+  virtual void BeforeWriting(std::span<const std::string> /*partitions*/) {}
   /// Hudi's "update location": called after the data files are written and before `instant` completes. It may never
   /// complete, so Locate() must ignore what was recorded here until TableView::IsCommitted(instant).
   virtual void Update(const std::string& /*instant*/, std::span<const GroupChange> /*changes*/) {}

@@ -8,8 +8,11 @@ from support import conformance
 
 # For each table, the checks that it passes.
 PASSES = {
-    "v9_cow_basic": "read",
-    "v9_cow_bloom": "read",
+    "v9_cow_basic": "read replay resume",
+    "v9_cow_bloom": "read replay resume",
+    "v9_cow_archived": "read replay resume",
+    "v9_cow_complex_keys": "read replay resume",
+    "v9_cow_failed_writes": "read replay resume",
 }
 
 

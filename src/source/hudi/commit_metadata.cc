@@ -71,6 +71,8 @@ CommitMetadata CommitMetadata::Parse(std::string_view file) {
     for (const Json& entry : stats) {
       WriteStat& stat =
           commit.stats.emplace_back(WriteStat{partition, TextMember(entry, "fileId"), TextMember(entry, "path")});
+      if (const std::string previous = TextMember(entry, "prevCommit"); previous != "null")
+        stat.previous_instant = previous;
       for (const auto& [name, member] : kCounts) stat.*member = NumberMember(entry, name);
     }
   }

@@ -4,6 +4,7 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/table.h>
 
+#include <charconv>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -126,6 +127,19 @@ std::string EscapePartitionValue(std::string_view value, std::string_view also) 
   return escaped;
 }
 
+std::string UnescapePartitionValue(std::string_view text) {
+  std::string value;
+  for (size_t i = 0; i < text.size(); ++i) {
+    uint8_t byte = 0;
+    const char* digits = text.data() + i + 1;
+    const bool is_escape =
+        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    value += is_escape ? static_cast<char>(byte) : text[i];
+    if (is_escape) i += 2;
+  }
+  return value;
+}
+
 KeyGenerator KeyGenerator::Of(const TableConfig& config) {
   const std::string type = config.key_generator();
   return {.key_fields = config.key_fields(),
@@ -176,6 +190,24 @@ std::vector<PartitionRows> KeyGenerator::Partition(const arrow::Table& rows) con
     for (const auto* piece : entry.second) partition.rows.insert(partition.rows.end(), piece->begin(), piece->end());
     return partition;
   });
+}
+
+std::vector<ColumnPtr> KeyGenerator::PartitionValues(const std::string& path, const arrow::Schema& schema) const {
+  const std::vector<std::string_view> names =
+      partition_fields.size() == 1 ? std::vector<std::string_view>{path} : Split(path, '/');
+  if (names.size() != partition_fields.size()) {
+    Fail(ErrorKind::kUnsupported, "cannot tell the values of '{}' from the partition '{}'",
+         Join(partition_fields, "', '"), path);
+  }
+  std::vector<ColumnPtr> values;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string_view name = hive_style ? names[i].substr(names[i].find('=') + 1) : names[i];
+    const FieldPtr field = FindField(schema, partition_fields[i]);
+    values.push_back(name == kDefaultPartition
+                         ? NullColumn(field->type(), 1)
+                         : ParseKeyText(url_encode ? UnescapePartitionValue(name) : name, *field));
+  }
+  return values;
 }
 
 }  // namespace lakedex::hudi

@@ -18,6 +18,10 @@ struct KeyGenerator {
   /// The rows, ascending, under each partition path; sorted by path.
   std::vector<PartitionRows> Partition(const arrow::Table& rows) const;
 
+  /// The reverse: one row of values, in the types of `schema`, for each partition field. Throws if the path is
+  /// ambiguous.
+  std::vector<ColumnPtr> PartitionValues(const std::string& path, const arrow::Schema& schema) const;
+
   std::vector<std::string> key_fields;
   std::vector<std::string> partition_fields;
   bool names_key_fields = false;  ///< `id:1` rather than `1`.
@@ -27,5 +31,6 @@ struct KeyGenerator {
 
 /// %XX for the characters that Hudi escapes in a partition value, and for those in `also`.
 std::string EscapePartitionValue(std::string_view value, std::string_view also = "");
+std::string UnescapePartitionValue(std::string_view text);
 
 }  // namespace lakedex::hudi

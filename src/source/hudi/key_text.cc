@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/conform.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -88,6 +89,14 @@ bool HasKeyText(const arrow::DataType& type) {
 ColumnPtr KeyText(const ColumnPtr& column) {
   if (column->type()->id() == arrow::Type::STRING) return column;
   return std::make_shared<arrow::ChunkedArray>(ParallelMap(column->chunks(), ArrayText), arrow::utf8());
+}
+
+ColumnPtr ParseKeyText(std::string_view text, const arrow::Field& field) {
+  if (field.type()->id() == arrow::Type::BINARY)
+    Fail(ErrorKind::kUnsupported, "cannot take the binary column '{}' from a path", field.name());
+  const ColumnPtr column = StringColumn({&text, 1});
+  if (field.type()->id() != arrow::Type::TIMESTAMP) return Conform(column, field, Origin::kText);
+  return Unwrap(Conform(column, *field.WithType(arrow::int64()), Origin::kText)->View(field.type()));
 }
 
 }  // namespace lakedex::hudi

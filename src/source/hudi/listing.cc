@@ -90,4 +90,10 @@ std::vector<DataFile> FilesOf(const FileSlice& slice) {
   return files;
 }
 
+int64_t SizeOf(const FileSlice& slice) {
+  int64_t bytes = slice.base ? slice.base->size_bytes : 0;
+  for (const DataFile& log : slice.logs) bytes += log.size_bytes;
+  return bytes;
+}
+
 }  // namespace lakedex::hudi

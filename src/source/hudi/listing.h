@@ -19,5 +19,6 @@ std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& time
 
 /// The base file, if any, then the logs.
 std::vector<DataFile> FilesOf(const FileSlice& slice);
+int64_t SizeOf(const FileSlice& slice);
 
 }  // namespace lakedex::hudi

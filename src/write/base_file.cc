@@ -1,0 +1,92 @@
+#include "write/base_file.h"
+
+#include <arrow/table.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "format/parquet/column_access.h"
+#include "source/hudi/key_footer.h"
+#include "source/hudi/meta_columns.h"
+
+namespace lakedex {
+namespace {
+
+using hudi::kKeyColumn;
+using hudi::kMetaColumns;
+
+/// Whether the parent's key range is still exact for the rows that stay, and in the order in which we extend it.
+bool RangeHolds(const pq::File& parent, const pq::Edit& edit, const hudi::KeyRange& range) {
+  const auto orders_differ = [](const std::string& key) {
+    return std::ranges::any_of(key, [](char c) { return static_cast<uint8_t>(c) >= 0xee; });
+  };
+  if (edit.appended->num_rows() > 0 && (orders_differ(range.min) || orders_differ(range.max))) return false;
+  const ColumnPtr deleted = pq::ReadAt(parent, arrow::field(kMetaColumns[kKeyColumn], arrow::utf8()), edit.deleted);
+  std::vector<std::string_view> keys;
+  AppendViews(*deleted, keys);
+  return std::ranges::none_of(keys, [&](std::string_view key) { return key == range.min || key == range.max; });
+}
+
+void AddRemainingKeys(const pq::File& parent, const pq::Edit& edit, hudi::KeyFooter& footer) {
+  std::vector<std::string_view> remaining;
+  for (const pq::RowGroup& group : parent.row_groups()) {
+    pq::VisitStrings(parent, group, kMetaColumns[kKeyColumn],
+                     [&](int64_t first, std::span<const std::string_view> keys) {
+                       remaining.assign(keys.begin(), keys.end());
+                       const std::span<const int64_t> deleted = pq::Within(edit.deleted, first, std::ssize(keys));
+                       for (auto position = deleted.rbegin(); position != deleted.rend(); ++position) {
+                         remaining[*position - first] = remaining.back();
+                         remaining.pop_back();
+                       }
+                       footer.Add(remaining);
+                     });
+  }
+}
+
+/// Hashing every key of a file costs more than splicing it, so the parent's filter is kept or extended where it can be.
+void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettings& settings, pq::KeyValues& entries) {
+  std::vector<std::string_view> added;
+  AppendViews(*edit.appended->column(kKeyColumn), added);
+  const auto range = parent != nullptr ? hudi::KeyRange::Read(parent->key_values()) : std::nullopt;
+  std::optional<hudi::KeyFooter> footer;
+  if (range && hudi::HasKeyFilter(parent->key_values()) && RangeHolds(*parent, edit, *range)) {
+    if (added.empty() && hudi::HasKeyFilter(entries)) return;
+    auto filter = Reading(parent->name(), [&] { return hudi::ReadKeyFilter(parent->key_values()); });
+    if (added.empty() || filter->room() >= std::ssize(added)) footer.emplace(std::move(*filter), range);
+  }
+  if (!footer) {
+    const int64_t keys = (parent != nullptr ? parent->rows() - std::ssize(edit.deleted) : 0) + std::ssize(added);
+    footer.emplace(hudi::BloomFilter::ForKeys(keys + keys / 4, settings.bloom_error_rate));
+    if (parent != nullptr) AddRemainingKeys(*parent, edit, *footer);
+  }
+  footer->Add(added);
+  footer->WriteTo(entries);
+}
+
+}  // namespace
+
+WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
+                          const FileSettings& settings) {
+  const SchemaPtr schema = edit.appended->schema();
+  const int64_t appended = edit.appended->num_rows();
+  std::vector<ColumnPtr> columns = edit.appended->columns();
+  columns[hudi::kFileNameColumn] = ConstantColumn(name, appended);
+  edit.appended = arrow::Table::Make(schema, std::move(columns), appended);
+  edit.constants[hudi::kFileNameColumn] = name;
+  edit.unchanged.insert(kKeyColumn);
+
+  const bool splices = parent != nullptr && settings.splice && pq::CanSplice(*parent, edit);
+  pq::KeyValues footer = splices ? parent->key_values() : pq::KeyValues();
+  pq::Writer writer(out, splices ? parent->layout() : pq::Layout::For(*schema), settings.parquet);
+  if (splices) {
+    pq::Splice(*parent, edit, writer);
+  } else if (parent != nullptr) {
+    pq::Rewrite(*parent, edit, schema, writer);
+  } else {
+    writer.Append(*edit.appended);
+  }
+  PutKeyFooter(parent, edit, settings, footer);
+  return {writer.Finish(footer), splices};
+}
+
+}  // namespace lakedex

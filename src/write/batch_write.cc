@@ -1,0 +1,171 @@
+#include "write/batch_write.h"
+
+#include <arrow/table.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "write/kept_rows.h"
+#include "write/key_form.h"
+#include "write/metadata/upkeep.h"
+#include "write/packing.h"
+#include "write/partition_folders.h"
+#include "write/run_task.h"
+#include "write/services/plans.h"
+#include "write/transaction.h"
+#include "write_index/registry.h"
+
+namespace lakedex {
+namespace {
+
+std::unique_ptr<WriteIndex> MakeIndex(const hudi::Snapshot& table, const IndexChoice& choice) {
+  std::unique_ptr<WriteIndex> index = FindWriteIndex(choice.name())(table, choice.options());
+  if (!index) Reject("the factory of the write index '{}' returned null", choice.name());
+  return index;
+}
+
+bool HasRecordIndex(const hudi::Snapshot& table) {
+  return std::ranges::count(SplitList(table.config().Get(hudi::property::kMetadataPartitions)), "record_index") > 0;
+}
+
+std::vector<GroupChange> KeyChanges(const Batch& batch, const std::vector<Task>& tasks) {
+  std::vector<GroupChange> changes = ParallelMap(tasks, [&](const Task& task) {
+    GroupChange change = {task.partition, task.file_id};
+    change.added.reserve(task.inserts.size());
+    for (const int64_t row : task.inserts) change.added.push_back(batch.keys.keys[row]);
+    for (const int64_t row : task.deletes.rows) change.removed.push_back(batch.keys.keys[row]);
+    return change;
+  });
+  std::erase_if(changes, [](const GroupChange& change) { return change.added.empty() && change.removed.empty(); });
+  return changes;
+}
+
+/// The clustering would replace the group with the rows that it had when it was planned.
+void CheckNotBeingClustered(const hudi::Snapshot& table, const std::vector<Task>& tasks, const GroupSet& clustered,
+                            bool whole_partition) {
+  for (const Task& task : tasks) {
+    const auto next = clustered.lower_bound({task.partition, whole_partition ? "" : task.file_id});
+    if (next == clustered.end() || next->first != task.partition || (!whole_partition && next->second != task.file_id))
+      continue;
+    Fail(ErrorKind::kConflict,
+         "cannot write to {}: a pending clustering has the file group '{}'. Run or cancel the clustering with Spark "
+         "first.",
+         table.location(), JoinPath(next->first, next->second));
+  }
+}
+
+}  // namespace
+
+BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, const WriteSettings& settings)
+    : settings_(settings),
+      choice_(table, settings.options),
+      traits_(MakeIndex(table, choice_)->traits()),
+      schema_(TableSchema::Of(table)),
+      generator_(KeyGeneratorFor(table)) {
+  metadata::CheckUpkeep(table, choice_.options());
+  const bool deletes = settings.operation == Operation::kDelete;
+  if (!schema_.arrow)
+    schema_ = TableSchema::ForNewTable(*input.rows->schema(), table.config().Get(hudi::property::kName));
+  if (deletes && traits_.global) generator_.partition_fields.clear();  // The key alone finds the row.
+  batch_ = Batch::Prepare(input, schema_, generator_, table.config().ordering_fields(), settings.operation);
+  ReuseStoredFolders(table, batch_.keys.partitions);
+  CheckPartitionFolders(table, batch_.keys.partitions);
+  if (settings.combines || LooksUp(table)) batch_.Combine(traits_.global);
+}
+
+/// Rows that are logged to a group merge by key when read, so there an insert can only be an upsert.
+bool BatchWrite::LooksUp(const hudi::Snapshot& table) const {
+  return settings_.operation == Operation::kUpsert || settings_.operation == Operation::kDelete ||
+         settings_.skips_stored_keys || (traits_.assigns_groups && table.config().is_merge_on_read());
+}
+
+void BatchWrite::Run(LockedTable& locked, Commit& commit) {
+  StageClock clock(commit);
+  locked.Recover();
+  const hudi::Snapshot& table = locked.snapshot();
+
+  const std::unique_ptr<WriteIndex> index = MakeIndex(table, choice_);
+  Resolution resolution = LocateAndResolve(table, *index, commit, clock);
+  commit.inserted = resolution.counts.inserted;
+  commit.updated = resolution.counts.updated;
+  commit.deleted = resolution.counts.deleted;
+  commit.stale = resolution.counts.stale;
+  commit.unchecked = resolution.counts.unchecked;
+
+  const std::vector<Task> tasks = Plan(table, std::move(resolution));
+  clock.EndStage("plan");
+  // An empty first batch is committed all the same, which gives the table its schema.
+  if (tasks.empty() && (table.schema() || settings_.operation == Operation::kDelete)) return;
+  locked.Store();
+  choice_.Store(table.storage());
+  WriteAndCommit(table, tasks, *index, commit, clock);
+}
+
+Resolution BatchWrite::LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit,
+                                        StageClock& clock) const {
+  const bool looks_up = LooksUp(table);
+  const Locations located = looks_up || traits_.assigns_groups ? index.Locate(batch_.keys) : Locations();
+  commit.lookup = located.stats;
+  clock.EndStage("locate");
+  // A record index must learn which keys are new, and only the files can say where the index just assigns groups.
+  const bool must_check = HasRecordIndex(table) && traits_.assigns_groups;
+  return Resolve(table, batch_, located.groups,
+                 {.index = traits_,
+                  .looks_up = looks_up,
+                  .skips_stored_keys = settings_.skips_stored_keys,
+                  .logs_new_groups = traits_.indexes_log_files && settings_.operation != Operation::kBulkInsert,
+                  .check_stored_bytes = must_check ? INT64_MAX : settings_.check_stored_bytes});
+}
+
+std::vector<Task> BatchWrite::Plan(const hudi::Snapshot& table, Resolution resolution) {
+  TakePartitionValues(resolution.kept, generator_, batch_);
+  const GroupSet clustered = GroupsAwaitingClustering(table.timeline());
+  CheckNotBeingClustered(table, resolution.tasks, clustered, traits_.assigns_groups);
+
+  const bool is_bulk = settings_.operation == Operation::kBulkInsert;
+  PackingRules rules = {.files = settings_.files,
+                        .fills_small_files = !is_bulk,
+                        .to_logs = table.config().is_merge_on_read() && traits_.indexes_log_files && !is_bulk,
+                        .busy_groups = GroupsAwaitingCompaction(table.timeline())};
+  rules.busy_groups.insert(clustered.begin(), clustered.end());
+  PackInserts(table, batch_, resolution.unplaced, rules, resolution.tasks);
+  return std::move(resolution.tasks);
+}
+
+void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<Task>& tasks, WriteIndex& index,
+                                Commit& commit, StageClock& clock) const {
+  const TaskContext context = {table, schema_, batch_, settings_.files, table.timeline().NextTime()};
+  hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)), .schema = schema_.avro};
+  std::set<std::string> partitions;
+  for (const Task& task : tasks) {
+    written.stats.push_back(DescribeTask(task, context.instant));
+    partitions.insert(task.partition);
+  }
+  index.BeforeWriting(std::vector(partitions.begin(), partitions.end()));
+  Transaction transaction(table, choice_.options(),
+                          table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit,
+                          context.instant);
+  transaction.Begin(written.stats);
+  std::vector<TaskResult> results(tasks.size());
+  ParallelFor(tasks.size(), [&](size_t i) { results[i] = RunTask(context, tasks[i], i); });
+  for (size_t i = 0; i < results.size(); ++i) {
+    written.stats[i] = results[i].stat;
+    commit.files_spliced += results[i].is_spliced ? 1 : 0;
+    commit.bytes_written += results[i].stat.size_bytes;
+    commit.bytes_copied += results[i].copied_bytes;
+  }
+  commit.files_written = std::ssize(results);
+  clock.EndStage("write");
+
+  const bool needs_keys = !traits_.implicit_with_storage || HasRecordIndex(table);
+  const std::vector<GroupChange> changes = needs_keys ? KeyChanges(batch_, tasks) : std::vector<GroupChange>();
+  if (!traits_.implicit_with_storage) index.Update(context.instant, changes);
+  transaction.Commit(written, changes);
+  commit.instant = context.instant;
+  clock.EndStage("commit");
+}
+
+}  // namespace lakedex

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "lakedex/options.h"
+#include "source/hudi/snapshot.h"
+
+namespace lakedex {
+
+/// Which write index a table uses. Hudi does not record it, and two writers that disagree double keys; so the first
+/// write that names an index stores it in .hoodie/lakedex.properties, with the options that define it.
+class IndexChoice {
+ public:
+  /// Changes nothing. Throws if `options` contradict what is stored, or what the table's files show.
+  IndexChoice(const hudi::Snapshot& table, const Options& options);
+
+  const std::string& name() const { return name_; }
+  /// The given options, over the stored ones. `lakedex.index` among them is name().
+  const Options& options() const { return options_; }
+
+  /// Does nothing if there is nothing new to store.
+  void Store(Storage& table) const;
+
+ private:
+  std::string name_;
+  Options options_;
+  Options to_store_;
+};
+
+}  // namespace lakedex

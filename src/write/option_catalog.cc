@@ -1,0 +1,266 @@
+#include "write/option_catalog.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string_view>
+
+#include "base/errors.h"
+#include "base/text.h"
+
+namespace lakedex {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+/// Each line is one option: its usual name, then any others that Hudi takes for it.
+const std::vector<Names>& Honoured() {
+  static const std::vector<Names> options = {
+      // The table
+      {option::kKey, "hoodie.table.recordkey.fields"},
+      {option::kPrecombine, "hoodie.table.ordering.fields", "hoodie.table.precombine.field",
+       "hoodie.datasource.write.precombine.fields", "hoodie.payload.ordering.field"},
+      {option::kPartitionBy, "hoodie.table.partition.fields"},
+      {option::kTableType, "hoodie.table.type", "hoodie.datasource.write.storage.type"},
+      {"hoodie.table.name", "hoodie.datasource.write.table.name"},
+      {"hoodie.database.name"},
+      {"hoodie.write.table.version", "hoodie.table.version"},
+      {"hoodie.table.timeline.timezone"},
+      {"hoodie.datasource.write.keygenerator.class", "hoodie.table.keygenerator.class"},
+      {"hoodie.datasource.write.keygenerator.type", "hoodie.table.keygenerator.type"},
+      {"hoodie.datasource.write.hive_style_partitioning"},
+      {"hoodie.datasource.write.partitionpath.urlencode"},
+      {"hoodie.write.record.merge.mode", "hoodie.record.merge.mode"},
+      {"hoodie.datasource.write.payload.class", "hoodie.compaction.payload.class"},
+      // The write
+      {option::kOperation},
+      {"hoodie.combine.before.insert"},
+      {"hoodie.datasource.write.insert.drop.duplicates"},
+      {"lakedex.mor.check.stored.bytes"},
+      // Files
+      {"hoodie.parquet.max.file.size"},
+      {"hoodie.parquet.small.file.limit"},
+      {"hoodie.copyonwrite.insert.auto.split"},
+      {"hoodie.copyonwrite.insert.split.size"},
+      {"hoodie.parquet.compression.codec"},
+      {"hoodie.parquet.block.size"},
+      {"hoodie.parquet.page.size"},
+      {"hoodie.parquet.dictionary.enabled"},
+      {"hoodie.index.bloom.fpp"},
+      {"lakedex.parquet.page.rows"},
+      {"lakedex.parquet.row.group.rows"},
+      {"lakedex.splice"},
+      // Indexes
+      {option::kIndex},
+      {"lakedex.index.switch"},
+      {option::kIndexType},
+      {option::kBucketEngine},
+      {"hoodie.simple.index.update.partition.path"},
+      {"hoodie.bloom.index.update.partition.path"},
+      {"hoodie.record.index.update.partition.path"},
+      {"hoodie.hbase.index.update.partition.path"},
+      {"hoodie.bucket.index.num.buckets"},
+      {"hoodie.bucket.index.hash.field"},
+      {"hoodie.bucket.index.min.num.buckets"},
+      {"hoodie.bucket.index.max.num.buckets"},
+      {"hoodie.bucket.index.split.threshold"},
+      {"hoodie.bucket.index.merge.threshold"},
+      {"hoodie.metadata.enable"},
+      // Services
+      {"hoodie.table.services.enabled"},
+      {"hoodie.clean.automatic"},
+      {"hoodie.clean.policy", "hoodie.cleaner.policy"},
+      {"hoodie.clean.commits.retained", "hoodie.cleaner.commits.retained"},
+      {"hoodie.clean.fileversions.retained", "hoodie.cleaner.fileversions.retained"},
+      {"hoodie.compact.inline"},
+      {"hoodie.compact.inline.max.delta.commits"},
+      {"hoodie.clustering.inline"},
+      {"hoodie.clustering.inline.max.commits"},
+  };
+  return options;
+}
+
+/// Options of which we implement one value; any other would change results. An empty value means "not set".
+const std::map<std::string_view, std::string_view>& Fixed() {
+  static const std::map<std::string_view, std::string_view> options = {
+      {"hoodie.allow.operation.metadata.field", "false"},
+      {"hoodie.base.file.format", "PARQUET"},
+      {"hoodie.bootstrap.base.path", ""},
+      {"hoodie.bucket.index.partition.expressions", ""},
+      {"hoodie.combine.before.delete", "true"},
+      {"hoodie.combine.before.upsert", "true"},
+      {"hoodie.datasource.hive_sync.enable", "false"},
+      {"hoodie.datasource.insert.dup.policy", "none"},
+      {"hoodie.datasource.meta.sync.enable", "false"},
+      {"hoodie.datasource.write.drop.partition.columns", "false"},
+      {"hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled", "false"},
+      {"hoodie.datasource.write.partitions.to.delete", ""},
+      {"hoodie.datasource.write.reconcile.schema", "false"},
+      {"hoodie.datasource.write.schema.allow.auto.evolution.column.drop", "false"},
+      {"hoodie.datasource.write.slash.separated.date.partitioning", "false"},
+      {"hoodie.errortable.enable", "false"},
+      {"hoodie.index.class", ""},
+      {"hoodie.merge.allow.duplicate.on.inserts", "true"},
+      {"hoodie.partition.ttl.inline", "false"},
+      {"hoodie.populate.meta.fields", "true"},
+      {"hoodie.precommit.validators", ""},
+      {"hoodie.schema.on.read.enable", "false"},
+      {"hoodie.table.base.file.format", "PARQUET"},
+      {"hoodie.table.cdc.enabled", "false"},
+      {"hoodie.table.format", "native"},
+      {"hoodie.write.complex.keygen.new.encoding", "false"},
+      {"hoodie.write.concurrency.mode", "SINGLE_WRITER"},
+      {"hoodie.write.record.merge.custom.implementation.classes", ""},
+      {"hoodie.write.set.null.for.missing.columns", "false"},
+  };
+  return options;
+}
+
+/// The starts of the names of options that change how Spark works, and not which rows a table holds.
+constexpr std::array kTuning = {"hoodie.allow.empty.commit",
+                                "hoodie.archive.",
+                                "hoodie.auto.adjust.lock.configs",
+                                "hoodie.avro.schema.validate",
+                                "hoodie.bloom.index.",
+                                "hoodie.bucket.index.query.pruning",
+                                "hoodie.bulkinsert.sort.",
+                                "hoodie.bulkinsert.user.defined.",
+                                "hoodie.clean.async",
+                                "hoodie.clean.failed.writes.policy",
+                                "hoodie.clean.incremental.",
+                                "hoodie.clean.max.commits",
+                                "hoodie.clean.multiple.",
+                                "hoodie.clean.trigger.",
+                                "hoodie.cleaner.incremental.mode",
+                                "hoodie.cleaner.policy.failed.writes",
+                                "hoodie.client.heartbeat.",
+                                "hoodie.clustering.",
+                                "hoodie.commits.archival.batch",
+                                "hoodie.common.",
+                                "hoodie.compact.inline.max.delta.seconds",
+                                "hoodie.compact.inline.trigger.strategy",
+                                "hoodie.compact.schedule.inline",
+                                "hoodie.compaction.",
+                                "hoodie.consistency.check.",
+                                "hoodie.copyonwrite.record.size.estimate",
+                                "hoodie.datasource.compaction.async.",
+                                "hoodie.datasource.hive_sync.",
+                                "hoodie.datasource.write.row.writer.enable",
+                                "hoodie.datasource.write.streaming.",
+                                "hoodie.embed.timeline.server",
+                                "hoodie.enable.data.skipping",
+                                "hoodie.fail.on.timeline.archiving",
+                                "hoodie.file.group.reader.enabled",
+                                "hoodie.file.index.",
+                                "hoodie.filesystem.",
+                                "hoodie.hfile.",
+                                "hoodie.index.bloom.num_entries",
+                                "hoodie.keep.max.commits",
+                                "hoodie.keep.min.commits",
+                                "hoodie.log.compaction.",
+                                "hoodie.logfile.",
+                                "hoodie.markers.",
+                                "hoodie.memory.",
+                                "hoodie.merge.data.validation.enabled",
+                                "hoodie.merge.small.file.",
+                                "hoodie.merge.use.record.positions",
+                                "hoodie.metadata.",
+                                "hoodie.metrics.",
+                                "hoodie.parquet.bloom.filter.enabled",
+                                "hoodie.parquet.compression.ratio",
+                                "hoodie.parquet.field_id.",
+                                "hoodie.parquet.writelegacyformat.enabled",
+                                "hoodie.payload.event.time.field",
+                                "hoodie.record.index.",
+                                "hoodie.record.size.",
+                                "hoodie.rollback.",
+                                "hoodie.simple.index.",
+                                "hoodie.storage.layout.",
+                                "hoodie.write.auto.upgrade",
+                                "hoodie.write.buffer.",
+                                "hoodie.write.complex.keygen.validation.enable",
+                                "hoodie.write.executor.",
+                                "hoodie.write.lock.",
+                                "hoodie.write.markers.type",
+                                "hoodie.write.record.positions",
+                                "hoodie.write.status.storage.level"};
+
+/// A table's options serve its scans too, and an index of the user's has options that we cannot know.
+bool IsForOthers(std::string_view name) {
+  return name == "hoodie.datasource.query.type" ||
+         (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
+}
+
+bool IsTuning(std::string_view name) {
+  return name.ends_with(".parallelism") ||
+         std::ranges::any_of(kTuning, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+[[noreturn]] void RejectUnknown(const std::string& name) {
+  if (name.starts_with("hoodie.keygen.") || name.starts_with("hoodie.deltastreamer.keygen.")) {
+    Fail(ErrorKind::kUnsupported,
+         "the option {} is for the timestamp key generator, which lakedex does not support. "
+         "Partition by a column that holds the formatted time.",
+         name);
+  }
+  std::vector<std::string> names;
+  for (const Names& aliases : Honoured()) names.insert(names.end(), aliases.begin(), aliases.end());
+  for (const auto& [fixed, value] : Fixed()) names.emplace_back(fixed);
+  Reject("unknown option '{}'.{} See docs/options.md for those that lakedex takes.", name, DidYouMean(name, names));
+}
+
+std::string NormalValue(std::string_view name, std::string_view value) {
+  if (name == option::kTableType) {
+    const std::string type = Upper(Trim(value));
+    return type == "COW" ? "COPY_ON_WRITE" : type == "MOR" ? "MERGE_ON_READ" : type;
+  }
+  if (name == option::kOperation || name == option::kIndex) return Lower(Trim(value));
+  const bool is_list = name == option::kKey || name == option::kPrecombine || name == option::kPartitionBy;
+  return is_list ? Join(SplitList(value), ",") : std::string(Trim(value));
+}
+
+void Put(Options& options, std::string_view name, std::string_view given) {
+  const std::string value = NormalValue(name, given);
+  const auto [entry, is_new] = options.emplace(name, value);
+  if (!is_new && entry->second != value) {
+    Reject("{} is given twice, as '{}' and as '{}'. Give it once.", name, entry->second, value);
+  }
+}
+
+}  // namespace
+
+KnownOptions ReviewOptions(const WriteOptions& given) {
+  KnownOptions known;
+  const std::map<std::string_view, std::string> named = {{option::kOperation, given.operation},
+                                                         {option::kKey, Join(given.key, ",")},
+                                                         {option::kPrecombine, Join(given.precombine, ",")},
+                                                         {option::kPartitionBy, Join(given.partition_by, ",")},
+                                                         {option::kTableType, given.table_type},
+                                                         {option::kIndex, given.index}};
+  for (const auto& [name, value] : named) {
+    if (!value.empty()) Put(known.options, name, value);
+  }
+  std::vector<std::string> ignored;
+  for (const auto& entry : given.options) {
+    const auto& [name, value] = entry;
+    const auto honoured = std::ranges::find_if(
+        Honoured(), [&](const Names& names) { return std::ranges::count(names, entry.first) > 0; });
+    if (honoured != Honoured().end()) {
+      Put(known.options, honoured->front(), value);
+    } else if (const auto fixed = Fixed().find(name); fixed != Fixed().end()) {
+      if (Lower(Trim(value)) == Lower(fixed->second)) continue;
+      Fail(ErrorKind::kUnsupported, "lakedex does not support {}={}. Leave the option out, or write with Spark.", name,
+           value);
+    } else if (IsForOthers(name)) {
+      known.options.emplace(name, value);
+    } else if (IsTuning(name)) {
+      ignored.push_back(name);
+    } else {
+      RejectUnknown(name);
+    }
+  }
+  if (!ignored.empty()) known.warnings.push_back("ignored options that only tune Spark: " + Join(ignored, ", "));
+  return known;
+}
+
+}  // namespace lakedex

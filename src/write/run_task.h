@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "source/hudi/commit_metadata.h"
+#include "source/hudi/snapshot.h"
+#include "write/batch.h"
+#include "write/settings.h"
+#include "write/table_schema.h"
+#include "write/task.h"
+
+namespace lakedex {
+
+/// What the tasks of one write share.
+struct TaskContext {
+  const hudi::Snapshot& table;
+  const TableSchema& schema;
+  const Batch& batch;
+  const FileSettings& files;
+  std::string instant;
+};
+
+struct TaskResult {
+  hudi::WriteStat stat;
+  bool is_spliced = false;
+  int64_t copied_bytes = 0;
+};
+
+/// The entry for the task's file in the commit, short of its row count and size.
+hudi::WriteStat DescribeTask(const Task& task, const std::string& instant);
+
+/// Writes the task's file. `number` tells it from the other tasks of the write.
+TaskResult RunTask(const TaskContext& context, const Task& task, size_t number);
+
+}  // namespace lakedex

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "source/hudi/timeline.h"
+#include "storage/storage.h"
+
+/// What a clean puts on the timeline.
+namespace lakedex {
+
+struct CleanPlan {
+  std::string earliest_retained;  ///< Empty if the policy counts file versions.
+  std::string earliest_action;
+  std::string last_commit;
+  std::vector<std::string> paths;  ///< Within the table.
+};
+
+std::string CleanPlanFile(const Storage& table, const CleanPlan& plan);
+std::string CleanResultFile(const std::string& time, const CleanPlan& plan);
+
+/// A plan holds absolute paths, and the table may have been copied since: only the names are taken from them.
+CleanPlan ReadCleanPlan(const hudi::Timeline& timeline, const hudi::Instant& clean);
+
+}  // namespace lakedex
