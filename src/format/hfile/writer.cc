@@ -1,0 +1,193 @@
+#include "format/hfile/writer.h"
+
+#include <chrono>
+
+#include "base/bytes.h"
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "format/hfile/gzip.h"
+
+namespace lakedex::hfile {
+namespace {
+
+/// Hudi's own default is 1 MiB, all of which a lookup must then inflate.
+constexpr size_t kBlockBytes = 64 << 10;
+constexpr int64_t kBytesPerChecksum = 16384;
+/// HBase's part of a key: no column family, the latest timestamp, and the type "put".
+constexpr std::string_view kAfterRow = {"\0\x7f\xff\xff\xff\xff\xff\xff\xff\x04", 10};
+
+void PutStoredKey(std::string& out, std::string_view row) {
+  PutBigEndian(out, static_cast<int16_t>(row.size()));
+  out += row;
+  out += kAfterRow;
+}
+
+std::string StoredKey(std::string_view row) {
+  std::string key;
+  PutStoredKey(key, row);
+  return key;
+}
+
+void PutIndexEntry(std::string& out, const IndexEntry& block, std::string_view key) {
+  PutBigEndian(out, block.offset);
+  PutBigEndian(out, static_cast<int32_t>(block.size_bytes));
+  if (key.size() > UINT8_MAX) {  // The key's size is in Hadoop's variable-length form.
+    out += {'\x8e', static_cast<char>(key.size() >> 8)};
+  } else if (key.size() > INT8_MAX) {
+    out += '\x8f';
+  }
+  out += static_cast<char>(key.size());
+  out += key;
+}
+
+void PutField(std::string& message, int field, int64_t number) {
+  PutVarint(message, field << 3);
+  PutVarint(message, number);
+}
+
+void PutField(std::string& message, int field, std::string_view bytes) {
+  PutVarint(message, field << 3 | 2);
+  PutVarint(message, bytes.size());
+  message += bytes;
+}
+
+std::string Delimited(std::string_view magic, std::string_view message) {
+  std::string out(magic);
+  PutVarint(out, message.size());
+  return out += message;
+}
+
+template <typename T>
+std::string BigEndian(T value) {
+  return std::string(BytesOf(SwapBytes(value)));
+}
+
+}  // namespace
+
+std::string_view Writer::first_key() const { return data_blocks_.empty() ? std::string_view() : data_blocks_[0].key; }
+
+void Writer::Add(std::string_view key, std::string_view value) {
+  if (key.size() > kMaxKeyBytes) {
+    Reject("the key '{:.40}...' takes {} bytes, and Hudi's metadata table allows {}. Use another index.", key,
+           key.size(), kMaxKeyBytes);
+  }
+  if (cells_ > 0 && key <= last_key_) Fail(ErrorKind::kCorrupt, "the key '{}' is out of order in an HFile", key);
+  if (waiting_.empty() || waiting_.back().size() >= kBlockBytes) {
+    if (waiting_.size() >= ThreadCount() * 8) FlushData();
+    waiting_.emplace_back();
+    if (cells_ > 0) waiting_.back().reserve(kBlockBytes + (kBlockBytes / 16));
+    data_blocks_.push_back({.key = std::string(key)});
+  }
+  std::string& block = waiting_.back();
+  const size_t key_bytes = sizeof(int16_t) + key.size() + kAfterRow.size();
+  PutBigEndian(block, static_cast<int32_t>(key_bytes));
+  PutBigEndian(block, static_cast<int32_t>(value.size()));
+  PutStoredKey(block, key);
+  block += value;
+  block += '\0';  // The sequence number.
+  last_key_ = key;
+  ++cells_;
+  key_bytes_ += static_cast<int64_t>(key_bytes);
+  value_bytes_ += std::ssize(value);
+}
+
+void Writer::FlushData() {
+  std::vector<std::string> compressed;
+  if (codec_ == Codec::kGzip) compressed = ParallelMap(waiting_, [](const std::string& raw) { return Gzip(raw); });
+  for (size_t i = 0; i < waiting_.size(); ++i) {
+    const size_t number = data_blocks_.size() - waiting_.size() + i;
+    const size_t raw_bytes = waiting_[i].size();
+    IndexEntry entry = WriteBlock(magic::kData, std::move(compressed.empty() ? waiting_[i] : compressed[i]), raw_bytes,
+                                  number == 0 ? -1 : data_blocks_[number - 1].offset);
+    entry.key = std::move(data_blocks_[number].key);
+    data_blocks_[number] = std::move(entry);
+  }
+  waiting_.clear();
+}
+
+IndexEntry Writer::WriteBlock(std::string_view magic, std::string stored, size_t raw_bytes, int64_t previous) {
+  // Room for checksums is left even though their type is "none".
+  const int64_t checked_bytes = kBlockHeaderBytes + std::ssize(stored);
+  const int64_t checksum_bytes = (checked_bytes + kBytesPerChecksum - 1) / kBytesPerChecksum * 4;
+  const IndexEntry entry = {.offset = size_bytes_, .size_bytes = checked_bytes + checksum_bytes};
+  if (entry.size_bytes > INT32_MAX) Fail(ErrorKind::kUnsupported, "an HFile block would take over 2 GiB");
+  std::string header(magic);
+  PutBigEndian(header, static_cast<int32_t>(entry.size_bytes - kBlockHeaderBytes));
+  PutBigEndian(header, static_cast<int32_t>(raw_bytes));
+  PutBigEndian(header, previous);
+  header += '\0';
+  PutBigEndian(header, static_cast<int32_t>(kBytesPerChecksum));
+  PutBigEndian(header, static_cast<int32_t>(checked_bytes));
+  sink_(std::move(header));
+  sink_(std::move(stored));
+  sink_(std::string(checksum_bytes, '\0'));
+  size_bytes_ += entry.size_bytes;
+  raw_bytes_ += kBlockHeaderBytes + static_cast<int64_t>(raw_bytes);
+  return entry;
+}
+
+IndexEntry Writer::CompressAndWrite(std::string_view magic, std::string_view raw) {
+  FlushData();
+  return WriteBlock(magic, codec_ == Codec::kGzip ? Gzip(raw) : std::string(raw), raw.size());
+}
+
+void Writer::AddMetaBlock(std::string_view name, std::string_view content) {
+  meta_blocks_.emplace_back(CompressAndWrite(magic::kMeta, content)).key = name;
+}
+
+void Writer::AddPagedMetaBlock(std::string_view name, std::string_view pages) {
+  FlushData();
+  std::string stored = codec_ == Codec::kGzip ? GzipPages(pages) : std::string(pages);
+  meta_blocks_.emplace_back(WriteBlock(magic::kMeta, std::move(stored), pages.size())).key = name;
+}
+
+std::string Writer::Trailer(int64_t root_offset, int64_t info_offset) const {
+  std::string message;
+  PutField(message, trailer::kFileInfoOffset, info_offset);
+  PutField(message, trailer::kRootIndexOffset, root_offset);
+  PutField(message, trailer::kIndexBytes, info_offset - root_offset);
+  PutField(message, trailer::kRawBytes, raw_bytes_);
+  PutField(message, trailer::kRootEntries, std::ssize(data_blocks_));
+  PutField(message, trailer::kMetaEntries, std::ssize(meta_blocks_));
+  PutField(message, trailer::kCells, cells_);
+  PutField(message, trailer::kIndexLevels, 1);
+  PutField(message, trailer::kFirstBlockOffset, data_blocks_.empty() ? -1 : 0);
+  PutField(message, trailer::kLastBlockOffset, data_blocks_.empty() ? -1 : data_blocks_.back().offset);
+  PutField(message, trailer::kComparator, "org.apache.hudi.io.storage.HoodieHBaseKVComparator");
+  PutField(message, trailer::kCodec, static_cast<int>(codec_));
+  std::string bytes = Delimited(magic::kTrailer, message);
+  bytes.resize(kTrailerBytes);
+  bytes.back() = kVersion;
+  bytes[kTrailerBytes - sizeof(int32_t)] = kVersion;  // The minor version.
+  return bytes;
+}
+
+int64_t Writer::Finish(FileInfo info) {
+  FlushData();
+  std::string index;
+  for (const IndexEntry& block : data_blocks_) PutIndexEntry(index, block, StoredKey(block.key));
+  const int64_t root_offset = CompressAndWrite(magic::kRootIndex, index).offset;
+  index.clear();
+  for (const IndexEntry& block : meta_blocks_) PutIndexEntry(index, block, block.key);
+  CompressAndWrite(magic::kRootIndex, index);
+
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  info["KEY_VALUE_VERSION"] = BigEndian<int32_t>(1);
+  info["MAX_MEMSTORE_TS_KEY"] = BigEndian<int64_t>(0);
+  info["hfile.AVG_KEY_LEN"] = BigEndian(static_cast<int32_t>(key_bytes_ / std::max<int64_t>(cells_, 1)));
+  info["hfile.AVG_VALUE_LEN"] = BigEndian(static_cast<int32_t>(value_bytes_ / std::max<int64_t>(cells_, 1)));
+  info["hfile.CREATE_TIME_TS"] = BigEndian<int64_t>(now.time_since_epoch().count());
+  if (cells_ > 0) info["hfile.LASTKEY"] = StoredKey(last_key_);
+  std::string message;
+  for (const auto& [name, value] : info) {
+    std::string pair;
+    PutField(pair, 1, name);
+    PutField(pair, 2, value);
+    PutField(message, 1, pair);
+  }
+  const int64_t info_offset = CompressAndWrite(magic::kFileInfo, Delimited(magic::kProtobuf, message)).offset;
+  sink_(Trailer(root_offset, info_offset));
+  return size_bytes_ + kTrailerBytes;
+}
+
+}  // namespace lakedex::hfile
