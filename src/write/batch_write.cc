@@ -27,10 +27,6 @@ std::unique_ptr<WriteIndex> MakeIndex(const hudi::Snapshot& table, const IndexCh
   return index;
 }
 
-bool HasRecordIndex(const hudi::Snapshot& table) {
-  return std::ranges::count(SplitList(table.config().Get(hudi::property::kMetadataPartitions)), "record_index") > 0;
-}
-
 std::vector<GroupChange> KeyChanges(const Batch& batch, const std::vector<Task>& tasks) {
   std::vector<GroupChange> changes = ParallelMap(tasks, [&](const Task& task) {
     GroupChange change = {task.partition, task.file_id};
@@ -111,7 +107,7 @@ Resolution BatchWrite::LocateAndResolve(const hudi::Snapshot& table, WriteIndex&
   commit.lookup = located.stats;
   clock.EndStage("locate");
   // A record index must learn which keys are new, and only the files can say where the index just assigns groups.
-  const bool must_check = HasRecordIndex(table) && traits_.assigns_groups;
+  const bool must_check = metadata::KeepsRecordIndex(table, choice_.options()) && traits_.assigns_groups;
   return Resolve(table, batch_, located.groups,
                  {.index = traits_,
                   .looks_up = looks_up,
@@ -160,7 +156,7 @@ void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<T
   commit.files_written = std::ssize(results);
   clock.EndStage("write");
 
-  const bool needs_keys = !traits_.implicit_with_storage || HasRecordIndex(table);
+  const bool needs_keys = !traits_.implicit_with_storage || metadata::KeepsRecordIndex(table, choice_.options());
   const std::vector<GroupChange> changes = needs_keys ? KeyChanges(batch_, tasks) : std::vector<GroupChange>();
   if (!traits_.implicit_with_storage) index.Update(context.instant, changes);
   transaction.Commit(written, changes);

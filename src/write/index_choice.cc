@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
+#include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/properties.h"
 #include "write/option_catalog.h"
 #include "write_index/registry.h"
@@ -84,7 +85,8 @@ IndexChoice::IndexChoice(const hudi::Snapshot& table, const Options& options) : 
         table.location(), name, stored.at(name), *asked, kSwitch);
   }
   options_.insert(stored.begin(), stored.end());
-  name_ = options_.emplace(option::kIndex, "simple").first->second;
+  const std::string record_index = hudi::RecordIndexName(table);
+  name_ = options_.emplace(option::kIndex, record_index.empty() ? "simple" : record_index).first->second;
   if (!stored.empty() || !is_named) return;
   for (const auto& [name, value] : options_) {
     if (IsRemembered(name)) to_store_.emplace(name, value);

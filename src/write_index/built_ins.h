@@ -7,5 +7,7 @@ namespace lakedex {
 
 std::unique_ptr<WriteIndex> MakeSimpleIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakeBloomIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeRecordIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakePartitionedRecordIndex(const hudi::Snapshot& table, const Options& options);
 
 }  // namespace lakedex

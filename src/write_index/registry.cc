@@ -16,6 +16,8 @@ struct Registry {
   std::map<std::string, IndexMaker> makers = {
       {"simple", MakeSimpleIndex},
       {"bloom", MakeBloomIndex},
+      {"record", MakeRecordIndex},
+      {"partitioned_record", MakePartitionedRecordIndex},
   };
 };
 

@@ -13,6 +13,7 @@ PASSES = {
     "v9_cow_archived": "read replay resume",
     "v9_cow_complex_keys": "read replay resume",
     "v9_cow_failed_writes": "read replay resume",
+    "v9_cow_record_index": "read replay resume",
 }
 
 

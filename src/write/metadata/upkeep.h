@@ -13,6 +13,9 @@ namespace lakedex::metadata {
 /// Throws if a write with these options would have to drop an index that a user created. It changes nothing.
 void CheckUpkeep(const hudi::Snapshot& table, const Options& options);
 
+/// Whether RecordCommit() will need the keys that come and go.
+bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options);
+
 /// For a commit of any kind, whose pending instant is durable. `changes` are its keys that come and go; a service
 /// gives none. Builds the record index if `options` ask for it. The commit must complete after the returned time.
 std::string RecordCommit(const hudi::Snapshot& table, const Options& options, const std::string& instant,

@@ -1,0 +1,33 @@
+#include "source/hudi/live_keys.h"
+
+#include <arrow/table.h>
+
+#include "base/parallel.h"
+#include "source/hudi/log_merge.h"
+#include "source/hudi/meta_columns.h"
+
+namespace lakedex::hudi {
+
+ColumnPtr ReadLiveKeys(const Snapshot& table, const FileSlice& slice) {
+  const SchemaPtr columns = arrow::schema({{kMetaColumns[kKeyColumn], arrow::utf8()}});
+  const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
+  const pq::Edit edit = slice.logs.empty() ? pq::Edit() : MergeLogs(table, slice, base.get(), columns);
+  std::vector<ColumnPtr> pieces(base ? base->row_groups().size() : 0);
+  ParallelFor(pieces.size(), [&](size_t i) {
+    pieces[i] = base->Read(i, columns)->column(0);
+    const pq::RowGroup& group = base->row_groups()[i];
+    const auto deleted = pq::Within(edit.deleted, group.first_row, group.rows);
+    if (deleted.empty()) return;
+    std::vector<int64_t> kept;
+    for (int64_t row = 0; row < group.rows; ++row) {
+      if (!std::ranges::binary_search(deleted, group.first_row + row)) kept.push_back(row);
+    }
+    pieces[i] = TakeRows(pieces[i], kept);
+  });
+  if (edit.appended) pieces.push_back(edit.appended->column(0));
+  arrow::ArrayVector chunks;
+  for (const ColumnPtr& piece : pieces) chunks.insert(chunks.end(), piece->chunks().begin(), piece->chunks().end());
+  return std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::utf8());
+}
+
+}  // namespace lakedex::hudi

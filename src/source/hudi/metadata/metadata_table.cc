@@ -1,0 +1,115 @@
+#include "source/hudi/metadata/metadata_table.h"
+
+#include <arrow/io/interfaces.h>
+
+#include <ranges>
+
+#include "base/errors.h"
+#include "source/hudi/listing.h"
+#include "source/hudi/log/delete_block.h"
+#include "source/hudi/log/slice_blocks.h"
+#include "source/hudi/metadata/index_definitions.h"
+
+namespace lakedex::hudi {
+namespace {
+
+TableConfig LoadConfig(const Storage& folder) {
+  std::optional<TableConfig> config = TableConfig::Load(folder);
+  if (!config) Fail(ErrorKind::kCorrupt, "the metadata table in {} is missing. {}", folder.Locate(""), kRepairAdvice);
+  return std::move(*config);
+}
+
+const Instant* Find(const Timeline& timeline, std::string_view time) {
+  const auto found = std::ranges::lower_bound(timeline.instants(), time, {}, &Instant::time);
+  return found != timeline.instants().end() && found->time == time ? &*found : nullptr;
+}
+
+}  // namespace
+
+bool IsInitialInstant(std::string_view time) { return time.starts_with("00000000000000"); }
+
+MetadataTable::MetadataTable(const Snapshot& data)
+    : data_(data), storage_(data.storage().Child(kMetadataFolder)), timeline_(storage_, LoadConfig(*storage_)) {
+  if (timeline_.commits().empty()) {
+    Fail(ErrorKind::kCorrupt, "the metadata table in {} has no commits. {}", storage_->Locate(""), kRepairAdvice);
+  }
+  for (const Instant& instant : data_.timeline().instants()) {
+    data_horizon_ = std::max({data_horizon_, instant.time, instant.completed_at});
+  }
+  // Spark uses an initial instant again once it has been archived, so those say nothing of what is archived.
+  const auto first = std::ranges::find_if(timeline_.instants(), [](const Instant& instant) {
+    return instant.is_write() && !IsInitialInstant(instant.time);
+  });
+  if (first != timeline_.instants().end()) archived_before_ = first->time;
+}
+
+bool MetadataTable::Accepts(std::string_view instant) const {
+  const Instant* own = Find(timeline_, instant);
+  if (own != nullptr && own->action == action::kCommit) return own->is_completed();
+  if (const Instant* paired = Find(data_.timeline(), instant); paired != nullptr && !paired->is_completed())
+    return false;
+  if (own == nullptr) return instant < archived_before_ && data_.IsCommitted(instant);
+  return own->is_completed() && (instant <= data_horizon_ || IsInitialInstant(instant));
+}
+
+std::vector<FileGroup> MetadataTable::Groups(const std::string& partition) const {
+  std::vector<FileGroup> groups =
+      ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return Accepts(instant); });
+  CheckComplete(partition, groups);
+  return groups;
+}
+
+/// A lost file would make its keys look new, and a lost file group would send keys to the wrong shard.
+void MetadataTable::CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const {
+  std::string compacted_at;
+  for (const Instant& commit : std::views::reverse(timeline_.commits())) {
+    const bool is_compaction = commit.action == action::kCommit;
+    if (is_compaction && compacted_at.empty()) compacted_at = commit.time;
+    const bool may_have_live_files =
+        is_compaction || IsInitialInstant(commit.time) || commit.completed_at > compacted_at;
+    if (!may_have_live_files || !Accepts(commit.time)) continue;
+    // Most commits do not touch a given partition, and looking for its name is far quicker than decoding them.
+    if (storage_->Read(commit.paths.back()).find(partition + "/") == std::string::npos) continue;
+    for (const WriteStat& stat : timeline_.ReadCommit(commit).stats) {
+      if (stat.partition != partition) continue;
+      const auto group = std::ranges::lower_bound(groups, stat.file_id, {}, &FileGroup::file_id);
+      if (group != groups.end() && group->file_id == stat.file_id) {
+        const FileSlice& slice = group->slices.back();
+        if (slice.base && (slice.instant > commit.time || slice.base->path == stat.path)) continue;
+        const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
+        if (log != slice.logs.end() && log->size_bytes >= stat.size_bytes) continue;
+      }
+      // Spark drops a partition and builds it again at a later initial instant, with other files.
+      const auto is_rebuilt = [&](const FileGroup& other) {
+        return std::ranges::any_of(other.slices, [&](const FileSlice& slice) {
+          const Instant* built = IsInitialInstant(slice.instant) ? timeline_.FindCommit(slice.instant) : nullptr;
+          return built != nullptr && built->completed_at > commit.completed_at;
+        });
+      };
+      if (std::ranges::any_of(groups, is_rebuilt)) continue;
+      Fail(ErrorKind::kCorrupt, "{} is missing or cut short. {}", storage_->Locate(stat.path), kRepairAdvice);
+    }
+  }
+}
+
+std::vector<Layer> MetadataTable::OpenLayers(const FileSlice& slice) const {
+  std::vector<Layer> layers;
+  if (slice.base) {
+    Layer& base = layers.emplace_back(storage_->Locate(slice.base->path));
+    Reading(base.location, [&] { base.records.emplace(storage_->Open(slice.base->path), 0, slice.base->size_bytes); });
+  }
+  const auto accepts = [&](std::string_view instant) { return Accepts(instant); };
+  for (const LogBlock& block : ReadSliceBlocks(*storage_, timeline_, slice, accepts)) {
+    Layer& layer = layers.emplace_back(block.location);
+    if (block.type == BlockType::kDelete) {
+      layer.deleted = ReadDeleteBlock(block).keys;
+    } else if (block.type == BlockType::kHFileData) {
+      Reading(layer.location, [&] { layer.records.emplace(block.file, block.content_offset, block.content_bytes); });
+    } else {
+      Fail(ErrorKind::kCorrupt, "{} holds records that are not in an HFile. {}", block.location, kRepairAdvice);
+    }
+  }
+  return layers;
+}
+
+}  // namespace lakedex::hudi

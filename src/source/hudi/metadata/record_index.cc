@@ -1,0 +1,66 @@
+#include "source/hudi/metadata/record_index.h"
+
+#include "base/bytes.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "source/hudi/key_generator.h"
+#include "source/hudi/metadata/index_definitions.h"
+
+namespace lakedex::hudi {
+namespace {
+
+/// Java's String.hashCode(), which runs over UTF-16.
+int32_t JavaHash(std::string_view text) {
+  uint32_t hash = 0;
+  uint32_t all_bits = 0;
+  const auto unit = [&](size_t at) -> uint32_t { return static_cast<uint8_t>(text[at]); };
+  size_t at = 0;
+  for (; at + 4 <= text.size(); at += 4) {  // Four at a time, or each step would wait for the one before.
+    hash = (hash * 923521) + (unit(at) * 29791) + (unit(at + 1) * 961) + (unit(at + 2) * 31) + unit(at + 3);
+    all_bits |= Load<uint32_t>(text.data() + at);
+  }
+  for (; at < text.size(); ++at) {
+    hash = (hash * 31) + unit(at);
+    all_bits |= unit(at);
+  }
+  if ((all_bits & 0x80808080) != 0) {
+    hash = 0;
+    for (const char16_t wide : ToUtf16(text)) hash = (hash * 31) + wide;
+  }
+  return static_cast<int32_t>(hash);
+}
+
+}  // namespace
+
+size_t ShardOf(std::string_view key, size_t shards) {
+  return static_cast<uint32_t>(std::abs(int64_t{JavaHash(key)})) % static_cast<uint32_t>(shards);
+}
+
+RecordIndex::RecordIndex(const MetadataTable& table)
+    : is_partitioned_(RecordIndexName(table.data()) == kPartitionedRecordIndex) {
+  const auto fail = [&](std::string_view what) {
+    Fail(ErrorKind::kCorrupt, "the record index in {} {}. {}", table.storage().Locate(kRecordIndexPartition), what,
+         kRepairAdvice);
+  };
+  for (FileGroup& group : table.Groups(kRecordIndexPartition)) {
+    const std::vector<std::string_view> parts = Split(group.file_id, '-');  // record-index[-partition]-shard-0
+    const std::string scope = is_partitioned_ && parts.size() > 2 ? UnescapePartitionValue(parts[2]) : "";
+    std::vector<FileSlice>& shards = shards_[scope];
+    if (const std::string expected = FileIdOf(scope, shards.size()); group.file_id != expected) {
+      fail(fmt::format("has the shard {} where {} belongs", group.file_id, expected));
+    }
+    shards.push_back(std::move(group.slices.back()));
+  }
+  if (shards_.empty() && !is_partitioned_) fail("has no shards");
+}
+
+std::span<const FileSlice> RecordIndex::ShardsOf(const std::string& scope) const {
+  const auto found = shards_.find(scope);
+  return found == shards_.end() ? std::span<const FileSlice>() : found->second;
+}
+
+std::string RecordIndex::FileIdOf(const std::string& scope, size_t shard) const {
+  return fmt::format("record-index-{}{:04}-0", is_partitioned_ ? EscapePartitionValue(scope, "_-") + "-" : "", shard);
+}
+
+}  // namespace lakedex::hudi

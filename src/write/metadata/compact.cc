@@ -1,0 +1,97 @@
+#include "write/metadata/compact.h"
+
+#include <ranges>
+
+#include "base/parallel.h"
+#include "source/hudi/listing.h"
+#include "source/hudi/metadata/index_definitions.h"
+#include "source/hudi/metadata/record_shard.h"
+#include "write/metadata/instants.h"
+#include "write/metadata/record_files.h"
+#include "write/services/plans.h"
+
+namespace lakedex::metadata {
+namespace {
+
+/// Hudi's default.
+constexpr int64_t kFewestCommits = 10;
+
+int64_t CommitsSinceCompaction(const hudi::Timeline& timeline) {
+  const hudi::Instant* compaction = timeline.LastCompleted(hudi::action::kCommit);
+  return std::ranges::count_if(timeline.commits(), [&](const hudi::Instant& commit) {
+    return !hudi::IsInitialInstant(commit.time) &&
+           (compaction == nullptr || commit.completed_at > compaction->completed_at);
+  });
+}
+
+/// A few small logs slow a lookup down far less than rewriting a large index slows the commit, so that waits longer.
+int64_t CommitsToWait(std::span<const FileSlice> slices) {
+  constexpr int64_t kBytesPerCommit = 2 << 20;
+  constexpr int64_t kMostCommits = 100;
+  int64_t bytes = 0;
+  int64_t largest_bytes = 0;
+  for (const FileSlice& slice : slices) {
+    bytes += hudi::SizeOf(slice);
+    largest_bytes += std::ranges::max(hudi::FilesOf(slice), {}, &DataFile::size_bytes).size_bytes;
+  }
+  if (bytes > 2 * largest_bytes) return kFewestCommits;
+  return std::clamp(bytes / kBytesPerCommit, kFewestCommits, kMostCommits);
+}
+
+hudi::WriteStat CompactSlice(const hudi::MetadataTable& table, const FileSlice& slice, const std::string& time) {
+  const std::vector<hudi::Layer> layers = table.OpenLayers(slice);
+  return WriteBaseFile(table.storage(), {slice.partition, slice.file_id, time, slice.instant}, [&](RecordFile& file) {
+    if (slice.partition == hudi::kFilesPartition) return file.AddLists(hudi::MergeFileLists(layers));
+    std::vector<hudi::KeyPlace> places;
+    hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) { file.AddEntry(key, places, place); });
+  });
+}
+
+/// The slices that were just compacted stay until the next time, for the readers that have them open.
+void Clean(Storage& folder, std::span<const FileGroup> groups) {
+  std::vector<std::string> paths;
+  for (const FileGroup& group : groups) {
+    for (const FileSlice& slice : std::span(group.slices).first(group.slices.size() - 1)) {
+      for (const DataFile& file : hudi::FilesOf(slice)) folder.Delete(paths.emplace_back(file.path));
+    }
+  }
+  folder.Sync(paths);
+}
+
+/// Nothing needs an instant that names no file, once the data table has archived past it. The others stay, gaps and
+/// all, so that no file depends on where the timeline starts.
+void TrimTimeline(const hudi::MetadataTable& table) {
+  const std::vector<hudi::Instant>& data_commits = table.data().timeline().commits();
+  const auto files = FilesByInstant(table.storage());
+  for (const hudi::Instant& instant : table.timeline().instants()) {
+    if (data_commits.empty() || instant.time >= data_commits.front().time) break;
+    if (hudi::IsInitialInstant(instant.time) || files.contains(instant.time)) continue;
+    for (const std::string& path : instant.paths) table.storage().Delete(path);
+  }
+}
+
+}  // namespace
+
+bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::string_view running_instant) {
+  const int64_t commits = CommitsSinceCompaction(table.timeline());
+  if (commits < wishes.compact_every.value_or(kFewestCommits)) return false;
+  std::vector<FileGroup> groups;
+  for (const std::string& partition : hudi::MetadataPartitions(table.data())) {
+    std::ranges::move(table.Groups(partition), std::back_inserter(groups));
+  }
+  // Every log must go in: Spark archives the instants before a compaction, and then ignores their logs.
+  std::vector<FileSlice> slices;
+  for (const FileGroup& group : groups) {
+    if (!group.slices.back().logs.empty()) slices.push_back(group.slices.back());
+  }
+  if (slices.empty() || (!wishes.compact_every && commits < CommitsToWait(slices))) return false;
+
+  const std::string time = NextTime(table.data(), table.timeline(), running_instant);
+  Commit(table.data(), table.timeline(), {time, hudi::action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
+         [&] { return ParallelMap(slices, [&](const FileSlice& slice) { return CompactSlice(table, slice, time); }); });
+  Clean(table.storage(), groups);
+  TrimTimeline(table);
+  return true;
+}
+
+}  // namespace lakedex::metadata

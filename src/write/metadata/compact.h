@@ -1,0 +1,12 @@
+#pragma once
+
+#include "source/hudi/metadata/metadata_table.h"
+#include "write/metadata/wishes.h"
+
+namespace lakedex::metadata {
+
+/// Compacts the metadata table if that is due, and then removes the files and instants that are no longer needed.
+/// Says whether it did. No write may be unfinished in it.
+bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::string_view running_instant);
+
+}  // namespace lakedex::metadata

@@ -1,0 +1,123 @@
+#include "write/metadata/record_files.h"
+
+#include <arrow/buffer.h>
+
+#include "base/base64.h"
+#include "base/bytes.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/log/delete_block.h"
+
+namespace lakedex::metadata {
+namespace {
+
+/// With fewer keys, reading the file is as quick as looking them up.
+constexpr size_t kMinDirectoryKeys = 512;
+/// A log this small is soon compacted, and compressing it would only slow the commit down.
+constexpr int64_t kMaxPlainRecords = 32'768;
+
+/// Hudi may ask for a bloom filter. This one, of one byte with every bit set, says that any key may be here.
+std::string FullBloomFilter() {
+  std::string filter;
+  PutBigEndian<int32_t>(filter, -1);
+  PutBigEndian<int32_t>(filter, 1);
+  filter += '\1';
+  PutBigEndian<int32_t>(filter, CHAR_BIT);
+  return ToBase64(filter + '\xff');
+}
+
+/// Compares eight bytes that sit in the entry itself, from where the keys start to differ, before it looks at keys.
+void SortByKey(std::span<IndexEntry> entries) {
+  if (entries.empty()) return;
+  std::string_view shared = entries[0].key;
+  for (size_t i = 0; i < entries.size() && !shared.empty(); ++i) {
+    shared = shared.substr(0, std::ranges::mismatch(shared, entries[i].key).in1 - shared.begin());
+  }
+  for (IndexEntry& entry : entries) {
+    std::array<char, sizeof(uint64_t)> bytes{};
+    entry.key.copy(bytes.data(), bytes.size(), shared.size());
+    entry.sort_prefix = __builtin_bswap64(std::bit_cast<uint64_t>(bytes));
+  }
+  std::ranges::sort(entries, [](const IndexEntry& a, const IndexEntry& b) {
+    return a.sort_prefix != b.sort_prefix ? a.sort_prefix < b.sort_prefix : a.key < b.key;
+  });
+}
+
+hudi::WriteStat StatOf(const Target& target, std::string_view name) {
+  return {target.partition, target.file_id, JoinPath(target.partition, name), target.previous_instant};
+}
+
+}  // namespace
+
+void RecordFile::AddLists(const hudi::FileLists& lists) {
+  for (const auto& [key, changes] : lists) file_.Add(key, hudi::EncodeListChanges(key, changes));
+}
+
+void RecordFile::AddEntry(std::string_view key, const std::vector<hudi::KeyPlace>& places, int32_t place) {
+  encoded_.resize(places.size());
+  EncodedPlace& encoded = encoded_[place];
+  if (encoded.value.empty()) {
+    const auto [group, is_new] = group_numbers_.try_emplace(places[place].group, groups_.size());
+    if (is_new) groups_.push_back(group->first);
+    encoded = {hudi::EncodeKeyPlace(places[place]), group->second};
+  }
+  file_.Add(key, encoded.value);
+  hashes_.push_back(hudi::HashedKey::Of(key, encoded.group));
+}
+
+void RecordFile::AddEntries(std::span<IndexEntry> entries, const std::vector<hudi::KeyPlace>& places) {
+  constexpr size_t kLookAhead = 16;  // In sorted order, each key is far in memory from the one before.
+  SortByKey(entries);
+  hashes_.reserve(entries.size());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (i + kLookAhead < entries.size()) {
+      const std::string_view ahead = entries[i + kLookAhead].key;
+      __builtin_prefetch(ahead.data());
+      __builtin_prefetch(ahead.data() + ahead.size());
+    }
+    if (i == 0 || entries[i].key != entries[i - 1].key) AddEntry(entries[i].key, places, entries[i].place);
+  }
+}
+
+int64_t RecordFile::Finish() {
+  file_.AddMetaBlock("bloomFilter", FullBloomFilter());
+  if (hashes_.size() >= kMinDirectoryKeys) hudi::WriteKeyDirectory(file_, hashes_, groups_);
+  return file_.Finish({{"schema", hudi::MetadataRecordSchema()},
+                       {"bloomFilterTypeCode", "SIMPLE"},
+                       {"minRecordKey", std::string(file_.first_key())},
+                       {"maxRecordKey", std::string(file_.last_key())}});
+}
+
+hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content) {
+  hudi::WriteStat stat = StatOf(target, hudi::BaseFileName(target.file_id, target.instant, "hfile"));
+  const auto out = folder.Create(stat.path);
+  RecordFile file(hfile::Codec::kGzip,
+                  [&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
+  content(file);
+  stat.size_bytes = file.Finish();
+  stat.rows = stat.inserted = file.records();
+  out->Close();
+  return stat;
+}
+
+hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records, const Content& content,
+                         std::span<const std::string_view> deleted) {
+  std::vector<hudi::NewBlock> blocks;
+  if (records == 0 || !deleted.empty())
+    blocks.push_back(hudi::MakeDeleteBlock(target.instant, target.partition, deleted));
+  if (records > 0) {
+    hudi::NewBlock& block = blocks.emplace_back(hudi::BlockType::kHFileData);
+    block.header = {{hudi::HeaderKey::kInstant, target.instant},
+                    {hudi::HeaderKey::kSchema, hudi::MetadataRecordSchema()}};
+    RecordFile file(records > kMaxPlainRecords ? hfile::Codec::kGzip : hfile::Codec::kNone,
+                    [&](std::string bytes) { block.content.push_back(arrow::Buffer::FromString(std::move(bytes))); });
+    content(file);
+    file.Finish();
+  }
+  hudi::WriteStat stat = StatOf(target, hudi::LogFileName(target.file_id, target.instant));
+  stat.rows = stat.updated = records;
+  stat.deleted = std::ssize(deleted);
+  stat.size_bytes = hudi::WriteLogFile(folder, stat.path, blocks);
+  return stat;
+}
+
+}  // namespace lakedex::metadata

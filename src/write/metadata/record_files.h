@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "format/hfile/writer.h"
+#include "source/hudi/commit_metadata.h"
+#include "source/hudi/metadata/file_lists.h"
+#include "source/hudi/metadata/key_directory.h"
+
+/// Makes the base files and logs of the metadata table.
+namespace lakedex::metadata {
+
+struct IndexEntry {
+  std::string_view key;
+  int32_t place = 0;
+  uint64_t sort_prefix = 0;
+};
+
+/// One HFile of `files` records or of record index entries, which are added in key order.
+class RecordFile {
+ public:
+  RecordFile(hfile::Codec codec, hfile::Writer::Sink sink) : file_(codec, std::move(sink)) {}
+
+  void AddLists(const hudi::FileLists& lists);
+  /// `places` may grow from one call to the next.
+  void AddEntry(std::string_view key, const std::vector<hudi::KeyPlace>& places, int32_t place);
+  /// Sorts the entries, and adds one for each key.
+  void AddEntries(std::span<IndexEntry> entries, const std::vector<hudi::KeyPlace>& places);
+
+  int64_t records() const { return file_.cells(); }
+  /// Gives the size.
+  int64_t Finish();
+
+ private:
+  struct EncodedPlace {
+    std::string value;
+    uint32_t group = 0;
+  };
+
+  hfile::Writer file_;
+  std::vector<EncodedPlace> encoded_;
+  std::map<hudi::GroupId, uint32_t> group_numbers_;
+  std::vector<hudi::GroupId> groups_;
+  std::vector<hudi::HashedKey> hashes_;
+};
+
+/// Adds the records of one HFile.
+using Content = std::function<void(RecordFile&)>;
+
+/// Where a new file goes.
+struct Target {
+  std::string partition;
+  std::string file_id;
+  std::string instant;
+  std::string previous_instant;  ///< Of the slice that it changes; empty for a new file group.
+};
+
+hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content);
+/// `content` is not called if `records` is zero. A log with nothing in it serves to make a file group exist.
+hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records, const Content& content,
+                         std::span<const std::string_view> deleted = {});
+
+}  // namespace lakedex::metadata

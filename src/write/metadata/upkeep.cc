@@ -1,0 +1,95 @@
+#include "write/metadata/upkeep.h"
+
+#include <optional>
+
+#include "base/errors.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/metadata/index_definitions.h"
+#include "source/hudi/metadata/record_index.h"
+#include "write/metadata/build.h"
+#include "write/metadata/compact.h"
+#include "write/metadata/index_changes.h"
+#include "write/metadata/instants.h"
+#include "write/metadata/record_files.h"
+
+namespace lakedex::metadata {
+namespace {
+
+std::vector<hudi::WriteStat> WriteListChanges(const hudi::MetadataTable& table, const std::string& instant,
+                                              const hudi::FileLists& lists) {
+  const std::vector<FileGroup> groups = table.Groups(hudi::kFilesPartition);
+  if (groups.empty()) {
+    Fail(ErrorKind::kCorrupt, "{} is empty. {}", table.storage().Locate(hudi::kFilesPartition), hudi::kRepairAdvice);
+  }
+  std::map<size_t, hudi::FileLists> by_shard;
+  for (const auto& record : lists) by_shard[hudi::ShardOf(record.first, groups.size())].insert(record);
+  std::vector<hudi::WriteStat> stats;
+  for (const auto& shard : by_shard) {
+    const FileSlice& slice = groups[shard.first].slices.back();
+    stats.push_back(WriteLog(table.storage(), {slice.partition, slice.file_id, instant, slice.instant},
+                             std::ssize(shard.second), [&](RecordFile& file) { file.AddLists(shard.second); }));
+  }
+  return stats;
+}
+
+/// Brings the metadata table into the shape that `options` ask for, and adds the deltacommit for `instant`.
+std::string Record(const hudi::Snapshot& before, const Options& options, const std::string& instant,
+                   const hudi::FileLists& lists, const hudi::CommitMetadata& commit,
+                   std::span<const GroupChange> changes) {
+  const Wishes wishes(before, options);
+  int64_t added = 0;
+  for (const GroupChange& change : changes) added += std::ssize(change.added);
+  const hudi::TableConfig config = wishes.builds ? Build(before, wishes, added) : KeepOnly(before, wishes.kept);
+  if (!wishes.builds && wishes.kept.empty()) return "";
+  std::optional<hudi::Snapshot> reshaped;
+  if (config.properties() != before.config().properties()) reshaped.emplace(before.shared_storage(), config);
+  const hudi::Snapshot& data = reshaped ? *reshaped : before;
+
+  std::optional<hudi::MetadataTable> table(data);
+  if (DiscardUnfinished(*table)) table.emplace(data);
+  // Compacting first makes this commit complete after it, so the data table's next instant cannot share its time.
+  if (CompactIfDue(*table, wishes, instant)) table.emplace(data);
+  return Commit(data, table->timeline(), {.time = instant}, [&] {
+    std::vector<hudi::WriteStat> stats = WriteListChanges(*table, instant, lists);
+    if (wishes.record_index.empty()) return stats;
+    std::ranges::move(WriteIndexChanges(*table, wishes, instant, commit, changes), std::back_inserter(stats));
+    return stats;
+  });
+}
+
+}  // namespace
+
+void CheckUpkeep(const hudi::Snapshot& table, const Options& options) { const Wishes wishes(table, options); }
+
+bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options) {
+  return !Wishes(table, options).record_index.empty();
+}
+
+std::string RecordCommit(const hudi::Snapshot& table, const Options& options, const std::string& instant,
+                         const hudi::CommitMetadata& commit, std::span<const GroupChange> changes) {
+  hudi::FileLists lists;
+  for (const hudi::WriteStat& stat : commit.stats) hudi::AddToFileLists(lists, stat.path, stat.size_bytes);
+  return Record(table, options, instant, lists, commit, changes);
+}
+
+std::string RecordClean(const hudi::Snapshot& table, const Options& options, const std::string& instant,
+                        std::span<const std::string> deleted) {
+  hudi::FileLists lists;
+  for (const std::string& path : deleted) hudi::AddToFileLists(lists, path, std::nullopt);
+  return Record(table, options, instant, lists, {}, {});
+}
+
+void RollBack(const hudi::Snapshot& table, const std::string& instant) {
+  if (hudi::MetadataPartitions(table).empty()) return;
+  DiscardUnfinished(hudi::MetadataTable(table), instant);
+  // A commit that had completed may have been compacted or built into a base file, where it cannot be undone.
+  for (const auto& [path, size] : hudi::ListedFiles(hudi::MetadataTable(table))) {
+    const auto name = hudi::ParseFileName(NameOf(path));
+    if (name && name->instant == instant) {
+      KeepOnly(table, {});
+      return;
+    }
+  }
+}
+
+}  // namespace lakedex::metadata

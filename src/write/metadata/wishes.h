@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "source/hudi/snapshot.h"
+
+namespace lakedex::metadata {
+
+/// What a write's options ask of the metadata table.
+struct Wishes {
+  /// Throws if they contradict each other or the table, or would drop a user's index without saying so.
+  Wishes(const hudi::Snapshot& table, const Options& options);
+
+  /// For a new record index, or a new partition of a partitioned one.
+  size_t ShardsFor(int64_t keys) const;
+
+  std::set<std::string> kept;  ///< The listed partitions that stay. Without `files`, the metadata table goes.
+  std::string record_index;    ///< The form that the table is to have, as in RecordIndexName().
+  bool builds = false;         ///< Whether that form is still to be built, along with a new metadata table.
+  std::optional<int64_t> compact_every;
+
+ private:
+  void ChooseRecordIndex(const hudi::Snapshot& table, const Options& options);
+
+  int64_t min_shards_ = 1;
+  int64_t max_shards_ = 1;
+};
+
+}  // namespace lakedex::metadata
