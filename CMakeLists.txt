@@ -42,7 +42,7 @@ target_include_directories(lakedex PUBLIC include)
 target_link_libraries(lakedex PUBLIC Arrow::arrow_shared PRIVATE lakedex_internals)
 target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})
 
-add_subdirectory(cli EXCLUDE_FROM_ALL)
+add_subdirectory(cli)
 if(LAKEDEX_PYTHON)
   add_subdirectory(python)
 endif()

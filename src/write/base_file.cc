@@ -68,10 +68,6 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
 WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
                           const FileSettings& settings) {
   const SchemaPtr schema = edit.appended->schema();
-  const int64_t appended = edit.appended->num_rows();
-  std::vector<ColumnPtr> columns = edit.appended->columns();
-  columns[hudi::kFileNameColumn] = ConstantColumn(name, appended);
-  edit.appended = arrow::Table::Make(schema, std::move(columns), appended);
   edit.constants[hudi::kFileNameColumn] = name;
   edit.unchanged.insert(kKeyColumn);
 
@@ -83,7 +79,7 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   } else if (parent != nullptr) {
     pq::Rewrite(*parent, edit, schema, writer);
   } else {
-    writer.Append(*edit.appended);
+    writer.Append(*edit.WithConstants(*edit.appended));
   }
   PutKeyFooter(parent, edit, settings, footer);
   return {writer.Finish(footer), splices};

@@ -17,6 +17,8 @@ struct Edit {
   TablePtr appended;
   std::map<int, std::string> constants;  ///< Top-level string columns that get one value in every row.
   std::set<int> unchanged;               ///< Top-level columns known to be the same in each replacement.
+
+  TablePtr WithConstants(const arrow::Table& rows) const;
 };
 
 /// False if the edit's rows do not fit the file's layout, as after a schema change.

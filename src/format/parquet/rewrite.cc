@@ -28,12 +28,14 @@ std::vector<int64_t> EditedRows(const RowGroup& group, const Edit& edit) {
 
 }  // namespace
 
+TablePtr Edit::WithConstants(const arrow::Table& rows) const {
+  std::vector<ColumnPtr> columns = rows.columns();
+  for (const auto& [field, value] : constants) columns[field] = ConstantColumn(value, rows.num_rows());
+  return arrow::Table::Make(rows.schema(), std::move(columns), rows.num_rows());
+}
+
 void Rewrite(const File& parent, const Edit& edit, const SchemaPtr& schema, Writer& writer) {
-  const auto write = [&](const arrow::Table& rows) {
-    std::vector<ColumnPtr> columns = rows.columns();
-    for (const auto& [field, value] : edit.constants) columns[field] = ConstantColumn(value, rows.num_rows());
-    writer.Append(*arrow::Table::Make(schema, std::move(columns)));
-  };
+  const auto write = [&](const arrow::Table& rows) { writer.Append(*edit.WithConstants(rows)); };
   const TablePtr replacements = ConformStored(*edit.replacements, schema);
   TablePtr pending = replacements->Slice(0, 0);
   for (size_t i = 0; i < parent.row_groups().size(); ++i) {

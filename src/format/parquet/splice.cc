@@ -74,7 +74,7 @@ void Splice(const File& parent, const Edit& edit, Writer& writer) {
     }
     Reading(parent.name(), [&] { RowGroupSplice(parent, group, edit, absorbed).WriteTo(writer); });
   }
-  writer.Append(*edit.appended->Slice(absorbed));
+  writer.Append(*edit.WithConstants(*edit.appended->Slice(absorbed)));
 }
 
 }  // namespace lakedex::pq
