@@ -90,7 +90,7 @@ class SpliceTest : public testing::TestWithParam<int> {
         ->data_page_version(random_.OneIn(2) ? parquet::ParquetDataPageVersion::V1
                                              : parquet::ParquetDataPageVersion::V2)
         ->write_batch_size(random_.Pick<int64_t>({5, 64}))
-        ->data_pagesize(random_.Pick<int64_t>({60, 300, 1 << 20}))
+        ->data_pagesize(random_.Pick<int64_t>({100, 300, 1 << 20}))  // With less, Arrow cannot read its own file.
         ->dictionary_pagesize_limit(random_.Pick<int64_t>({100, 1 << 20}));
     random_.OneIn(2) ? settings.enable_write_page_index() : settings.disable_write_page_index();
     if (random_.OneIn(4)) settings.disable_statistics();
