@@ -49,7 +49,10 @@ std::string LogFileName(std::string_view file_id, std::string_view instant) {
   return fmt::format(".{}_{}.log.1_{}", file_id, instant, kToken);
 }
 
-std::string NewFileId() { return RandomUuid() + "-0"; }
+std::string NewFileId() {
+  const std::string uuid = RandomUuid();
+  return uuid.starts_with("0000") ? NewFileId() : uuid + "-0";  // Such a start would pass for a bucket's number.
+}
 
 std::string PartitionMarkerContent(std::string_view partition, std::string_view instant) {
   const auto depth = partition.empty() ? 0 : std::ranges::count(partition, '/') + 1;

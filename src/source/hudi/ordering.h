@@ -13,6 +13,7 @@ namespace lakedex::hudi {
 class Ordering {
  public:
   Ordering() = default;
+  explicit Ordering(std::vector<ArrayPtr> columns) : columns_(std::move(columns)) {}
   Ordering(const arrow::Table& rows, std::span<const std::string> fields);
   /// Of a base file's rows at ascending `positions`, in the types of `schema`.
   static Ordering Read(const pq::File& base, const arrow::Schema& schema, std::span<const std::string> fields,

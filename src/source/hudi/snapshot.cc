@@ -70,12 +70,13 @@ void Snapshot::ReadCommits() {
 }
 
 SchemaPtr Snapshot::schema() const {
-  if (avro_schema_.empty()) return nullptr;
-  return Reading(location(),
-                 [&] { return WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::Parse(avro_schema_))); });
+  const std::scoped_lock lock(mutex_);
+  if (schema_ || avro_schema_.empty()) return schema_;
+  return schema_ = Reading(
+             location(), [&] { return WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::Parse(avro_schema_))); });
 }
 
-bool Snapshot::IsVisible(const std::string& instant) const {
+bool Snapshot::IsVisible(std::string_view instant) const {
   return (as_of_.empty() || instant <= as_of_) && timeline_.IsCommitted(instant);
 }
 

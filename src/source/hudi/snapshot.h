@@ -36,6 +36,9 @@ class Snapshot final : public TableView {
   std::vector<FileSlice> Slices(const std::string& partition) const override;
   bool IsCommitted(std::string_view instant) const override { return timeline_.IsCommitted(instant); }
 
+  /// Whether the instant is committed, and no later than this version.
+  bool IsVisible(std::string_view instant) const;
+
   std::vector<FileSlice> AllSlices() const;
   std::optional<FileSlice> FindSlice(const std::string& partition, const std::string& file_id) const;
   /// With replaced groups, which are on storage until they are cleaned.
@@ -44,7 +47,6 @@ class Snapshot final : public TableView {
   std::optional<std::string> ReplacedAt(const FileGroup& group) const;
 
  private:
-  bool IsVisible(const std::string& instant) const;
   void ReadCommits();
   void CheckRetained() const;
   void CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const;
@@ -57,6 +59,7 @@ class Snapshot final : public TableView {
   std::map<std::pair<std::string, std::string>, std::string> replaced_;
   std::map<std::string, std::vector<WriteStat>> recent_writes_;  ///< By partition.
   mutable std::mutex mutex_;
+  mutable SchemaPtr schema_;
   mutable std::map<std::string, std::vector<FileGroup>> groups_;
 };
 

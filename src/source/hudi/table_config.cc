@@ -132,7 +132,7 @@ void TableConfig::CheckReadable(const Storage& table) const {
     return !Get(key).empty() && Lower(Get(key)) != usual;
   };
   refuse(version() != 8 && version() != 9, fmt::format("has Hudi table version {} (not 8 or 9)", version()));
-  refuse(is_merge_on_read(), "is a merge-on-read table");
+
   refuse(is_not(property::kBaseFormat, "parquet"), fmt::format("has {} base files", Get(property::kBaseFormat)));
   refuse(IsOn("hoodie.table.multiple.base.file.formats.enable"), "mixes base file formats");
   refuse(is_not("hoodie.table.format", "native"), fmt::format("has the table format '{}'", Get("hoodie.table.format")));
@@ -143,17 +143,24 @@ void TableConfig::CheckReadable(const Storage& table) const {
   refuse(!table.ListNames(".hoodie/.schema").empty(), "tracks renamed columns (hoodie.schema.on.read.enable)");
 }
 
+void TableConfig::CheckMergeable(const Storage& table) const {
+  const auto refuse = [&](bool is_used, std::string_view feature) {
+    Refuse(table, is_used, "merge the rows of", feature);
+  };
+  refuse(merge_mode() != kEventTime && merge_mode() != kCommitTime,
+         fmt::format("merges rows with custom Java code ({})", Get(property::kPayloadClass)));
+  refuse(!Get("hoodie.table.partial.update.mode").empty(), "merges partial updates (hoodie.table.partial.update.mode)");
+  refuse(!Get("hoodie.record.merge.property.hoodie.payload.delete.field").empty(),
+         "marks deletes in a column of its own");
+}
+
 void TableConfig::CheckWritable(const Storage& table) const {
   const auto refuse = [&](bool is_used, std::string_view feature) { Refuse(table, is_used, "write to", feature); };
   const std::string generator = key_generator();
   refuse(generator != "SIMPLE" && generator != "COMPLEX" && generator != "NON_PARTITION",
          fmt::format("uses the {} key generator", generator));
   refuse(key_fields().empty(), "has generated record keys");
-  refuse(merge_mode() != kEventTime && merge_mode() != kCommitTime,
-         fmt::format("merges rows with custom Java code ({})", Get(property::kPayloadClass)));
-  refuse(!Get("hoodie.table.partial.update.mode").empty(), "merges partial updates (hoodie.table.partial.update.mode)");
-  refuse(!Get("hoodie.record.merge.property.hoodie.payload.delete.field").empty(),
-         "marks deletes in a column of its own");
+  CheckMergeable(table);
   refuse(IsOn("hoodie.table.cdc.enabled"), "logs changes (hoodie.table.cdc.enabled)");
   refuse(IsOn("hoodie.datasource.write.slash.separated.date.partitioning"), "has slash-separated date partitions");
 }

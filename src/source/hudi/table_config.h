@@ -73,6 +73,7 @@ class TableConfig {
 
   /// Each throws, naming the feature, if the table uses one that we would get wrong.
   void CheckReadable(const Storage& table) const;
+  void CheckMergeable(const Storage& table) const;
   void CheckWritable(const Storage& table) const;
 
  private:

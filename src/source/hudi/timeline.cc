@@ -116,6 +116,11 @@ const Instant* Timeline::LastCompleted(std::string_view action) const {
   return found == instants_.rend() ? nullptr : &*found;
 }
 
+int64_t Timeline::CountSince(std::string_view counted, std::string_view since) const {
+  const auto last = std::ranges::find(commits_.rbegin(), commits_.rend(), since, &Instant::action);
+  return std::ranges::count(commits_.rbegin(), last, counted, &Instant::action);
+}
+
 bool Timeline::IsCommitted(std::string_view time) const {
   return FindCommit(time) != nullptr || (!commits_.empty() && time < first_write_);
 }

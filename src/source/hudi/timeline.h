@@ -45,6 +45,8 @@ class Timeline {
   const std::vector<Instant>& commits() const { return commits_; }
   const Instant* FindCommit(std::string_view time) const;
   const Instant* LastCompleted(std::string_view action) const;
+  /// How many commits of one action come after the last one of another.
+  int64_t CountSince(std::string_view counted, std::string_view since) const;
 
   /// An instant older than the whole active timeline was archived, and so counts as committed.
   bool IsCommitted(std::string_view time) const;

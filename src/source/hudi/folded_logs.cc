@@ -1,0 +1,132 @@
+#include "source/hudi/folded_logs.h"
+
+#include <arrow/array.h>
+#include <arrow/table.h>
+
+#include <algorithm>
+
+#include "base/conform.h"
+#include "base/errors.h"
+#include "base/key_table.h"
+#include "base/parallel.h"
+#include "source/hudi/log/data_block.h"
+#include "source/hudi/log/delete_block.h"
+#include "source/hudi/log/positions.h"
+#include "source/hudi/log/slice_blocks.h"
+#include "source/hudi/meta_columns.h"
+
+namespace lakedex::hudi {
+namespace {
+
+SchemaPtr ColumnsToRead(const arrow::Schema& table, arrow::FieldVector columns, std::vector<std::string> merge_fields) {
+  merge_fields.insert(merge_fields.end(), {kMetaColumns[kKeyColumn], kIsDeleted});
+  for (const FieldPtr& field : ColumnsHolding(*WithMetaColumns(table), merge_fields)) {
+    if (std::ranges::none_of(columns, [&](const FieldPtr& column) { return column->name() == field->name(); }))
+      columns.push_back(field);
+  }
+  return arrow::schema(std::move(columns));
+}
+
+}  // namespace
+
+std::vector<LogBlock> VisibleBlocks(const Snapshot& table, const FileSlice& slice) {
+  return ReadSliceBlocks(table.storage(), table.timeline(), slice,
+                         [&](std::string_view instant) { return table.IsVisible(instant); });
+}
+
+/// The records of one block.
+struct FoldedLogs::Part {
+  TablePtr rows;
+  std::vector<Kind> kinds;
+  std::vector<ArrayPtr> ordering;
+};
+
+FoldedLogs::Part FoldedLogs::ReadPart(const LogBlock& block, const SchemaPtr& columns,
+                                      const std::vector<std::string>& ordering_fields) {
+  Part part;
+  if (block.type == BlockType::kDelete) {
+    std::vector<TypePtr> types;
+    for (const std::string& field : ordering_fields) types.push_back(FindField(*columns, field)->type());
+    Deletes deletes = ReadDeleteBlock(block, types);
+    part.rows = ConformStored(
+        *arrow::Table::Make(arrow::schema({{kMetaColumns[kKeyColumn], arrow::utf8()}}), {deletes.keys}), columns);
+    for (const bool always : deletes.unconditional)
+      part.kinds.push_back(always ? Kind::kUnconditionalDelete : Kind::kDelete);
+    part.ordering = std::move(deletes.ordering);
+    return part;
+  }
+  part.rows = ReadDataBlock(block, columns);
+  part.kinds.resize(part.rows->num_rows(), Kind::kRow);
+  for (const std::string& field : ordering_fields) part.ordering.push_back(Contiguous(*FindColumn(*part.rows, field)));
+  if (const ColumnPtr column = part.rows->GetColumnByName(kIsDeleted);
+      column && column->type()->id() == arrow::Type::BOOL) {
+    const auto marks = std::static_pointer_cast<arrow::BooleanArray>(Contiguous(*column));
+    for (int64_t row = 0; row < marks->length(); ++row) {
+      if (marks->IsValid(row) && marks->Value(row)) part.kinds[row] = Kind::kDelete;
+    }
+  }
+  return part;
+}
+
+FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arrow::FieldVector& columns) {
+  const std::vector<LogBlock> blocks = VisibleBlocks(table, slice);
+  if (blocks.empty()) return;
+  table.config().CheckMergeable(table.storage());
+  const std::vector<std::string> ordering_fields = table.config().ordering_fields();
+  const SchemaPtr schema = table.schema();
+  if (!schema) Fail(ErrorKind::kCorrupt, "cannot read the logs of {}: no commit gives its schema", table.location());
+  if (schema->GetFieldIndex("_hoodie_operation") >= 0) {
+    Fail(ErrorKind::kUnsupported,
+         "cannot merge the logs of {}: they mark changes in _hoodie_operation. Compact it with its own writer.",
+         table.location());
+  }
+  const SchemaPtr read = ColumnsToRead(*schema, columns, ordering_fields);
+  for (const std::string& field : ordering_fields) {
+    if (!FindField(*read, field))
+      Fail(ErrorKind::kCorrupt, "the precombine field '{}' of {} is not among its columns", field, table.location());
+  }
+
+  const std::vector<Part> parts =
+      ParallelMap(blocks, [&](const LogBlock& block) { return ReadPart(block, read, ordering_fields); });
+  std::vector<TablePtr> tables;
+  std::vector<arrow::ArrayVector> ordering(ordering_fields.size());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    tables.push_back(parts[i].rows);
+    kinds_.insert(kinds_.end(), parts[i].kinds.begin(), parts[i].kinds.end());
+    for (size_t field = 0; field < ordering.size(); ++field) ordering[field].push_back(parts[i].ordering[field]);
+    const auto positions =
+        slice.base ? ReadPositions(blocks[i], slice.base->instant, parts[i].rows->num_rows()) : std::nullopt;
+    if (positions) positions_.insert(positions_.end(), positions->begin(), positions->end());
+  }
+  rows_ = Unwrap(arrow::ConcatenateTables(tables));
+  AppendViews(*rows_->GetColumnByName(kMetaColumns[kKeyColumn]), keys_);
+  ordering_ = Ordering(
+      ParallelMap(ordering, [](const arrow::ArrayVector& chunks) { return Contiguous(arrow::ChunkedArray(chunks)); }));
+  Fold();
+}
+
+bool FoldedLogs::Supersedes(int64_t record, int64_t earlier) const {
+  if (IsUnconditional(earlier)) return !IsDelete(record);
+  return Beats(record, ordering_, earlier);
+}
+
+void FoldedLogs::Fold() {
+  // A position also tells apart the copies of a key that the base file holds twice.
+  KeyTable identities(keys_.size());
+  for (int64_t record = 0; record < std::ssize(keys_); ++record) {
+    const size_t id = identities.Add(has_positions() ? BytesOf(positions_[record]) : keys_[record]);
+    if (id == survivors_.size()) {
+      survivors_.push_back(record);
+    } else if (Supersedes(record, survivors_[id])) {
+      survivors_[id] = record;
+    }
+  }
+  if (has_positions()) std::ranges::sort(survivors_, {}, [&](int64_t record) { return positions_[record]; });
+}
+
+TablePtr FoldedLogs::Take(std::span<const int64_t> records, const SchemaPtr& columns) const {
+  if (records.empty()) return Unwrap(arrow::Table::MakeEmpty(columns));
+  return TakeRows(*ConformStored(*rows_, columns), records);
+}
+
+}  // namespace lakedex::hudi

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/columns.h"
+#include "source/hudi/log/block.h"
+#include "source/hudi/ordering.h"
+#include "source/hudi/snapshot.h"
+
+namespace lakedex::hudi {
+
+/// The blocks of a slice's logs that this version of the table sees, in merge order.
+std::vector<LogBlock> VisibleBlocks(const Snapshot& table, const FileSlice& slice);
+
+/// The records of a slice's logs, numbered in merge order, and the one that has the last word on each key.
+/// As in Hudi, the logs are folded among themselves first, and only the survivor meets the base file's row.
+class FoldedLogs {
+ public:
+  /// Reads the keys, the ordering values and `columns`, which may include meta columns.
+  FoldedLogs(const Snapshot& table, const FileSlice& slice, const arrow::FieldVector& columns = {});
+
+  /// Ascending by position if has_positions().
+  const std::vector<int64_t>& survivors() const { return survivors_; }
+  /// By record.
+  const std::vector<std::string_view>& keys() const { return keys_; }
+  const Ordering& ordering() const { return ordering_; }
+
+  /// Whether every record says which row of the base file it changes.
+  bool has_positions() const { return positions_.size() == keys_.size(); }
+  int64_t PositionOf(int64_t record) const { return positions_[record]; }
+
+  bool IsDelete(int64_t record) const { return kinds_[record] != Kind::kRow; }
+  bool IsUnconditional(int64_t record) const { return kinds_[record] == Kind::kUnconditionalDelete; }
+  /// Whether the record prevails over row `row` of `base`.
+  bool Beats(int64_t record, const Ordering& base, int64_t row) const {
+    return IsUnconditional(record) || ordering_.Replaces(record, base, row);
+  }
+
+  /// These records, none of them a delete, in some of the columns that were read.
+  TablePtr Take(std::span<const int64_t> records, const SchemaPtr& columns) const;
+
+ private:
+  enum class Kind : uint8_t { kRow, kDelete, kUnconditionalDelete };
+  struct Part;
+
+  static Part ReadPart(const LogBlock& block, const SchemaPtr& columns,
+                       const std::vector<std::string>& ordering_fields);
+  bool Supersedes(int64_t record, int64_t earlier) const;
+  void Fold();
+
+  TablePtr rows_;  ///< A delete block's rows have their key alone.
+  std::vector<std::string_view> keys_;
+  std::vector<Kind> kinds_;
+  std::vector<int64_t> positions_;
+  Ordering ordering_;
+  std::vector<int64_t> survivors_;
+};
+
+}  // namespace lakedex::hudi
