@@ -40,6 +40,8 @@ void AddService(CLI::App& app, const std::string& name, const std::string& descr
 
 void AddServiceCommands(CLI::App& app) {
   AddService(app, "clean", "Delete the file versions that the cleaning policy no longer retains", &Table::Clean);
+  AddService(app, "compact", "Fold the logs of a merge-on-read table into new base files", &Table::Compact);
+  AddService(app, "cluster", "Split large and merge small buckets of a consistent_bucket table", &Table::Cluster);
 }
 
 }  // namespace lakedex::cli

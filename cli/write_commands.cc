@@ -18,6 +18,7 @@ Json ToJson(const Commit& commit) {
           {"updated", commit.updated},
           {"deleted", commit.deleted},
           {"stale", commit.stale},
+          {"unchecked", commit.unchecked},
           {"files_written", commit.files_written},
           {"files_spliced", commit.files_spliced},
           {"bytes_written", commit.bytes_written},

@@ -19,7 +19,9 @@ class Commit:
     """The outcome of a write, which is on disk by the time it is returned.
 
     `instant` is None if there was nothing to change. `stale` counts the rows that lost to a stored row with a higher
-    precombine value. `bytes_copied` is the part of `bytes_written` taken from older files without encoding it again.
+    precombine value. On merge-on-read, `unchecked` of the `updated` rows were logged without reading the stored row,
+    and so may prove stale or new. `bytes_copied` is the part of `bytes_written` taken from older files without encoding
+    it again.
     """
 
     instant: str | None
@@ -27,6 +29,7 @@ class Commit:
     updated: int
     deleted: int
     stale: int
+    unchecked: int = field(repr=False)
     files_written: int = field(repr=False)
     files_spliced: int = field(repr=False)
     bytes_written: int = field(repr=False)

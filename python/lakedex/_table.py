@@ -115,3 +115,11 @@ class Table:
     def clean(self) -> ServiceResult:
         """Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves."""
         return ServiceResult(**self._native.clean())
+
+    def compact(self) -> ServiceResult:
+        """Merge-on-read: folds every log into a new base file, after running the compactions that were left pending."""
+        return ServiceResult(**self._native.compact())
+
+    def cluster(self) -> ServiceResult:
+        """Consistent-hashing bucket index: splits the buckets that are too large and merges those that are small."""
+        return ServiceResult(**self._native.cluster())

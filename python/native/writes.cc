@@ -27,6 +27,7 @@ nb::dict ToDict(const Commit& commit) {
   fields["updated"] = commit.updated;
   fields["deleted"] = commit.deleted;
   fields["stale"] = commit.stale;
+  fields["unchecked"] = commit.unchecked;
   fields["files_written"] = commit.files_written;
   fields["files_spliced"] = commit.files_spliced;
   fields["bytes_written"] = commit.bytes_written;
@@ -127,6 +128,8 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
   table.def("insert", Operation(&Table::Insert));
   table.def("delete", Operation(&Table::Delete));
   table.def("clean", Service(&Table::Clean));
+  table.def("compact", Service(&Table::Compact));
+  table.def("cluster", Service(&Table::Cluster));
   table.def("history", [](const Table& self) { return ToList(WithoutGil([&] { return self.History(); })); });
   table.def("files", [](const Table& self) { return ToList(WithoutGil([&] { return self.Files(); })); });
 }

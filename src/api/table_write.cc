@@ -9,6 +9,8 @@
 #include "write/metadata/upkeep.h"
 #include "write/option_catalog.h"
 #include "write/services/clean.h"
+#include "write/services/compact.h"
+#include "write/services/resize_buckets.h"
 #include "write/table_setup.h"
 #include "write/write.h"
 
@@ -55,6 +57,8 @@ Commit Table::Insert(const Input& rows) const { return Apply("insert", rows); }
 Commit Table::Delete(const Input& keys) const { return Apply("delete", keys); }
 
 ServiceResult Table::Clean() const { return RunService(path_, options_, lakedex::Clean); }
+ServiceResult Table::Compact() const { return RunService(path_, options_, lakedex::Compact); }
+ServiceResult Table::Cluster() const { return RunService(path_, options_, ResizeBuckets); }
 
 std::vector<HistoryEntry> Table::History() const {
   return Guarded([&] { return hudi::History(*hudi::Snapshot::Open(OpenStorage(path_))); });

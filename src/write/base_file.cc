@@ -69,7 +69,6 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
                           const FileSettings& settings) {
   const SchemaPtr schema = edit.appended->schema();
   edit.constants[hudi::kFileNameColumn] = name;
-  edit.unchanged.insert(kKeyColumn);
 
   const bool splices = parent != nullptr && settings.splice && pq::CanSplice(*parent, edit);
   pq::KeyValues footer = splices ? parent->key_values() : pq::KeyValues();
@@ -83,6 +82,23 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   }
   PutKeyFooter(parent, edit, settings, footer);
   return {writer.Finish(footer), splices};
+}
+
+WrittenBase StoreBaseFile(Storage& table, const pq::File* parent, pq::Edit edit, const FileSettings& settings,
+                          hudi::WriteStat& stat) {
+  const WrittenBase written =
+      WriteBaseFile(*table.Create(stat.path), NameOf(stat.path), parent, std::move(edit), settings);
+  stat.rows = written.file.rows;
+  stat.size_bytes = written.file.size_bytes;
+  return written;
+}
+
+std::set<int> ColumnsFixedByKey(const hudi::TableConfig& config, const arrow::Schema& stored_schema) {
+  std::set<int> columns = {kKeyColumn, hudi::kPartitionColumn};
+  const std::vector<std::string> keys = config.key_fields();
+  const int key = keys.size() == 1 ? stored_schema.GetFieldIndex(keys[0]) : -1;
+  if (key >= 0 && !arrow::is_floating(stored_schema.field(key)->type()->id())) columns.insert(key);
+  return columns;
 }
 
 }  // namespace lakedex

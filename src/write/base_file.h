@@ -2,9 +2,12 @@
 
 #include <string_view>
 
+#include <set>
 #include "format/parquet/edit.h"
 #include "format/parquet/file.h"
 #include "format/parquet/writer.h"
+#include "source/hudi/commit_metadata.h"
+#include "source/hudi/table_config.h"
 #include "storage/storage.h"
 #include "write/settings.h"
 
@@ -19,5 +22,12 @@ struct WrittenBase {
 /// The edit's rows have the meta columns and the table's schema, which the new file gets too.
 WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
                           const FileSettings& settings);
+
+/// The same into the file at `stat.path`, filling in the stat's row count and size.
+WrittenBase StoreBaseFile(Storage& table, const pq::File* parent, pq::Edit edit, const FileSettings& settings,
+                          hudi::WriteStat& stat);
+
+/// For pq::Edit::unchanged: the stored columns whose values follow from a row's key and partition.
+std::set<int> ColumnsFixedByKey(const hudi::TableConfig& config, const arrow::Schema& stored_schema);
 
 }  // namespace lakedex

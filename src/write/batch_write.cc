@@ -8,12 +8,14 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "write/index_fit.h"
 #include "write/kept_rows.h"
 #include "write/key_form.h"
 #include "write/metadata/upkeep.h"
 #include "write/packing.h"
 #include "write/partition_folders.h"
 #include "write/run_task.h"
+#include "write/services/compact.h"
 #include "write/services/plans.h"
 #include "write/transaction.h"
 #include "write_index/registry.h"
@@ -62,6 +64,7 @@ BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, cons
       schema_(TableSchema::Of(table)),
       generator_(KeyGeneratorFor(table)) {
   metadata::CheckUpkeep(table, choice_.options());
+  if (!choice_.is_settled()) CheckIndexFitsFiles(table, choice_.name(), *MakeIndex(table, choice_));
   const bool deletes = settings.operation == Operation::kDelete;
   if (!schema_.arrow)
     schema_ = TableSchema::ForNewTable(*input.rows->schema(), table.config().Get(hudi::property::kName));
@@ -81,10 +84,25 @@ bool BatchWrite::LooksUp(const hudi::Snapshot& table) const {
 void BatchWrite::Run(LockedTable& locked, Commit& commit) {
   StageClock clock(commit);
   locked.Recover();
+  const std::vector<FileSlice> to_compact = Attempt(locked, commit, clock);
+  if (to_compact.empty()) return;
+  WriteSettings settings = settings_;
+  settings.options = options();
+  CompactGroups(locked, settings, to_compact);
+  clock.EndStage("compact");
+  if (Attempt(locked, commit, clock).empty()) return;
+  Fail(ErrorKind::kConflict,
+       "cannot write to {}: the file group '{}' must be compacted first, and a pending service has it. Finish that "
+       "with Spark.",
+       locked.snapshot().location(), to_compact[0].file_id);
+}
+
+std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, StageClock& clock) {
   const hudi::Snapshot& table = locked.snapshot();
 
   const std::unique_ptr<WriteIndex> index = MakeIndex(table, choice_);
   Resolution resolution = LocateAndResolve(table, *index, commit, clock);
+  if (!resolution.to_compact.empty()) return resolution.to_compact;
   commit.inserted = resolution.counts.inserted;
   commit.updated = resolution.counts.updated;
   commit.deleted = resolution.counts.deleted;
@@ -94,10 +112,11 @@ void BatchWrite::Run(LockedTable& locked, Commit& commit) {
   const std::vector<Task> tasks = Plan(table, std::move(resolution));
   clock.EndStage("plan");
   // An empty first batch is committed all the same, which gives the table its schema.
-  if (tasks.empty() && (table.schema() || settings_.operation == Operation::kDelete)) return;
+  if (tasks.empty() && (table.schema() || settings_.operation == Operation::kDelete)) return {};
   locked.Store();
   choice_.Store(table.storage());
   WriteAndCommit(table, tasks, *index, commit, clock);
+  return {};
 }
 
 Resolution BatchWrite::LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit,

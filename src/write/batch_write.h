@@ -19,10 +19,15 @@ class BatchWrite {
   /// Prepares the batch. Bad rows and bad options are refused here, where nothing has changed yet.
   BatchWrite(const hudi::Snapshot& table, const InputRows& input, const WriteSettings& settings);
 
+  /// Those of the write, over the ones that the table remembers for its index.
+  const Options& options() const { return choice_.options(); }
+
   /// Fills in `commit`, whose instant stays absent if there was nothing to change.
   void Run(LockedTable& table, Commit& commit);
 
  private:
+  /// Gives the slices that must be compacted first, and then does nothing else.
+  std::vector<FileSlice> Attempt(LockedTable& table, Commit& commit, StageClock& clock);
   bool LooksUp(const hudi::Snapshot& table) const;
   Resolution LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit, StageClock& clock) const;
   std::vector<Task> Plan(const hudi::Snapshot& table, Resolution resolution);

@@ -11,6 +11,7 @@
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/properties.h"
 #include "write/option_catalog.h"
+#include "write_index/bucket/bucket_hash.h"
 #include "write_index/registry.h"
 
 namespace lakedex {
@@ -21,7 +22,7 @@ constexpr const char* kFormatVersion = "format.version";
 constexpr const char* kSwitch = "lakedex.index.switch";
 
 /// Keys would land in other files under another value of these.
-constexpr std::array kBinding = {option::kIndex, "hoodie.bucket.index.num.buckets", "hoodie.bucket.index.hash.field"};
+constexpr std::array kBinding = {option::kIndex, kBucketCountOption, kHashFieldsOption};
 
 /// Later writes get these without asking, and may override them.
 bool IsRemembered(std::string_view name) {
@@ -87,7 +88,12 @@ IndexChoice::IndexChoice(const hudi::Snapshot& table, const Options& options) : 
   options_.insert(stored.begin(), stored.end());
   const std::string record_index = hudi::RecordIndexName(table);
   name_ = options_.emplace(option::kIndex, record_index.empty() ? "simple" : record_index).first->second;
-  if (!stored.empty() || !is_named) return;
+  is_settled_ = !stored.empty();
+  if (is_settled_ || !is_named) return;
+  if (name_.ends_with("bucket")) {
+    options_.emplace(kBucketCountOption, std::to_string(kDefaultBucketCount));
+    options_.emplace(kHashFieldsOption, Join(table.config().key_fields(), ","));
+  }
   for (const auto& [name, value] : options_) {
     if (IsRemembered(name)) to_store_.emplace(name, value);
   }

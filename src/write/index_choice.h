@@ -18,6 +18,9 @@ class IndexChoice {
   /// The given options, over the stored ones. `lakedex.index` among them is name().
   const Options& options() const { return options_; }
 
+  /// False if no choice is stored yet, or this one replaces it, so that nothing says it suits the files.
+  bool is_settled() const { return is_settled_; }
+
   /// Does nothing if there is nothing new to store.
   void Store(Storage& table) const;
 
@@ -25,6 +28,7 @@ class IndexChoice {
   std::string name_;
   Options options_;
   Options to_store_;
+  bool is_settled_ = false;
 };
 
 }  // namespace lakedex

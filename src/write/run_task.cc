@@ -2,8 +2,13 @@
 
 #include <arrow/table.h>
 
+#include <arrow/util/byte_size.h>
+#include <algorithm>
 #include "base/errors.h"
 #include "source/hudi/file_names.h"
+#include "source/hudi/log/data_block.h"
+#include "source/hudi/log/delete_block.h"
+#include "source/hudi/log/positions.h"
 #include "source/hudi/meta_columns.h"
 #include "write/base_file.h"
 #include "write/stamp.h"
@@ -11,32 +16,52 @@
 namespace lakedex {
 namespace {
 
-/// The columns that a row with the same key, in the same partition, must have the same values in.
-std::set<int> UnchangedColumns(const hudi::TableConfig& config, const arrow::Schema& stored_schema) {
-  std::set<int> columns = {hudi::kPartitionColumn};
-  const std::vector<std::string> keys = config.key_fields();
-  const int key = keys.size() == 1 ? stored_schema.GetFieldIndex(keys[0]) : -1;
-  if (key >= 0 && !arrow::is_floating(stored_schema.field(key)->type()->id())) columns.insert(key);
-  return columns;
-}
-
 void WriteBase(const TaskContext& context, const Task& task, size_t number, TaskResult& result) {
   const SchemaPtr schema = hudi::WithMetaColumns(*context.schema.arrow);
-  const std::string name(NameOf(result.stat.path));
-  Stamp stamp(context.instant, number, task.partition, name);
+  Stamp stamp(context.instant, number, task.partition, std::string(NameOf(result.stat.path)));
   pq::Edit edit = {.replaced = task.updates.positions,
                    .replacements = stamp.Apply(context.batch, task.updates.rows, schema),
                    .deleted = task.deletes.positions,
                    .appended = stamp.Apply(context.batch, task.inserts, schema),
-                   .unchanged = UnchangedColumns(context.table.config(), *schema)};
-  std::optional<pq::File> parent;
-  if (task.slice && task.slice->base) parent.emplace(context.table.storage(), task.slice->base->path);
-  const WrittenBase written = WriteBaseFile(*context.table.storage().Create(result.stat.path), name,
-                                            parent ? &*parent : nullptr, std::move(edit), context.files);
-  result.stat.rows = written.file.rows;
-  result.stat.size_bytes = written.file.size_bytes;
+                   .unchanged = ColumnsFixedByKey(context.table.config(), *schema)};
+  std::optional<pq::File> opened;
+  const pq::File* parent =
+      task.slice && task.slice->base ? &opened.emplace(context.table.storage(), task.slice->base->path) : nullptr;
+  const WrittenBase written =
+      StoreBaseFile(context.table.storage(), parent, std::move(edit), context.files, result.stat);
   result.is_spliced = written.is_spliced;
   result.copied_bytes = written.file.copied_bytes;
+}
+
+void AddDataBlocks(const TaskContext& context, const Task& task, size_t number, std::vector<hudi::NewBlock>& blocks) {
+  constexpr int64_t kBlockBytes = 256 << 20;
+  std::vector<int64_t> rows = task.updates.rows;
+  rows.insert(rows.end(), task.inserts.begin(), task.inserts.end());
+  const TablePtr stamped = Stamp(context.instant, number, task.partition, task.file_id)
+                               .Apply(context.batch, rows, hudi::WithMetaColumns(*context.schema.arrow));
+  const int64_t count = stamped->num_rows();
+  const int64_t step = count / (Unwrap(arrow::util::ReferencedBufferSize(*stamped)) / kBlockBytes + 1) + 1;
+  for (int64_t done = 0; done < count; done += step) {
+    blocks.push_back(hudi::MakeDataBlock(context.instant, context.schema.avro, *stamped->Slice(done, step)));
+    if (std::ssize(task.updates.positions) < count) continue;
+    hudi::SetPositions(blocks.back(), task.slice->base->instant,
+                       std::span(task.updates.positions).subspan(done, std::min(step, count - done)));
+  }
+}
+
+/// Only deletes that have won are logged, so they are unconditional, which every release of Hudi reads alike.
+void WriteLog(const TaskContext& context, const Task& task, size_t number, TaskResult& result) {
+  std::vector<hudi::NewBlock> blocks;
+  AddDataBlocks(context, task, number, blocks);
+  if (!task.deletes.rows.empty()) {
+    std::vector<std::string_view> keys;
+    for (const int64_t row : task.deletes.rows) keys.push_back(context.batch.keys.keys[row]);
+    blocks.push_back(hudi::MakeDeleteBlock(context.instant, task.partition, keys));
+    if (task.deletes.has_positions())
+      hudi::SetPositions(blocks.back(), task.slice->base->instant, task.deletes.positions);
+  }
+  result.stat.rows = result.stat.inserted + result.stat.updated;
+  result.stat.size_bytes = hudi::WriteLogFile(context.table.storage(), result.stat.path, blocks);
 }
 
 }  // namespace
@@ -54,7 +79,7 @@ hudi::WriteStat DescribeTask(const Task& task, const std::string& instant) {
 
 TaskResult RunTask(const TaskContext& context, const Task& task, size_t number) {
   TaskResult result = {DescribeTask(task, context.instant)};
-  WriteBase(context, task, number, result);
+  (task.to_log ? WriteLog : WriteBase)(context, task, number, result);
   return result;
 }
 

@@ -54,8 +54,10 @@ Transaction::~Transaction() {
   }
 }
 
-void Transaction::Begin(std::span<const hudi::WriteStat> files) {
+void Transaction::Begin(std::span<const hudi::WriteStat> files, std::string_view plan) {
   Storage& storage = table_.storage();
+  if (!plan.empty())
+    storage.Put(timeline_files_.emplace_back(table_.timeline().PathOf(instant_, action_, State::kRequested)), plan);
   for (const State state : {State::kRequested, State::kInflight}) {
     const std::string path = table_.timeline().PathOf(instant_, action_, state);
     if (!storage.Exists(path)) storage.WriteFile(timeline_files_.emplace_back(path), "");
@@ -67,7 +69,7 @@ void Transaction::Begin(std::span<const hudi::WriteStat> files) {
 
   std::set<std::string> partitions;
   for (const hudi::WriteStat& file : files) {
-    data_files_.push_back(file.path);
+    files_.push_back(file.path);
     if (partitions.insert(file.partition).second && !hudi::IsPartition(storage, file.partition))
       new_partitions_.push_back(file.partition);
   }
@@ -75,6 +77,10 @@ void Transaction::Begin(std::span<const hudi::WriteStat> files) {
     storage.PutIfAbsent(JoinPath(new_partitions_[i], hudi::kPartitionMarker),
                         hudi::PartitionMarkerContent(new_partitions_[i], instant_));
   });
+}
+
+void Transaction::PutFile(const std::string& path, std::string_view content) {
+  table_.storage().Put(files_.emplace_back(path), content);
 }
 
 /// The lock keeps out other lakedex writers only.
@@ -96,7 +102,7 @@ void Transaction::CheckAlone() const {
 
 void Transaction::Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys) {
   const std::string content = commit.Serialize();
-  table_.storage().Sync(data_files_);
+  table_.storage().Sync(files_);
   CheckAlone();
   can_abandon_ = false;  // From here on only a rollback, which also undoes the metadata table, is safe.
   const std::string recorded_at = metadata::RecordCommit(table_, options_, instant_, commit, keys);
@@ -109,8 +115,8 @@ void Transaction::Commit(const hudi::CommitMetadata& commit, std::span<const Gro
 
 void Transaction::Abandon() {
   Storage& storage = table_.storage();
-  for (const std::string& path : data_files_) storage.Delete(path);
-  storage.Sync(data_files_);
+  for (const std::string& path : files_) storage.Delete(path);
+  storage.Sync(files_);
   for (const std::string& partition : new_partitions_) {
     if (storage.ListNames(partition).size() != 1) continue;  // Another program has begun to use it.
     storage.Delete(JoinPath(partition, hudi::kPartitionMarker));

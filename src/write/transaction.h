@@ -28,8 +28,11 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
-  /// Makes durable the intent to write these files, and their partitions. A plan must have been stored already.
-  void Begin(std::span<const hudi::WriteStat> files);
+  /// Makes durable the intent to write these files, and their partitions. `plan` is for the requested file, if it has
+  /// none yet.
+  void Begin(std::span<const hudi::WriteStat> files, std::string_view plan = "");
+  /// Stores a file, other than a data file, that must not outlive a failure.
+  void PutFile(const std::string& path, std::string_view content);
   /// Syncs the files and makes them visible, all at once.
   void Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys);
 
@@ -41,7 +44,7 @@ class Transaction {
   const Options& options_;
   std::string_view action_;
   std::string instant_;
-  std::vector<std::string> data_files_;
+  std::vector<std::string> files_;
   std::vector<std::string> new_partitions_;
   std::vector<std::string> timeline_files_;
   bool can_abandon_ = true;

@@ -10,6 +10,8 @@
 #include "write/batch_write.h"
 #include "write/locked_table.h"
 #include "write/services/clean.h"
+#include "write/services/compact.h"
+#include "write/services/resize_buckets.h"
 #include "write/stage_clock.h"
 #include "write/table_setup.h"
 
@@ -39,7 +41,9 @@ void RunServices(LockedTable& table, const WriteSettings& settings, Commit& comm
   StageClock clock(commit);
   try {
     table.Refresh();
+    CompactIfDue(table, settings);
     CleanIfDue(table, settings);
+    ResizeBucketsIfDue(table, settings);
   } catch (...) {
     commit.warnings.push_back(
         fmt::format("the write is committed, but the upkeep after it failed, and will be tried again: {}",
@@ -58,7 +62,7 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, cons
 
 Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Input()>& rows,
                  const WriteOptions& options) {
-  const WriteSettings settings(options);
+  WriteSettings settings(options);
   Commit commit = {.warnings = settings.warnings};
   StageClock clock(commit);
   std::optional<InputRows> input;
@@ -85,6 +89,7 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Inp
   clock.EndStage("prepare");
 
   write->Run(table, commit);
+  settings.options = write->options();
   write.reset();
   if (commit.instant) RunServices(table, settings, commit);
   return commit;

@@ -38,4 +38,8 @@ std::unique_ptr<WriteIndex> MakeBloomIndex(const hudi::Snapshot& table, const Op
   return std::make_unique<BloomIndex>(table);
 }
 
+std::unique_ptr<WriteIndex> MakeGlobalBloomIndex(const hudi::Snapshot& table, const Options& options) {
+  return std::make_unique<BloomIndex>(table, options, "hoodie.bloom.index.update.partition.path");
+}
+
 }  // namespace lakedex

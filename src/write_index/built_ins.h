@@ -7,6 +7,10 @@ namespace lakedex {
 
 std::unique_ptr<WriteIndex> MakeSimpleIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakeBloomIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeGlobalSimpleIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeGlobalBloomIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeBucketIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeConsistentBucketIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakeRecordIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakePartitionedRecordIndex(const hudi::Snapshot& table, const Options& options);
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "format/parquet/file.h"
 #include "lakedex/write_index.h"
 #include "source/hudi/key_search.h"
 #include "source/hudi/snapshot.h"
@@ -9,9 +12,12 @@ namespace lakedex {
 /// An index with no storage of its own, which finds keys by searching the data files that could hold them.
 class FileSearchIndex : public WriteIndex {
  public:
+  /// Searches each key's own partition.
   explicit FileSearchIndex(const hudi::Snapshot& table) : table_(table) {}
+  /// Searches the whole table. `move_option` says whether rows follow their partition values, as they do by default.
+  FileSearchIndex(const hudi::Snapshot& table, const Options& options, std::string_view move_option);
 
-  WriteIndexTraits traits() const final { return {.implicit_with_storage = true}; }
+  WriteIndexTraits traits() const final { return traits_; }
   Locations Locate(const KeyBatch& batch) final;
 
  private:
@@ -22,6 +28,7 @@ class FileSearchIndex : public WriteIndex {
   Locations SearchSlices(const std::vector<FileSlice>& slices, const KeyBatch& batch, std::vector<int64_t> rows) const;
 
   const hudi::Snapshot& table_;
+  WriteIndexTraits traits_ = {.implicit_with_storage = true};
 };
 
 }  // namespace lakedex

@@ -16,6 +16,10 @@ struct Registry {
   std::map<std::string, IndexMaker> makers = {
       {"simple", MakeSimpleIndex},
       {"bloom", MakeBloomIndex},
+      {"global_simple", MakeGlobalSimpleIndex},
+      {"global_bloom", MakeGlobalBloomIndex},
+      {"bucket", MakeBucketIndex},
+      {"consistent_bucket", MakeConsistentBucketIndex},
       {"record", MakeRecordIndex},
       {"partitioned_record", MakePartitionedRecordIndex},
   };

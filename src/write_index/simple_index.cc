@@ -23,4 +23,8 @@ std::unique_ptr<WriteIndex> MakeSimpleIndex(const hudi::Snapshot& table, const O
   return std::make_unique<SimpleIndex>(table);
 }
 
+std::unique_ptr<WriteIndex> MakeGlobalSimpleIndex(const hudi::Snapshot& table, const Options& options) {
+  return std::make_unique<SimpleIndex>(table, options, "hoodie.simple.index.update.partition.path");
+}
+
 }  // namespace lakedex

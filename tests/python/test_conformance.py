@@ -13,6 +13,16 @@ PASSES = {
     "v9_cow_archived": "read replay resume",
     "v9_cow_complex_keys": "read replay resume",
     "v9_cow_failed_writes": "read replay resume",
+    "v9_mor_all_types": "read replay resume",
+    "v9_mor_bucket": "read replay resume",
+    "v9_mor_consistent_bucket": "read replay resume",
+    "v9_mor_global_simple": "read replay resume",
+    "v9_mor_pending_compaction": "read replay resume",
+    "v9_mor_simple": "read replay resume",
+    "v8_cow_global_simple": "read replay resume",
+    "v8_mor_global_bloom": "read replay resume",
+    "v9_cow_replace": "read resume",
+    "v9_mor_schema_evolution": "read",
     "v9_cow_record_index": "read replay resume",
 }
 

@@ -13,6 +13,7 @@
 #include "write/metadata/upkeep.h"
 #include "write/services/plans.h"
 #include "write/transaction.h"
+#include "write_index/bucket/hash_ring.h"
 
 namespace lakedex {
 namespace {
@@ -103,6 +104,14 @@ std::vector<std::string> FilesOfPending(const hudi::Snapshot& table, const std::
   return paths;
 }
 
+/// Spark would take the ring of a resize that has left the timeline for one that succeeded.
+void DeleteRings(Storage& table, const std::string& instant) {
+  std::vector<std::string> paths;
+  for (const std::string& partition : hudi::ListPartitions(table))
+    table.Delete(paths.emplace_back(HashRing::PathOf(partition, instant)));
+  table.Sync(paths);
+}
+
 /// Every step is safe to repeat, so this also finishes a rollback that died at `time`.
 void RollBack(const hudi::Snapshot& table, const std::string& time, const Json& target) {
   Storage& storage = table.storage();
@@ -120,6 +129,7 @@ void RollBack(const hudi::Snapshot& table, const std::string& time, const Json& 
   storage.PutIfAbsent(timeline.PathOf(time, action::kRollback, hudi::State::kInflight), "");
   for (const std::string& path : paths) storage.Delete(path);
   storage.Sync(paths);
+  if (TextMember(target, "action") == action::kClustering) DeleteRings(storage, failed);
   metadata::RollBack(table, failed);
 
   for (const Instant& instant : timeline.instants()) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "lakedex/commit.h"
+#include "write/locked_table.h"
+#include "write/settings.h"
+
+namespace lakedex {
+
+/// Runs the compactions that are pending, then folds every log that is left into a new base file.
+ServiceResult Compact(LockedTable& table, const WriteSettings& settings);
+
+/// The same for the groups of these slices alone.
+ServiceResult CompactGroups(LockedTable& table, const WriteSettings& settings, const std::vector<FileSlice>& slices);
+
+/// Compacts if enough delta commits have gone by since the last compaction.
+void CompactIfDue(LockedTable& table, const WriteSettings& settings);
+
+}  // namespace lakedex

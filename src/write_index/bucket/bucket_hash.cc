@@ -1,0 +1,74 @@
+#include "write_index/bucket/bucket_hash.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/java_hash.h"
+#include "base/option_values.h"
+#include "base/text.h"
+
+namespace lakedex {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+constexpr uint32_t kSignless = 0x7fffffff;
+
+/// Where the value that starts at `start` ends: at the last comma before the next field's colon.
+size_t EndOfValue(std::string_view key, size_t start) {
+  const size_t comma = key.find(',', start);
+  const size_t colon = key.find(':', comma);
+  return colon == kNone ? key.size() : key.rfind(',', colon);
+}
+
+}  // namespace
+
+int32_t BucketCount(const Options& options) {
+  constexpr int64_t kMaxBuckets = 99'999'999;  // A file id has eight digits for the number.
+  const int64_t count = IntegerOption(options, kBucketCountOption, 1).value_or(kDefaultBucketCount);
+  if (count > kMaxBuckets) Reject("{} must be at most {}, not {}", kBucketCountOption, kMaxBuckets, count);
+  return static_cast<int32_t>(count);
+}
+
+BucketHasher BucketHasher::For(const hudi::TableConfig& config, const Options& options) {
+  const std::vector<std::string> key_fields = config.key_fields();
+  const std::vector<std::string> fields = SplitList(TextOption(options, kHashFieldsOption).value_or(""));
+  for (const std::string& field : fields) {
+    if (std::ranges::count(key_fields, field) == 0)
+      Reject("{} names '{}', which is not part of the record key ({})", kHashFieldsOption, field,
+             Join(key_fields, ", "));
+  }
+  return BucketHasher(fields.empty() ? key_fields : fields);
+}
+
+std::vector<std::optional<std::string_view>> BucketHasher::Values(std::string_view key) const {
+  std::vector<std::optional<std::string_view>> values;
+  if (key.find(',') == kNone) return values;
+  for (size_t at = 0, colon = 0; (colon = key.find(':', at)) != kNone;) {
+    const size_t end = EndOfValue(key, colon + 1);
+    if (std::ranges::count(fields_, key.substr(at, colon - at)) > 0) {
+      const std::string_view value = key.substr(colon + 1, end - colon - 1);
+      values.push_back(value == "__null__" ? std::nullopt : std::optional(value == "__empty__" ? "" : value));
+    }
+    at = end + 1;
+  }
+  return values;
+}
+
+int32_t BucketHasher::ListHash(std::string_view key) const {
+  const auto values = Values(key);
+  uint32_t hash = values.empty() ? 31U + JavaStringHash(key) : 1;
+  for (const auto& value : values) hash = 31 * hash + (value ? JavaStringHash(*value) : 0);
+  return static_cast<int32_t>(hash & kSignless);
+}
+
+int32_t BucketHasher::RingHash(std::string_view key) const {
+  const auto values = Values(key);
+  std::string joined;
+  for (const auto& value : values) joined += value.value_or("null");
+  const std::string_view text = values.empty() ? key : joined;
+  return static_cast<int32_t>(XXH32(text.data(), text.size(), 0) & kSignless);
+}
+
+}  // namespace lakedex

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lakedex/options.h"
+#include "source/hudi/table_config.h"
+
+namespace lakedex {
+
+inline constexpr const char* kBucketCountOption = "hoodie.bucket.index.num.buckets";
+inline constexpr const char* kHashFieldsOption = "hoodie.bucket.index.hash.field";
+inline constexpr int64_t kDefaultBucketCount = 256;
+
+/// Throws if the option's value is out of range.
+int32_t BucketCount(const Options& options);
+
+/// Hashes record keys as Hudi 1.x does, which parses the values of the hash fields back out of the key's text.
+class BucketHasher {
+ public:
+  explicit BucketHasher(std::vector<std::string> fields) : fields_(std::move(fields)) {}
+  /// Throws if the options name a field that is not part of the table's key.
+  static BucketHasher For(const hudi::TableConfig& config, const Options& options);
+
+  /// Java's hash of the list of values, without its sign.
+  int32_t ListHash(std::string_view key) const;
+  /// The place on a consistent-hashing ring, from 0 to 2^31 - 1.
+  int32_t RingHash(std::string_view key) const;
+
+ private:
+  /// Empty if the whole key is the one value.
+  std::vector<std::optional<std::string_view>> Values(std::string_view key) const;
+
+  std::vector<std::string> fields_;
+};
+
+}  // namespace lakedex
