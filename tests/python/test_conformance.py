@@ -24,6 +24,7 @@ PASSES = {
     "v9_cow_replace": "read resume",
     "v9_mor_schema_evolution": "read",
     "v9_cow_record_index": "read replay resume",
+    "v9_mor_partitioned_record_index": "read replay resume",
 }
 
 

@@ -1,39 +1,16 @@
 #include "source/hudi/metadata/record_index.h"
 
-#include "base/bytes.h"
 #include "base/errors.h"
+#include "base/java_hash.h"
 #include "base/text.h"
 #include "source/hudi/key_generator.h"
 #include "source/hudi/metadata/index_definitions.h"
 
 namespace lakedex::hudi {
-namespace {
-
-/// Java's String.hashCode(), which runs over UTF-16.
-int32_t JavaHash(std::string_view text) {
-  uint32_t hash = 0;
-  uint32_t all_bits = 0;
-  const auto unit = [&](size_t at) -> uint32_t { return static_cast<uint8_t>(text[at]); };
-  size_t at = 0;
-  for (; at + 4 <= text.size(); at += 4) {  // Four at a time, or each step would wait for the one before.
-    hash = (hash * 923521) + (unit(at) * 29791) + (unit(at + 1) * 961) + (unit(at + 2) * 31) + unit(at + 3);
-    all_bits |= Load<uint32_t>(text.data() + at);
-  }
-  for (; at < text.size(); ++at) {
-    hash = (hash * 31) + unit(at);
-    all_bits |= unit(at);
-  }
-  if ((all_bits & 0x80808080) != 0) {
-    hash = 0;
-    for (const char16_t wide : ToUtf16(text)) hash = (hash * 31) + wide;
-  }
-  return static_cast<int32_t>(hash);
-}
-
-}  // namespace
 
 size_t ShardOf(std::string_view key, size_t shards) {
-  return static_cast<uint32_t>(std::abs(int64_t{JavaHash(key)})) % static_cast<uint32_t>(shards);
+  return static_cast<uint32_t>(std::abs(int64_t{static_cast<int32_t>(JavaStringHash(key))})) %
+         static_cast<uint32_t>(shards);
 }
 
 RecordIndex::RecordIndex(const MetadataTable& table)

@@ -26,17 +26,24 @@ enum FileIdEncoding : uint8_t { kAsUuid = 0, kAsText = 1 };
 Json SchemaJson() {
   std::vector<std::pair<std::string, Json>> fields;
   for (const char* name : kMetaColumns) fields.emplace_back(name, Nullable("string"));
+  // Hudi casts these to Java strings, which Avro makes only if the schema asks.
+  const auto of_strings = [](Json type) {
+    type["avro.java.string"] = "String";
+    return type;
+  };
+  const Json text = of_strings({{"type", "string"}});
   const Json file = avro::Record("HoodieMetadataFileInfo", {{"size", "long"}, {"isDeleted", "boolean"}});
-  const Json place = avro::Record("HoodieRecordIndexInfo", {{"partitionName", Nullable("string")},
+  const Json place = avro::Record("HoodieRecordIndexInfo", {{"partitionName", Nullable(text)},
                                                             {"fileIdHighBits", Nullable("long")},
                                                             {"fileIdLowBits", Nullable("long")},
                                                             {"fileIndex", Nullable("int")},
-                                                            {"fileId", Nullable("string")},
+                                                            {"fileId", Nullable(text)},
                                                             {"instantTime", Nullable("long")},
                                                             {"fileIdEncoding", "int"}});
-  fields.insert(
-      fields.end(),
-      {{"key", "string"}, {"type", "int"}, {kListField, Nullable(avro::MapOf(file))}, {kPlaceField, Nullable(place)}});
+  fields.insert(fields.end(), {{"key", text},
+                               {"type", "int"},
+                               {kListField, Nullable(of_strings(avro::MapOf(file)))},
+                               {kPlaceField, Nullable(place)}});
   return ModelRecord("HoodieMetadataRecord", fields);
 }
 
