@@ -13,6 +13,7 @@ void AddWriteCommands(CLI::App& app);
 void AddReadCommands(CLI::App& app);
 void AddInspectCommands(CLI::App& app);
 void AddServiceCommands(CLI::App& app);
+void AddCheckCommand(CLI::App& app);
 
 /// Adds a command whose first argument is the table's path.
 CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table);

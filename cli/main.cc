@@ -19,10 +19,13 @@ int Run(int argc, char** argv) {
   AddReadCommands(app);
   AddInspectCommands(app);
   AddServiceCommands(app);
+  AddCheckCommand(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::RuntimeError& outcome) {
+    return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
     const auto commands = app.get_subcommands();
     Tell("error: " + std::string(error.what()));

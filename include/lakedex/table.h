@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lakedex/check.h"
 #include "lakedex/commit.h"
 #include "lakedex/file_group.h"
 #include "lakedex/input.h"
@@ -44,6 +45,9 @@ class Table {
   ServiceResult Compact() const;
   /// Consistent-hashing bucket index: splits the buckets that are too large and merges those that are small.
   ServiceResult Cluster() const;
+  /// Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.
+  /// `repair` mends what can be mended; of a doubled key, the row that an upsert would keep stays.
+  CheckReport Check(bool repair = false) const;
 
  private:
   Table(std::string path, Options options);

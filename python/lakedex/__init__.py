@@ -5,11 +5,22 @@ import pyarrow  # noqa: F401
 
 from lakedex._errors import Error
 from lakedex._native import version as __version__
-from lakedex._results import Commit, DataFile, FileGroup, FileSlice, HistoryEntry, LookupStats, ServiceResult
+from lakedex._results import (
+    CheckReport,
+    Commit,
+    DataFile,
+    FileGroup,
+    FileSlice,
+    HistoryEntry,
+    LookupStats,
+    Problem,
+    ServiceResult,
+)
 from lakedex._scan import Scan
 from lakedex._table import Table, open, write
 
 __all__ = [
+    "CheckReport",
     "Commit",
     "DataFile",
     "Error",
@@ -17,6 +28,7 @@ __all__ = [
     "FileSlice",
     "HistoryEntry",
     "LookupStats",
+    "Problem",
     "Scan",
     "ServiceResult",
     "Table",

@@ -90,6 +90,31 @@ class FileGroup:
     slices: list[FileSlice]
 
 
+@dataclass(frozen=True)
+class Problem:
+    """One kind of fault in one file or folder. `count` keys or files have it, and `message` describes the first."""
+
+    kind: str
+    path: str
+    count: int
+    message: str
+    repaired: bool
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """`ok` says whether the table is sound now: there was no problem, or each one was repaired."""
+
+    ok: bool
+    files_checked: int
+    keys_checked: int
+    problems: list[Problem]
+
+
+def to_check_report(fields: dict[str, Any]) -> CheckReport:
+    return CheckReport(**fields | {"problems": [Problem(**problem) for problem in fields["problems"]]})
+
+
 def to_commit(fields: dict[str, Any]) -> Commit:
     nested = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
     return Commit(**fields | nested)

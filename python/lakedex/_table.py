@@ -7,7 +7,16 @@ import pyarrow as pa
 
 from lakedex import _native
 from lakedex._arguments import Names, Options, Path, Rows, to_names, to_options, to_path, to_rows
-from lakedex._results import Commit, FileGroup, HistoryEntry, ServiceResult, to_commit, to_file_group
+from lakedex._results import (
+    CheckReport,
+    Commit,
+    FileGroup,
+    HistoryEntry,
+    ServiceResult,
+    to_check_report,
+    to_commit,
+    to_file_group,
+)
 from lakedex._scan import Scan, Version, to_version
 
 
@@ -111,6 +120,13 @@ class Table:
     def delete(self, keys: Rows) -> Commit:
         """Removes rows whatever their precombine value. `keys` needs the key and partition columns only."""
         return _committed(self._native.delete(to_rows(keys)))
+
+    def check(self, *, repair: bool = False) -> CheckReport:
+        """Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.
+
+        `repair` mends what can be mended; of a doubled key, the row that an upsert would keep stays.
+        """
+        return to_check_report(self._native.check(bool(repair)))
 
     def clean(self) -> ServiceResult:
         """Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves."""

@@ -11,6 +11,11 @@ Input ToInput(const nb::handle& rows) {
   return InputFiles{.paths = nb::cast<Names>(rows)};
 }
 
+/// A damaged file may hold keys that are not UTF-8.
+nb::object Lenient(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
 nb::dict ToDict(const LookupStats& lookup) {
   nb::dict fields;
   fields["files_considered"] = lookup.files_considered;
@@ -60,6 +65,16 @@ nb::dict ToDict(const HistoryEntry& entry) {
   return fields;
 }
 
+nb::dict ToDict(const Problem& problem) {
+  nb::dict fields;
+  fields["kind"] = problem.kind;
+  fields["path"] = Lenient(problem.path);
+  fields["count"] = problem.count;
+  fields["message"] = Lenient(problem.message);
+  fields["repaired"] = problem.repaired;
+  return fields;
+}
+
 nb::dict ToDict(const DataFile& file) {
   nb::dict fields;
   fields["path"] = file.path;
@@ -84,6 +99,15 @@ nb::dict ToDict(const FileGroup& group) {
   fields["partition"] = group.partition;
   fields["file_id"] = group.file_id;
   fields["slices"] = ToList(group.slices);
+  return fields;
+}
+
+nb::dict ToDict(const CheckReport& report) {
+  nb::dict fields;
+  fields["ok"] = report.ok;
+  fields["files_checked"] = report.files_checked;
+  fields["keys_checked"] = report.keys_checked;
+  fields["problems"] = ToList(report.problems);
   return fields;
 }
 
@@ -131,6 +155,8 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
   table.def("compact", Service(&Table::Compact));
   table.def("cluster", Service(&Table::Cluster));
   table.def("history", [](const Table& self) { return ToList(WithoutGil([&] { return self.History(); })); });
+  table.def("check",
+            [](const Table& self, bool repair) { return ToDict(WithoutGil([&] { return self.Check(repair); })); });
   table.def("files", [](const Table& self) { return ToList(WithoutGil([&] { return self.Files(); })); });
 }
 

@@ -4,6 +4,7 @@
 #include "lakedex/table.h"
 #include "source/hudi/history.h"
 #include "source/hudi/snapshot.h"
+#include "write/check/check.h"
 #include "write/index_choice.h"
 #include "write/locked_table.h"
 #include "write/metadata/upkeep.h"
@@ -55,6 +56,10 @@ Commit Table::Apply(const std::string& operation, const Input& rows) const {
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
 Commit Table::Insert(const Input& rows) const { return Apply("insert", rows); }
 Commit Table::Delete(const Input& keys) const { return Apply("delete", keys); }
+
+CheckReport Table::Check(bool repair) const {
+  return Guarded([&] { return CheckTable(OpenStorage(path_), options_, repair); });
+}
 
 ServiceResult Table::Clean() const { return RunService(path_, options_, lakedex::Clean); }
 ServiceResult Table::Compact() const { return RunService(path_, options_, lakedex::Compact); }

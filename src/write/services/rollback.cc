@@ -160,6 +160,12 @@ void DeleteOrphanMarkers(const hudi::Snapshot& table) {
 
 }  // namespace
 
+void CheckNothingIsRunning(const hudi::Snapshot& table) {
+  for (const Instant& instant : table.timeline().instants()) {
+    if (!instant.is_completed()) CheckNoHeartbeat(table, instant);
+  }
+}
+
 void RollBackAttempt(const hudi::Snapshot& table, const Instant& pending) {
   CheckNoHeartbeat(table, pending);
   RollBack(table, table.timeline().NextTime(), {{"commitTime", pending.time}, {"action", pending.action}});

@@ -11,4 +11,7 @@ void RollBackAttempt(const hudi::Snapshot& table, const hudi::Instant& pending);
 /// is out of date. Under the table's lock, any pending write of ours is dead. Others' table services are left alone.
 bool RollBackOneDeadWrite(const hudi::Snapshot& table);
 
+/// Throws if Spark is still running one of the pending instants.
+void CheckNothingIsRunning(const hudi::Snapshot& table);
+
 }  // namespace lakedex

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "lakedex/table.h"
+#include "terminal.h"
+
+namespace lakedex::cli {
+namespace {
+
+constexpr int kProblemsRemain = 3;
+
+Json ToJson(const CheckReport& report) {
+  Json problems = Json::array();
+  for (const Problem& problem : report.problems) {
+    problems.push_back({{"kind", problem.kind},
+                        {"path", problem.path},
+                        {"count", problem.count},
+                        {"message", problem.message},
+                        {"repaired", problem.repaired}});
+  }
+  return {{"ok", report.ok},
+          {"files_checked", report.files_checked},
+          {"keys_checked", report.keys_checked},
+          {"problems", problems}};
+}
+
+void Print(const CheckReport& report, bool repairs) {
+  std::string outcome = report.problems.empty() ? "no problems" : Count(std::ssize(report.problems), "problem");
+  if (!report.problems.empty()) {
+    const std::array<Heading, 5> headings = {{{"problem"}, {"count", true}, {"state"}, {"path"}, {"detail"}}};
+    std::vector<std::vector<std::string>> rows;
+    for (const Problem& problem : report.problems) {
+      rows.push_back({problem.kind, std::to_string(problem.count), problem.repaired ? "repaired" : "found",
+                      problem.path, problem.message});
+    }
+    PrintColumns(headings, std::move(rows));
+    FlushOutput();
+    if (repairs) outcome += report.ok ? ", now repaired" : ", not all repaired";
+    if (!repairs) outcome += ". Add --repair to mend what can be mended.";
+  }
+  Tell(fmt::format("Checked {} in {}: {}", Count(report.keys_checked, "key"), Count(report.files_checked, "file"),
+                   outcome));
+}
+
+}  // namespace
+
+void AddCheckCommand(CLI::App& app) {
+  struct Arguments {
+    std::string table;
+    Options options;
+    bool repair = false;
+    bool json = false;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* command =
+      AddTableCommand(app, "check", "Find doubled keys, missing files and wrong index entries", arguments->table);
+  command->add_flag("--repair", arguments->repair, "Mend what can be mended; of a doubled key, one row stays");
+  command->footer("Exits with 3 if the table has a problem that was not repaired.");
+  AddOptionsFlag(*command, arguments->options);
+  AddJsonFlag(*command, arguments->json);
+  command->callback([=] {
+    const CheckReport report = Table::Open(arguments->table, arguments->options).Check(arguments->repair);
+    arguments->json ? PrintJson(ToJson(report)) : Print(report, arguments->repair);
+    FlushOutput();
+    if (!report.ok) throw CLI::RuntimeError(kProblemsRemain);
+  });
+}
+
+}  // namespace lakedex::cli

@@ -1,0 +1,137 @@
+#include "write/check/check.h"
+
+#include "base/errors.h"
+#include "write/check/repair_rows.h"
+#include "write/check/survey.h"
+#include "write/metadata/build.h"
+#include "write/metadata/upkeep.h"
+#include "write/option_catalog.h"
+#include "write/services/compact.h"
+#include "write/services/plans.h"
+#include "write/services/rollback.h"
+#include "write_index/registry.h"
+
+namespace lakedex {
+namespace {
+
+using check::Findings;
+namespace kind = check::kind;
+
+WriteSettings SettingsFor(Options options) {
+  options.erase(option::kOperation);
+  return WriteSettings({.options = std::move(options)});
+}
+
+/// Each step leaves a table that is no worse than it was, and is followed by a new survey.
+class Repair {
+ public:
+  Repair(const std::shared_ptr<Storage>& folder, const Options& options)
+      : settings_(SettingsFor(options)),
+        table_(folder),
+        choice_(table_.snapshot(), settings_.options),
+        findings_(check::Survey(table_.snapshot(), choice_)) {}
+
+  CheckReport Run() && {
+    CheckReport report = findings_.report;
+    // With rows unknown, any repair could make the loss permanent.
+    if (report.ok || findings_.Has(kind::kMissingFile) || findings_.Has(kind::kDamagedFile)) return report;
+    metadata::CheckUpkeep(table_.snapshot(), choice_.options());
+    if (findings_.Has(kind::kFileList) || findings_.Has(kind::kRecordIndex)) RebuildMetadata();
+    table_.Recover();
+    RewriteGroups();
+    if (!findings_.misplaced.empty()) {
+      CompactFaultyGroups();
+      check::CopyToRightBuckets(table_, settings_, findings_);
+      SurveyAgain();
+      RewriteGroups();
+    }
+    if (!findings_.unindexed.empty()) MendIndexEntries();
+
+    for (Problem& problem : report.problems) problem.repaired = !findings_.Has(problem.kind);
+    for (const Problem& left : findings_.report.problems) {
+      if (std::ranges::find(report.problems, left.kind, &Problem::kind) == report.problems.end())
+        report.problems.push_back(left);
+    }
+    report.ok = findings_.report.ok;
+    return report;
+  }
+
+ private:
+  void SurveyAgain() {
+    table_.Refresh();
+    findings_ = check::Survey(table_.snapshot(), choice_);
+  }
+
+  WriteSettings ServiceSettings() const {
+    WriteSettings settings = settings_;
+    settings.options = choice_.options();
+    return settings;
+  }
+
+  /// It comes before the rollback of dead writes, which would have to read the damaged one.
+  void RebuildMetadata() {
+    CheckNothingIsRunning(table_.snapshot());
+    metadata::Build(table_.snapshot(), metadata::Wishes(table_.snapshot(), choice_.options()));
+    SurveyAgain();
+  }
+
+  /// So that each of their rows has a position in a base file.
+  void CompactFaultyGroups() {
+    std::set<hudi::GroupId> groups = findings_.bad_footers;
+    for (const auto& [group, positions] : findings_.misplaced) groups.insert(group);
+    for (const auto& [key, places] : findings_.doubled) {
+      for (const check::RowPlace& place : places) groups.insert(place.group);
+    }
+    const GroupSet clustered = GroupsAwaitingClustering(table_.snapshot().timeline());
+    std::vector<FileSlice> slices;
+    for (const FileSlice& slice : table_.snapshot().AllSlices()) {
+      if (!groups.contains({slice.partition, slice.file_id})) continue;
+      if (clustered.contains({slice.partition, slice.file_id})) {
+        Fail(ErrorKind::kConflict,
+             "cannot repair {}: a pending clustering has the file group '{}'. Run or cancel it with Spark first.",
+             table_.snapshot().location(), JoinPath(slice.partition, slice.file_id));
+      }
+      slices.push_back(slice);
+    }
+    if (CompactGroups(table_, ServiceSettings(), slices).instant) SurveyAgain();
+  }
+
+  void RewriteGroups() {
+    if (findings_.doubled.empty() && findings_.bad_footers.empty()) return;
+    CompactFaultyGroups();
+    if (findings_.doubled.empty() && findings_.bad_footers.empty()) return;
+    check::RewriteGroups(table_, ServiceSettings(), findings_);
+    SurveyAgain();
+  }
+
+  /// Tells the index where the keys are, in the name of the newest commit.
+  void MendIndexEntries() {
+    std::vector<GroupChange> changes;
+    for (const auto& [group, keys] : findings_.unindexed)
+      changes.push_back({group.partition, group.file_id, {keys.begin(), keys.end()}});
+    const hudi::Snapshot& table = table_.snapshot();
+    FindWriteIndex(choice_.name())(table, choice_.options())->Update(table.timeline().commits().back().time, changes);
+    SurveyAgain();
+  }
+
+  WriteSettings settings_;
+  LockedTable table_;
+  IndexChoice choice_;
+  Findings findings_;
+};
+
+}  // namespace
+
+CheckReport CheckTable(const std::shared_ptr<Storage>& folder, const Options& options, bool repair) {
+  if (repair) return Repair(folder, options).Run();
+  if (!hudi::TableConfig::Load(*folder)) hudi::FailNoTable(*folder);
+  const auto lock = folder->Lock();
+  const auto table = hudi::Snapshot::Open(folder);
+  if (table->config().Get(hudi::property::kMetaFields) == "false") {
+    Fail(ErrorKind::kUnsupported,
+         "cannot check {}: its files do not hold record keys (hoodie.populate.meta.fields=false)", table->location());
+  }
+  return check::Survey(*table, IndexChoice(*table, SettingsFor(options).options)).report;
+}
+
+}  // namespace lakedex

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "write/check/findings.h"
+#include "write/locked_table.h"
+#include "write/settings.h"
+
+/// The repairs that change data files. Each is one commit. The file groups in `findings` must have no logs.
+namespace lakedex::check {
+
+/// Gives a new base file to each group that has a bad footer, or the losing copy of a doubled key. The copy with the
+/// highest precombine value stays, and of equals the one written last.
+void RewriteGroups(LockedTable& table, const WriteSettings& settings, const Findings& findings);
+
+/// Upserts the rows that are in the wrong bucket, which leaves their old copies doubled.
+void CopyToRightBuckets(LockedTable& table, const WriteSettings& settings, const Findings& findings);
+
+}  // namespace lakedex::check
