@@ -139,6 +139,7 @@ void RollBack(const hudi::Snapshot& table, const std::string& time, const Json& 
     for (const std::string& path : instant.paths | std::views::drop(kept) | std::views::reverse) storage.Delete(path);
     storage.Sync(instant.paths);
   }
+  storage.DeleteTree(MarkerFolder(failed));
   CompleteInstant(table, time, action::kRollback, ResultFile(storage, time, target, paths));
 }
 
