@@ -7,24 +7,12 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/hfile/gzip.h"
+#include "format/protobuf.h"
 
 namespace lakedex::hfile {
 namespace {
 
 constexpr int64_t kMaxIndexLevels = 16;
-
-/// Calls `visit(field, number, bytes)` for each field of a protobuf message.
-template <typename Function>
-void ParseMessage(std::string_view message, const Function& visit) {
-  constexpr int kVarint = 0;
-  constexpr int kSized = 2;
-  for (ByteReader in(message); !in.done();) {
-    const uint64_t tag = in.Varint();
-    if (tag % 8 != kVarint && tag % 8 != kSized) Fail(ErrorKind::kCorrupt, "an HFile's protobuf message is damaged");
-    const uint64_t number = in.Varint();
-    visit(tag / 8, static_cast<int64_t>(number), in.Take(tag % 8 == kSized ? number : 0));
-  }
-}
 
 /// Hadoop's variable-length form, for a value that is not negative.
 uint64_t ReadHadoopNumber(ByteReader& in) {
@@ -72,12 +60,9 @@ FileInfo ParseFileInfo(std::string_view payload) {
   ByteReader in(payload);
   if (in.Take(magic::kProtobuf.size()) != magic::kProtobuf) Fail(ErrorKind::kCorrupt, "an HFile's info is damaged");
   FileInfo info;
-  ParseMessage(in.Take(in.Varint()), [&](uint64_t, int64_t, std::string_view pair) {
-    std::string_view name;
-    std::string_view value;
-    ParseMessage(pair, [&](uint64_t field, int64_t, std::string_view bytes) { (field == 1 ? name : value) = bytes; });
-    info.emplace(name, value);
-  });
+  for (const protobuf::Message& pair : protobuf::Message(in.Take(in.Varint())).Children(1)) {
+    info.emplace(pair.Bytes(1), pair.Bytes(2));
+  }
   return info;
 }
 
@@ -103,17 +88,17 @@ Reader::Reader(std::shared_ptr<InputFile> file, int64_t offset, int64_t size_byt
   if (in.Take(magic::kTrailer.size()) != magic::kTrailer || in.rest().back() != kVersion) {
     Fail(ErrorKind::kCorrupt, "it does not end as an HFile of version {} does; it may be cut short", kVersion);
   }
-  std::map<uint64_t, int64_t> fields;
-  ParseMessage(in.Take(in.Varint()), [&](uint64_t field, int64_t number, std::string_view) { fields[field] = number; });
-  codec_ = static_cast<Codec>(fields[trailer::kCodec]);
+  const protobuf::Message message(in.Take(in.Varint()));
+  const auto number = [&](int field) { return static_cast<int64_t>(message.Number(field)); };
+  codec_ = static_cast<Codec>(number(trailer::kCodec));
   if (codec_ != Codec::kGzip && codec_ != Codec::kNone) {
     Fail(ErrorKind::kUnsupported, "it uses HFile codec number {}. Set hoodie.hfile.compression.algorithm=GZ in Spark.",
-         fields[trailer::kCodec]);
+         number(trailer::kCodec));
   }
-  cells_ = fields[trailer::kCells];
-  root_offset_ = fields[trailer::kRootIndexOffset];
-  root_entries_ = fields[trailer::kRootEntries];
-  index_levels_ = fields[trailer::kIndexLevels];
+  cells_ = number(trailer::kCells);
+  root_offset_ = number(trailer::kRootIndexOffset);
+  root_entries_ = number(trailer::kRootEntries);
+  index_levels_ = number(trailer::kIndexLevels);
   if (index_levels_ < 1 || index_levels_ > kMaxIndexLevels || (cells_ == 0) != (root_entries_ == 0)) {
     Fail(ErrorKind::kCorrupt, "an HFile's trailer is damaged");
   }
@@ -122,7 +107,7 @@ Reader::Reader(std::shared_ptr<InputFile> file, int64_t offset, int64_t size_byt
   const auto root_bytes =
       ByteReader(std::string_view(*root_header).substr(magic::kRootIndex.size())).BigEndian<uint32_t>();
   const auto [meta_index, info_offset] = ReadBlock(root_offset_ + kBlockHeaderBytes + root_bytes, magic::kRootIndex);
-  meta_blocks_ = ParseRoot(std::string_view(*meta_index), fields[trailer::kMetaEntries]);
+  meta_blocks_ = ParseRoot(std::string_view(*meta_index), number(trailer::kMetaEntries));
   info_ = ParseFileInfo(std::string_view(*ReadBlock(info_offset, magic::kFileInfo).first));
   const auto cell_version = info_.find("KEY_VALUE_VERSION");
   has_sequence_numbers_ = cell_version == info_.end() || cell_version->second.ends_with('\1');

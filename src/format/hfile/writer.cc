@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/hfile/gzip.h"
+#include "format/protobuf.h"
 
 namespace lakedex::hfile {
 namespace {
@@ -38,23 +39,6 @@ void PutIndexEntry(std::string& out, const IndexEntry& block, std::string_view k
   }
   out += static_cast<char>(key.size());
   out += key;
-}
-
-void PutField(std::string& message, int field, int64_t number) {
-  PutVarint(message, field << 3);
-  PutVarint(message, number);
-}
-
-void PutField(std::string& message, int field, std::string_view bytes) {
-  PutVarint(message, field << 3 | 2);
-  PutVarint(message, bytes.size());
-  message += bytes;
-}
-
-std::string Delimited(std::string_view magic, std::string_view message) {
-  std::string out(magic);
-  PutVarint(out, message.size());
-  return out += message;
 }
 
 template <typename T>
@@ -142,20 +126,20 @@ void Writer::AddPagedMetaBlock(std::string_view name, std::string_view pages) {
 }
 
 std::string Writer::Trailer(int64_t root_offset, int64_t info_offset) const {
-  std::string message;
-  PutField(message, trailer::kFileInfoOffset, info_offset);
-  PutField(message, trailer::kRootIndexOffset, root_offset);
-  PutField(message, trailer::kIndexBytes, info_offset - root_offset);
-  PutField(message, trailer::kRawBytes, raw_bytes_);
-  PutField(message, trailer::kRootEntries, std::ssize(data_blocks_));
-  PutField(message, trailer::kMetaEntries, std::ssize(meta_blocks_));
-  PutField(message, trailer::kCells, cells_);
-  PutField(message, trailer::kIndexLevels, 1);
-  PutField(message, trailer::kFirstBlockOffset, data_blocks_.empty() ? -1 : 0);
-  PutField(message, trailer::kLastBlockOffset, data_blocks_.empty() ? -1 : data_blocks_.back().offset);
-  PutField(message, trailer::kComparator, "org.apache.hudi.io.storage.HoodieHBaseKVComparator");
-  PutField(message, trailer::kCodec, static_cast<int>(codec_));
-  std::string bytes = Delimited(magic::kTrailer, message);
+  protobuf::Builder message;
+  message.Add(trailer::kFileInfoOffset, info_offset);
+  message.Add(trailer::kRootIndexOffset, root_offset);
+  message.Add(trailer::kIndexBytes, info_offset - root_offset);
+  message.Add(trailer::kRawBytes, raw_bytes_);
+  message.Add(trailer::kRootEntries, std::ssize(data_blocks_));
+  message.Add(trailer::kMetaEntries, std::ssize(meta_blocks_));
+  message.Add(trailer::kCells, cells_);
+  message.Add(trailer::kIndexLevels, 1);
+  message.Add(trailer::kFirstBlockOffset, data_blocks_.empty() ? -1 : 0);
+  message.Add(trailer::kLastBlockOffset, data_blocks_.empty() ? -1 : data_blocks_.back().offset);
+  message.Add(trailer::kComparator, "org.apache.hudi.io.storage.HoodieHBaseKVComparator");
+  message.Add(trailer::kCodec, static_cast<int>(codec_));
+  std::string bytes = std::string(magic::kTrailer) + message.Delimited();
   bytes.resize(kTrailerBytes);
   bytes.back() = kVersion;
   bytes[kTrailerBytes - sizeof(int32_t)] = kVersion;  // The minor version.
@@ -178,14 +162,15 @@ int64_t Writer::Finish(FileInfo info) {
   info["hfile.AVG_VALUE_LEN"] = BigEndian(static_cast<int32_t>(value_bytes_ / std::max<int64_t>(cells_, 1)));
   info["hfile.CREATE_TIME_TS"] = BigEndian<int64_t>(now.time_since_epoch().count());
   if (cells_ > 0) info["hfile.LASTKEY"] = StoredKey(last_key_);
-  std::string message;
+  protobuf::Builder message;
   for (const auto& [name, value] : info) {
-    std::string pair;
-    PutField(pair, 1, name);
-    PutField(pair, 2, value);
-    PutField(message, 1, pair);
+    protobuf::Builder pair;
+    pair.Add(1, name);
+    pair.Add(2, value);
+    message.Add(1, pair);
   }
-  const int64_t info_offset = CompressAndWrite(magic::kFileInfo, Delimited(magic::kProtobuf, message)).offset;
+  const int64_t info_offset =
+      CompressAndWrite(magic::kFileInfo, std::string(magic::kProtobuf) + message.Delimited()).offset;
   sink_(Trailer(root_offset, info_offset));
   return size_bytes_ + kTrailerBytes;
 }
