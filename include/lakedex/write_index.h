@@ -79,6 +79,8 @@ class WriteIndex {
   /// Hudi's "update location": called after the data files are written and before `instant` completes. It may never
   /// complete, so Locate() must ignore what was recorded here until TableView::IsCommitted(instant).
   virtual void Update(const std::string& /*instant*/, std::span<const GroupChange> /*changes*/) {}
+  /// Called once the commit that Update() told of is on disk. A failure here is only a warning.
+  virtual void Committed() {}
 };
 
 /// `table` outlives the index. `options` are those of the write.

@@ -180,6 +180,12 @@ void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<T
   if (!traits_.implicit_with_storage) index.Update(context.instant, changes);
   transaction.Commit(written, changes);
   commit.instant = context.instant;
+  try {
+    index.Committed();
+  } catch (...) {
+    commit.warnings.push_back(fmt::format("the write is committed, but its index could not tidy up afterwards: {}",
+                                          CurrentError(ErrorKind::kIo).what()));
+  }
   clock.EndStage("commit");
 }
 

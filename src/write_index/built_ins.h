@@ -13,5 +13,6 @@ std::unique_ptr<WriteIndex> MakeBucketIndex(const hudi::Snapshot& table, const O
 std::unique_ptr<WriteIndex> MakeConsistentBucketIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakeRecordIndex(const hudi::Snapshot& table, const Options& options);
 std::unique_ptr<WriteIndex> MakePartitionedRecordIndex(const hudi::Snapshot& table, const Options& options);
+std::unique_ptr<WriteIndex> MakeHBaseIndex(const hudi::Snapshot& table, const Options& options);
 
 }  // namespace lakedex

@@ -22,6 +22,7 @@ struct Registry {
       {"consistent_bucket", MakeConsistentBucketIndex},
       {"record", MakeRecordIndex},
       {"partitioned_record", MakePartitionedRecordIndex},
+      {"hbase", MakeHBaseIndex},
   };
 };
 
