@@ -116,7 +116,7 @@ def to_check_report(fields: dict[str, Any]) -> CheckReport:
 
 
 def to_commit(fields: dict[str, Any]) -> Commit:
-    nested = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
+    nested: dict[str, Any] = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
     return Commit(**fields | nested)
 
 

@@ -1,0 +1,35 @@
+"""Runs the benchmark suites on the `trips` workload, and prints their tables."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from bench import workload, writes
+from bench.measure import Settings, in_new_process
+
+SUITES = {"upserts": writes.run_upserts, "indexes": writes.run_indexes}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--suite", action="append", choices=SUITES, help="all of them by default")
+    parser.add_argument("--engine", action="append", default=[], help="as in delta-rs or lakedex:mor:record")
+    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the workload and the tables")
+    parser.add_argument("-o", "--option", action="append", default=[], metavar="NAME=VALUE", help="for lakedex")
+    arguments = parser.parse_args()
+
+    data = arguments.folder.resolve() / f"trips-{arguments.rows}"
+    if not (data / "scatter.parquet").exists():
+        in_new_process(workload.generate, data, arguments.rows)
+    options = dict(option.split("=", 1) for option in arguments.option)
+    print(f"trips: {arguments.rows:,} rows, {os.cpu_count()} cores, the best of {arguments.repeat} runs", flush=True)
+    for name in arguments.suite or SUITES:
+        with tempfile.TemporaryDirectory(dir=data.parent) as work:
+            SUITES[name](Settings(data, Path(work), arguments.rows, arguments.repeat, arguments.engine, options))
+
+
+if __name__ == "__main__":
+    main()
