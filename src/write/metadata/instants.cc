@@ -5,7 +5,7 @@
 #include "base/errors.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/metadata/index_definitions.h"
-#include "source/hudi/metadata/records.h"
+#include "source/hudi/metadata/record_schema.h"
 
 namespace lakedex::metadata {
 

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/log/delete_block.h"
+#include "source/hudi/metadata/record_schema.h"
 
 namespace lakedex::metadata {
 namespace {

@@ -7,55 +7,18 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "format/avro/datum.h"
-#include "source/hudi/meta_columns.h"
+#include "source/hudi/metadata/record_schema.h"
 #include "source/hudi/timeline_records.h"
 
 namespace lakedex::hudi {
 namespace {
 
-using avro::Nullable;
-
-constexpr const char* kListField = "filesystemMetadata";
-constexpr const char* kPlaceField = "recordIndexMetadata";
 constexpr size_t kUuidLength = 36;
 
 enum RecordType : uint8_t { kPartitionList = 1, kFileList = 2, kRecordIndexEntry = 5 };
 enum FileIdEncoding : uint8_t { kAsUuid = 0, kAsText = 1 };
 
-/// Only the fields of the partitions that we maintain; Hudi fills in the others with null.
-Json SchemaJson() {
-  std::vector<std::pair<std::string, Json>> fields;
-  for (const char* name : kMetaColumns) fields.emplace_back(name, Nullable("string"));
-  // Hudi casts these to Java strings, which Avro makes only if the schema asks.
-  const auto of_strings = [](Json type) {
-    type["avro.java.string"] = "String";
-    return type;
-  };
-  const Json text = of_strings({{"type", "string"}});
-  const Json file = avro::Record("HoodieMetadataFileInfo", {{"size", "long"}, {"isDeleted", "boolean"}});
-  const Json place = avro::Record("HoodieRecordIndexInfo", {{"partitionName", Nullable(text)},
-                                                            {"fileIdHighBits", Nullable("long")},
-                                                            {"fileIdLowBits", Nullable("long")},
-                                                            {"fileIndex", Nullable("int")},
-                                                            {"fileId", Nullable(text)},
-                                                            {"instantTime", Nullable("long")},
-                                                            {"fileIdEncoding", "int"}});
-  fields.insert(fields.end(), {{"key", text},
-                               {"type", "int"},
-                               {kListField, Nullable(of_strings(avro::MapOf(file)))},
-                               {kPlaceField, Nullable(place)}});
-  return ModelRecord("HoodieMetadataRecord", fields);
-}
-
-/// The key is left empty, since the cell has it.
-std::string Encode(RecordType type, const char* field, Json content) {
-  static const avro::SchemaPtr schema = avro::Schema::FromJson(SchemaJson());
-  std::string value;
-  avro::EncodeDatum(*schema, {{"key", ""}, {"type", static_cast<int>(type)}, {field, std::move(content)}}, value);
-  return value;
-}
-
-/// A shard has many files and few schemas, and parsing one of Spark's takes longer than a lookup.
+/// A shard has many files and few schemas, and parsing one takes longer than a lookup.
 avro::SchemaPtr ParseOnce(const std::string& json) {
   constexpr size_t kMaxSchemas = 16;
   static std::mutex mutex;
@@ -66,6 +29,14 @@ avro::SchemaPtr ParseOnce(const std::string& json) {
   return parsed.emplace(json, avro::Schema::Parse(json)).first->second;
 }
 
+/// The key is left empty, since the cell has it.
+std::string Encode(RecordType type, const char* field, Json content) {
+  static const avro::SchemaPtr schema = ParseOnce(MetadataRecordSchema());
+  std::string value;
+  avro::EncodeDatum(*schema, {{"key", ""}, {"type", static_cast<int>(type)}, {field, std::move(content)}}, value);
+  return value;
+}
+
 std::string UuidFileId(int64_t high_bits, int64_t low_bits, int64_t index) {
   std::string bytes;
   PutBigEndian(bytes, high_bits);
@@ -74,11 +45,6 @@ std::string UuidFileId(int64_t high_bits, int64_t low_bits, int64_t index) {
 }
 
 }  // namespace
-
-const std::string& MetadataRecordSchema() {
-  static const std::string json = SchemaJson().dump();
-  return json;
-}
 
 std::string EncodeListChanges(std::string_view key, const ListChanges& changes) {
   Json entries = Json::object();

@@ -32,8 +32,6 @@ using ListChanges = std::map<std::string, std::optional<int64_t>>;
 /// The key of the `files` record that lists partitions. Any other lists the files of the partition that it names.
 inline constexpr std::string_view kAllPartitionsKey = "__all_partitions__";
 
-/// Avro JSON of the records that we write.
-const std::string& MetadataRecordSchema();
 std::string EncodeListChanges(std::string_view key, const ListChanges& changes);
 std::string EncodeKeyPlace(const KeyPlace& place);
 
