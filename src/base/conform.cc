@@ -45,13 +45,25 @@ ArrayPtr Cast(const arrow::Array& array, const TypePtr& type) {
   return Unwrap(arrow::compute::Cast(array, type), ErrorKind::kInvalidArgument);
 }
 
+/// "7" for "7.00", which is how data frames write the integers of a column with nulls.
+std::string_view WithoutZeroFraction(std::string_view number) {
+  const size_t last = number.find_last_not_of('0');
+  return last != std::string_view::npos && last > 0 && number[last] == '.' ? number.substr(0, last) : number;
+}
+
 /// Spaces around a number or a date mean nothing, and spaces alone are no value.
 ArrayPtr ParseStrings(const arrow::StringArray& strings, const TypePtr& type) {
+  const bool to_integer = arrow::is_integer(type->id());
+  for (int64_t row = 0; to_integer && row < strings.length(); ++row) {
+    // Arrow would read "0xFFFFFFFF" as -1.
+    const auto is_x = [](char c) { return c == 'x' || c == 'X'; };
+    if (strings.IsValid(row) && std::ranges::any_of(strings.GetView(row), is_x)) Reject("it is not a decimal integer");
+  }
   if (auto parsed = arrow::compute::Cast(strings, type); parsed.ok()) return *parsed;
   arrow::StringBuilder trimmed;
   for (int64_t row = 0; row < strings.length(); ++row) {
     const std::string_view text = strings.IsValid(row) ? Trim(strings.GetView(row)) : "";
-    Check(text.empty() ? trimmed.AppendNull() : trimmed.Append(text));
+    Check(text.empty() ? trimmed.AppendNull() : trimmed.Append(to_integer ? WithoutZeroFraction(text) : text));
   }
   return Cast(*Unwrap(trimmed.Finish()), type);
 }

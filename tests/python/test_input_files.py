@@ -74,7 +74,7 @@ def test_keys_partitions_and_empty_columns_stay_text(path, file):
 def test_text_is_parsed_by_the_tables_types(path, file):
     types = {"id": pa.string(), "price": pa.decimal128(30, 2), "n": pa.int32(), "on": pa.date32()}
     lakedex.write(path, pa.schema(types).empty_table(), key="id")
-    lakedex.write(path, file("in.csv", 'on,n,price,id\n2026-01-31, 007 ,1234567890123456789012.34,1\n,"",,02\n'))
+    lakedex.write(path, file("in.csv", 'on,n,price,id\n2026-01-31, 007.0 ,1234567890123456789012.34,1\n,"",,02\n'))
     lakedex.write(path, file("in.jsonl", '{"id": 3.0, "price": 1234567890123456789012.35, "n": "4", "on": ""}'))
     assert read_rows(path) == [
         ("02", None, None, None),
@@ -157,6 +157,7 @@ def test_a_file_without_rows_commits_nothing(path, file, name, content):
         ("a.csv", "id,v\n1,a\n2\n", ["row 2", "1 fields"]),
         ("a.csv", 'id,v\n1,"a\n2,b\n', ["row 1", "quote"]),
         ("a.csv", "id,id\n1,2\n", ["'id'"]),
+        ("a.csv", "Report,\nid,v\n1,2\n", ["first line", "number 2"]),
         ("a.csv", "id,v\n1,é\n".encode("latin-1"), ["line 2", "UTF-8"]),
         ("a.csv", "id,v\n1,a\n".encode("utf-16"), ["UTF-16"]),
         ("a.jsonl", '{"id": 1}\n{"id": 2,}', ["line 2"]),
@@ -171,6 +172,13 @@ def test_a_file_without_rows_commits_nothing(path, file, name, content):
 def test_a_bad_file_is_named(path, file, name, content, words):
     with refused(path, name, *words):
         lakedex.write(path, file(name, content), key="id")
+
+
+@pytest.mark.parametrize("text", ["1.5", "0xFFFFFFFF", "2147483648", "1,000", "n/a"])
+def test_text_that_is_not_the_tables_integer(path, file, text):
+    lakedex.write(path, pa.table({"id": [1], "v": pa.array([1], pa.int32())}), key="id")
+    with refused(path, "in.csv", "'v'", "row 2", text):
+        lakedex.write(path, file("in.csv", f'id,v\n1,1.0\n2,"{text}"\n'))
 
 
 def test_a_missing_file_is_named(path):

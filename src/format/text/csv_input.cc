@@ -76,6 +76,10 @@ TablePtr ParseCsv(std::string_view text) {
     if (!ragged.empty()) Reject("{}", ragged);
   }
   const TablePtr table = Unwrap(std::move(rows), ErrorKind::kInvalidArgument);
+  for (int i = 0; i < table->num_columns(); ++i) {
+    if (table->field(i)->name().empty())
+      Reject("the first line must name every column, and leaves out number {}", i + 1);
+  }
   CheckLastQuote(*table, text);
   return table;
 }
