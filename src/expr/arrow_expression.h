@@ -1,0 +1,13 @@
+#pragma once
+
+#include <arrow/compute/type_fwd.h>
+
+#include "expr/predicate.h"
+
+namespace lakedex::expr {
+
+/// The rows for which Arrow would find `expression` true. Comparisons, lists, null tests and prefixes become sets that
+/// prune. Arrow itself evaluates any other part, if the process has loaded its functions, as pyarrow does.
+PredicatePtr FromArrow(const arrow::compute::Expression& expression, const arrow::Schema& schema);
+
+}  // namespace lakedex::expr
