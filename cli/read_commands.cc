@@ -1,47 +1,105 @@
-#include <arrow/scalar.h>
-#include <arrow/table.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "commands.h"
-#include "lakedex/table.h"
+#include "lakedex/lakedex.h"
+#include "row_output.h"
 #include "terminal.h"
 
 namespace lakedex::cli {
 namespace {
 
-struct ReadArguments {
+struct ScanArguments {
   std::string table;
+  std::string source;
+  Options options;
   std::vector<std::string> columns;
-  std::string as_of;
-  bool meta = false;
+  ScanOptions scan;
+  RowOutput output;
+  bool json = false;
 };
 
-void RunRead(const ReadArguments& arguments) {
-  ScanOptions options = {.meta = arguments.meta};
+Scan NewScan(const ScanArguments& arguments) {
+  ScanOptions options = arguments.scan;
   if (!arguments.columns.empty()) options.columns = arguments.columns;
-  if (!arguments.as_of.empty()) options.as_of = arguments.as_of;
-  const auto table = Table::Open(arguments.table).NewScan(options).ToTable();
-  std::vector<Heading> headings;
-  std::vector<std::vector<std::string>> rows(table->num_rows());
-  for (int i = 0; i < table->num_columns(); ++i) {
-    headings.push_back({table->field(i)->name(), arrow::is_numeric(table->field(i)->type()->id())});
-    for (int64_t row = 0; row < table->num_rows(); ++row) {
-      rows[row].push_back((*table->column(i)->GetScalar(row))->ToString());
-    }
+  return Table::Open(arguments.table, arguments.options, arguments.source).NewScan(options);
+}
+
+void RunRead(const ScanArguments& arguments) {
+  std::signal(SIGPIPE, [](int) { _exit(0); });  // As in `lakedex read | head`: the reader has all that it wants.
+  WriteRows(*NewScan(arguments).ToReader(), arguments.output);
+}
+
+void RunExplain(const ScanArguments& arguments) {
+  const Explanation scan = NewScan(arguments).Explain();
+  if (arguments.json) {
+    return PrintJson({{"format", scan.format},
+                      {"version", scan.version},
+                      {"indexes", scan.indexes},
+                      {"rows", scan.rows},
+                      {"files_read", scan.files_read},
+                      {"files_skipped", scan.files_skipped},
+                      {"row_groups_read", scan.row_groups_read},
+                      {"row_groups_skipped", scan.row_groups_skipped},
+                      {"bytes_read", scan.bytes_read},
+                      {"bytes_skipped", scan.bytes_skipped}});
   }
-  PrintColumns(headings, std::move(rows));
+  fmt::print("{} from {}{}, with {}\n", Count(scan.rows, "row"), scan.format,
+             scan.version.empty() ? "" : " version " + Printable(scan.version),
+             scan.indexes.empty() ? "no index" : fmt::format("the index {}", fmt::join(scan.indexes, " and ")));
+  const std::array<Heading, 3> headings = {{{""}, {"read", true}, {"skipped", true}}};
+  PrintColumns(headings, {{"files", std::to_string(scan.files_read), std::to_string(scan.files_skipped)},
+                          {"row groups", std::to_string(scan.row_groups_read), std::to_string(scan.row_groups_skipped)},
+                          {"bytes", FormatBytes(scan.bytes_read), FormatBytes(scan.bytes_skipped)}});
+}
+
+CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::string& description,
+                         ScanArguments& arguments) {
+  ScanOptions& scan = arguments.scan;
+  CLI::App* command = AddTableCommand(app, name, description, arguments.table);
+  AddListFlag(*command, "--columns", arguments.columns, "Only these columns");
+  command
+      ->add_option_function<std::string>(
+          "--where", [&scan](const std::string& sql) { scan.where = sql; },
+          "Only the rows that match, such as \"city = 'Oslo' AND fare > 10\"")
+      ->type_name("SQL");
+  command
+      ->add_option_function<std::string>(
+          "--as-of", [&scan](const std::string& version) { scan.as_of = version; },
+          "An earlier version from the history, an Iceberg tag, or a time")
+      ->type_name("VERSION");
+  command->add_option_function<int64_t>(
+      "--limit", [&scan](int64_t rows) { scan.limit = rows; }, "At most this many rows");
+  command->add_flag("--meta", scan.meta, "Add Hudi's _hoodie_* columns");
+  command->add_flag("--read-optimized", scan.read_optimized, "Leave out the logs of a merge-on-read table");
+  command->add_flag_callback("--no-index", [&scan] { scan.use_indexes = false; }, "Use no index");
+  command->add_option("--source", arguments.source,
+                      fmt::format("What TABLE is, if it does not show: {}", fmt::join(SourceNames(), ", ")));
+  AddOptionsFlag(*command, arguments.options);
+  return command;
 }
 
 }  // namespace
 
 void AddReadCommands(CLI::App& app) {
-  const auto arguments = std::make_shared<ReadArguments>();
-  CLI::App* read = AddTableCommand(app, "read", "Print a table's rows", arguments->table);
-  AddListFlag(*read, "--columns", arguments->columns, "Only these columns");
-  read->add_option("--as-of", arguments->as_of, "An earlier version");
-  read->add_flag("--meta", arguments->meta, "Add Hudi's _hoodie_* columns");
+  const auto arguments = std::make_shared<ScanArguments>();
+  CLI::App* read =
+      AddScanCommand(app, "read", "Print the rows of a Hudi, Delta or Iceberg table, or of plain files", *arguments);
+  read->add_option("--format", arguments->output.format, "By default as --output is named, or an aligned table")
+      ->check(CLI::IsMember({"table", "csv", "jsonl", "parquet", "arrow"}));
+  read->add_option("--output", arguments->output.file, "Write to this file")->type_name("FILE");
+  read->add_flag("--exact-text", arguments->output.exact_text,
+                 "In CSV, put no ' before text that looks like a formula");
   read->callback([arguments] { RunRead(*arguments); });
+
+  CLI::App* explain = AddScanCommand(app, "explain", "Run a scan, and tell what it read and skipped", *arguments);
+  AddJsonFlag(*explain, arguments->json);
+  explain->callback([arguments] { RunExplain(*arguments); });
 }
 
 }  // namespace lakedex::cli

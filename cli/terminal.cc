@@ -56,9 +56,13 @@ std::string Printable(std::string_view text) {
   return shown;
 }
 
-void Tell(std::string_view message) { std::fputs((Printable(message) + '\n').c_str(), stderr); }
+void Tell(std::string_view message) {
+  const size_t end = message.find("\n  ");
+  std::fputs((Printable(message.substr(0, end)) + '\n').c_str(), stderr);
+  if (end != std::string_view::npos) Tell(message.substr(end + 1));
+}
 
-void PrintColumns(std::span<const Heading> headings, std::vector<std::vector<std::string>> rows) {
+std::string FormatColumns(std::span<const Heading> headings, std::vector<std::vector<std::string>> rows) {
   rows.emplace(rows.begin());
   for (const Heading& heading : headings) rows[0].push_back(heading.name);
   std::vector<size_t> widths(headings.size());
@@ -68,6 +72,7 @@ void PrintColumns(std::span<const Heading> headings, std::vector<std::vector<std
       widths[i] = std::max(widths[i], Width(row[i]));
     }
   }
+  std::string text;
   for (const auto& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
@@ -76,8 +81,13 @@ void PrintColumns(std::span<const Heading> headings, std::vector<std::vector<std
       line += "  ";
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    fmt::print("{}\n", line);
+    text += line + '\n';
   }
+  return text;
+}
+
+void PrintColumns(std::span<const Heading> headings, std::vector<std::vector<std::string>> rows) {
+  fmt::print("{}", FormatColumns(headings, std::move(rows)));
 }
 
 void PrintJson(const Json& value) {

@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 /// `text` on one line, with control codes, direction overrides and bytes that are not UTF-8 spelled as escapes.
 std::string Printable(std::string_view text);
 
-/// One line on standard error.
+/// One line on standard error, and any indented ones that go on from it.
 void Tell(std::string_view message);
 
 struct Heading {
@@ -23,7 +23,8 @@ struct Heading {
   bool right_aligned = false;
 };
 
-/// Aligned columns on standard output.
+std::string FormatColumns(std::span<const Heading> headings, std::vector<std::vector<std::string>> rows);
+/// The same on standard output.
 void PrintColumns(std::span<const Heading> headings, std::vector<std::vector<std::string>> rows);
 void PrintJson(const Json& value);
 /// Throws if anything printed did not get through.

@@ -56,13 +56,13 @@ void TellDetails(const Commit& commit) {
 struct WriteArguments {
   std::string table;
   InputFiles input;
+  std::string where;
   WriteOptions options;
   bool json = false;
   bool verbose = false;
 };
 
-void RunWrite(const WriteArguments& arguments) {
-  const Commit commit = Write(arguments.table, arguments.input, arguments.options);
+void Report(const Commit& commit, const WriteArguments& arguments) {
   for (const std::string& warning : commit.warnings) Tell("warning: " + warning);
   if (arguments.json) {
     PrintJson(ToJson(commit));
@@ -92,7 +92,16 @@ void AddWriteCommands(CLI::App& app) {
   AddOptionsFlag(*write, options.options);
   AddJsonFlag(*write, arguments->json);
   write->add_flag("-v,--verbose", arguments->verbose, "Also tell what the index did, and the time of each stage");
-  write->callback([arguments] { RunWrite(*arguments); });
+  write->callback([arguments] { Report(Write(arguments->table, arguments->input, arguments->options), *arguments); });
+
+  CLI::App* remove =
+      AddTableCommand(app, "delete", "Delete the rows of a Hudi table that match, in one commit", arguments->table);
+  remove->add_option("--where", arguments->where, "As for `lakedex read`")->required()->type_name("SQL");
+  AddOptionsFlag(*remove, options.options);
+  AddJsonFlag(*remove, arguments->json);
+  remove->callback([arguments] {
+    Report(Table::Open(arguments->table, arguments->options.options).DeleteWhere(arguments->where), *arguments);
+  });
 }
 
 }  // namespace lakedex::cli

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <arrow/compute/type_fwd.h>
 #include <arrow/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "lakedex/error.h"
@@ -12,11 +15,31 @@
 
 namespace lakedex {
 
+/// A condition on rows: SQL text such as "city = 'Oslo' AND fare > 10", or an Arrow expression. See docs/reading.md.
+using Where = std::variant<std::string, std::shared_ptr<const arrow::compute::Expression>>;
+
 struct ScanOptions {
   std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
-  std::optional<Version> as_of;                     ///< The newest version if absent.
-  bool meta = false;                                ///< Puts the five `_hoodie_*` columns first.
-  bool read_optimized = false;                      ///< Reads a merge-on-read table's base files and not its logs.
+  std::optional<Where> where;
+  std::optional<Version> as_of;  ///< The newest version if absent.
+  std::optional<int64_t> limit;
+  bool meta = false;            ///< Puts Hudi's five `_hoodie_*` columns first.
+  bool read_optimized = false;  ///< Reads a merge-on-read table's base files and not its logs.
+  bool use_indexes = true;      ///< Lets a filter on a Hudi record key ask the write index.
+};
+
+/// What a scan did with the table's data files. Logs, delete files and the table's metadata are not counted.
+struct Explanation {
+  std::string format;
+  std::string version;               ///< Empty if the table has no versions.
+  std::vector<std::string> indexes;  ///< The names of those used.
+  int64_t rows = 0;
+  int64_t files_read = 0;
+  int64_t files_skipped = 0;
+  int64_t row_groups_read = 0;
+  int64_t row_groups_skipped = 0;  ///< In the files that were read.
+  int64_t bytes_read = 0;
+  int64_t bytes_skipped = 0;
 };
 
 /// The rows of one version of a table. Later commits do not change them.
@@ -29,6 +52,8 @@ class Scan {
   /// Streams the rows in bounded memory. ErrorFrom() turns a failed read back into an Error.
   std::shared_ptr<arrow::RecordBatchReader> ToReader() const;
   std::shared_ptr<arrow::Table> ToTable() const;
+  /// Runs the scan, and drops its rows.
+  Explanation Explain() const;
 
  private:
   std::shared_ptr<const Plan> plan_;

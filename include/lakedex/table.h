@@ -21,10 +21,12 @@ Commit Write(const std::string& path, const Input& rows, const WriteOptions& opt
 /// A table on storage. It caches nothing: each call sees the newest commit.
 class Table {
  public:
-  /// `options` apply to every write and service made through this object.
-  static Table Open(const std::string& path, const Options& options = {});
+  /// `format` is one of SourceNames(); if it is empty, what is at `path` shows it. Only Hudi tables can be changed.
+  /// `options` apply to every scan, write and service made through this object.
+  static Table Open(const std::string& path, const Options& options = {}, const std::string& format = "");
 
   const std::string& path() const { return path_; }
+  const std::string& format() const { return format_; }
   std::shared_ptr<arrow::Schema> schema() const;
 
   Scan NewScan(const ScanOptions& options = {}) const;
@@ -38,6 +40,8 @@ class Table {
   Commit Insert(const Input& rows) const;
   /// Removes rows whatever their precombine value. `keys` needs the key and partition columns only.
   Commit Delete(const Input& keys) const;
+  /// Removes the keys of the rows that match. It finds them under the table's lock, so no write comes between.
+  Commit DeleteWhere(const Where& where) const;
 
   /// Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves.
   ServiceResult Clean() const;
@@ -50,11 +54,12 @@ class Table {
   CheckReport Check(bool repair = false) const;
 
  private:
-  Table(std::string path, Options options);
+  Table(std::string path, Options options, std::string format);
   Commit Apply(const std::string& operation, const Input& rows) const;
 
   std::string path_;
   Options options_;
+  std::string format_;
 };
 
 }  // namespace lakedex

@@ -49,8 +49,27 @@ class ServiceResult:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    """What a scan did with the table's data files. Logs, delete files and the table's metadata are not counted.
+
+    `indexes` names those used. `row_groups_skipped` is within the files that were read.
+    """
+
+    format: str
+    version: str
+    indexes: list[str]
+    rows: int
+    files_read: int
+    files_skipped: int
+    row_groups_read: int
+    row_groups_skipped: int
+    bytes_read: int
+    bytes_skipped: int
+
+
+@dataclass(frozen=True)
 class HistoryEntry:
-    """A completed action on the timeline."""
+    """A completed Hudi action, a Delta commit or an Iceberg snapshot. `as_of` takes its `instant`."""
 
     instant: str
     completed_at: str

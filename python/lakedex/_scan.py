@@ -1,12 +1,18 @@
 """Reading one version of a table."""
 
 import datetime
+from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lakedex import _native
+from lakedex._errors import Error
+from lakedex._results import Explanation
 
 Version = str | int | datetime.datetime
+Where = str | pc.Expression
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
@@ -14,12 +20,29 @@ _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 def to_version(version: Version | None) -> str | int | None:
     """Text, or microseconds since the epoch."""
     if isinstance(version, datetime.datetime):
-        return (version.astimezone() - _EPOCH) // datetime.timedelta(microseconds=1)
+        return ((version if version.tzinfo else version.astimezone()) - _EPOCH) // datetime.timedelta(microseconds=1)
     return None if version is None else str(version)
 
 
+def to_where(where: Where) -> str | bytes:
+    """SQL text, or an expression as Arrow serializes it."""
+    if isinstance(where, str):
+        return where
+    if not isinstance(where, pc.Expression):
+        raise Error(f"where must be SQL text or a pyarrow.compute.Expression, not {type(where).__name__}")
+    try:
+        _, (serialized,) = where.__reduce__()
+    except pa.ArrowException as error:
+        raise Error(f"cannot use the filter: {error}") from error
+    return bytes(serialized)
+
+
+def _import_stream(capsule: object) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader._import_from_c_capsule(capsule)
+
+
 class Scan:
-    """The rows of one version of a table. Later commits do not change them."""
+    """The rows of one version of a table. Later commits do not change them, and each method reads them anew."""
 
     def __init__(self, native: _native.Scan) -> None:
         self._native = native
@@ -30,7 +53,27 @@ class Scan:
 
     def to_arrow(self) -> pa.Table:
         """All the rows, in memory."""
-        return pa.RecordBatchReader._import_from_c_capsule(self._native.read_all()).read_all()
+        return _import_stream(self._native.read_all()).read_all()
+
+    def to_batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows in bounded memory."""
+        reader = self._native.batches()
+        while (capsule := reader.next()) is not None:
+            yield _import_stream(capsule).read_next_batch()
+
+    def to_pandas(self, **arguments: Any) -> Any:
+        """A pandas.DataFrame. The arguments are those of pyarrow.Table.to_pandas."""
+        return self.to_arrow().to_pandas(**arguments)
+
+    def to_polars(self) -> Any:
+        """A polars.DataFrame."""
+        import polars
+
+        return polars.from_arrow(self.to_arrow(), rechunk=False)
+
+    def explain(self) -> Explanation:
+        """Runs the scan, drops its rows, and tells what it read and skipped."""
+        return Explanation(**self._native.explain())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._native.stream()

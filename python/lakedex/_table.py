@@ -1,12 +1,16 @@
 """Opening and writing tables."""
 
+import sys
 import warnings
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
 
 from lakedex import _native
 from lakedex._arguments import Names, Options, Path, Rows, to_names, to_options, to_path, to_rows
+from lakedex._dataset import Dataset
+from lakedex._errors import Error
 from lakedex._results import (
     CheckReport,
     Commit,
@@ -17,7 +21,7 @@ from lakedex._results import (
     to_commit,
     to_file_group,
 )
-from lakedex._scan import Scan, Version, to_version
+from lakedex._scan import Scan, Version, Where, to_version, to_where
 
 
 def _committed(fields: dict[str, Any]) -> Commit:
@@ -67,13 +71,22 @@ def write(
     return _committed(fields)
 
 
-def open(path: Path, *, options: Options | None = None) -> "Table":
-    """The table at `path`. `options` apply to every write and service made through it."""
-    return Table(_native.Table.open(to_path(path), to_options(options)))
+def open(path: Path, *, format: str | None = None, options: Options | None = None) -> "Table":
+    """The Hudi, Delta or Iceberg table at `path`, or the plain files that a file, a folder or a glob stands for.
+
+    Args:
+        format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
+            default, what is at `path` shows it.
+        options: They apply to every scan, write and service made through the table.
+    """
+    return Table(_native.Table.open(to_path(path), to_options(options), str(format or "")))
 
 
-class Table:
-    """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit."""
+class Table(Dataset):
+    """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
+
+    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Only Hudi tables can be changed.
+    """
 
     def __init__(self, native: _native.Table) -> None:
         self._native = native
@@ -86,6 +99,10 @@ class Table:
         return self._native.path
 
     @property
+    def format(self) -> str:
+        return self._native.format
+
+    @property
     def schema(self) -> pa.Schema:
         return pa.Schema._import_from_c_capsule(self._native.schema())
 
@@ -93,13 +110,39 @@ class Table:
         self,
         columns: Names | None = None,
         *,
+        where: Where | None = None,
         as_of: Version | None = None,
+        limit: int | None = None,
         meta: bool = False,
         read_optimized: bool = False,
+        use_indexes: bool = True,
     ) -> Scan:
-        """The rows of the newest version, or of the one at `as_of`. `meta` adds the `_hoodie_*` columns."""
-        names = None if columns is None else to_names(columns, "columns")
-        return Scan(self._native.scan(names, to_version(as_of), meta, read_optimized))
+        """The rows of one version of the table.
+
+        Args:
+            columns: The top-level columns to give, in this order; by default all.
+            where: SQL text such as "city = 'Oslo' AND fare > 10", or a pyarrow.compute.Expression.
+            as_of: An `instant` from the history, an Iceberg tag or branch, or a time; by default the newest version.
+            limit: At most this many rows.
+            meta: Puts Hudi's five `_hoodie_*` columns first.
+            read_optimized: Leaves out the logs of a merge-on-read table.
+            use_indexes: Lets a filter on a Hudi record key ask the write index.
+        """
+        if limit is not None and not isinstance(limit, Integral):
+            raise Error(f"limit must be a whole number, not {limit!r}")
+        native = self._native.scan(
+            None if columns is None else to_names(columns, "columns"),
+            None if where is None else to_where(where),
+            to_version(as_of),
+            None if limit is None else max(-1, min(int(limit), sys.maxsize)),
+            bool(meta),
+            bool(read_optimized),
+            bool(use_indexes),
+        )
+        return Scan(native)
+
+    def _scan_for_engine(self, columns: list[str] | None, where: Where | None) -> Scan:
+        return self.scan(columns, where=where)
 
     def history(self) -> list[HistoryEntry]:
         """The completed actions, oldest first."""
@@ -117,8 +160,16 @@ class Table:
         """Adds the rows without looking their keys up, so a key may end up stored twice."""
         return _committed(self._native.insert(to_rows(rows)))
 
-    def delete(self, keys: Rows) -> Commit:
-        """Removes rows whatever their precombine value. `keys` needs the key and partition columns only."""
+    def delete(self, keys: Rows | None = None, *, where: Where | None = None) -> Commit:
+        """Removes rows whatever their precombine value.
+
+        Give either `keys`, which needs the key and partition columns only, or `where`, as for `scan`. The matching
+        keys are found under the table's lock, so no write comes between.
+        """
+        if (keys is None) == (where is None):
+            raise Error("delete takes either keys or where")
+        if where is not None:
+            return _committed(self._native.delete_where(to_where(where)))
         return _committed(self._native.delete(to_rows(keys)))
 
     def check(self, *, repair: bool = False) -> CheckReport:

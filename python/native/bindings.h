@@ -20,6 +20,9 @@ namespace nb = nanobind;
 void BindWrites(nb::module_& module, nb::class_<Table>& table);
 void BindScans(nb::module_& module, nb::class_<Table>& table);
 
+/// `where` is SQL text, or the bytes of a serialized Arrow expression.
+Where ToWhere(const nb::handle& where);
+
 /// Lets other Python threads run meanwhile.
 template <typename Function>
 auto WithoutGil(const Function& function) {

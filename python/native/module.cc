@@ -23,6 +23,7 @@ NB_MODULE(_native, module) {
   nb::class_<Table> table(module, "Table");
   table.def_static("open", &Table::Open, nb::call_guard<nb::gil_scoped_release>());
   table.def_prop_ro("path", &Table::path);
+  table.def_prop_ro("format", &Table::format);
   BindWrites(module, table);
   BindScans(module, table);
 }

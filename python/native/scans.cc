@@ -1,5 +1,8 @@
+#include <arrow/buffer.h>
+#include <arrow/compute/expression.h>
 #include <arrow/table.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "bindings.h"
@@ -9,26 +12,73 @@ namespace {
 
 /// `as_of` is None, text, or microseconds since the epoch.
 std::optional<Version> ToVersion(const nb::handle& as_of) {
+  constexpr int64_t kMaxMicros = INT64_MAX / 1000;  // The clock counts nanoseconds.
   if (as_of.is_none()) return std::nullopt;
   if (nb::isinstance<nb::str>(as_of)) return nb::cast<std::string>(as_of);
-  return std::chrono::system_clock::time_point(std::chrono::microseconds(nb::cast<int64_t>(as_of)));
+  const std::chrono::microseconds time(std::clamp(nb::cast<int64_t>(as_of), -kMaxMicros, kMaxMicros));
+  return std::chrono::system_clock::time_point(time);
 }
 
-Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns, const nb::handle& as_of, bool meta,
-             bool read_optimized) {
-  const ScanOptions options = {
-      .columns = std::move(columns), .as_of = ToVersion(as_of), .meta = meta, .read_optimized = read_optimized};
+Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns, const nb::handle& where,
+             const nb::handle& as_of, std::optional<int64_t> limit, bool meta, bool read_optimized, bool use_indexes) {
+  const ScanOptions options = {.columns = std::move(columns),
+                               .where = where.is_none() ? std::nullopt : std::optional(ToWhere(where)),
+                               .as_of = ToVersion(as_of),
+                               .limit = limit,
+                               .meta = meta,
+                               .read_optimized = read_optimized,
+                               .use_indexes = use_indexes};
   return WithoutGil([&] { return table.NewScan(options); });
 }
 
+nb::dict Explain(const Scan& scan) {
+  const Explanation explanation = WithoutGil([&] { return scan.Explain(); });
+  nb::dict fields;
+  fields["format"] = explanation.format;
+  fields["version"] = explanation.version;
+  fields["indexes"] = explanation.indexes;
+  fields["rows"] = explanation.rows;
+  fields["files_read"] = explanation.files_read;
+  fields["files_skipped"] = explanation.files_skipped;
+  fields["row_groups_read"] = explanation.row_groups_read;
+  fields["row_groups_skipped"] = explanation.row_groups_skipped;
+  fields["bytes_read"] = explanation.bytes_read;
+  fields["bytes_skipped"] = explanation.bytes_skipped;
+  return fields;
+}
+
+/// Unlike Arrow's C stream, it raises errors with their kind.
+struct BatchReader {
+  /// A stream of one batch; None at the end.
+  nb::object Next() const {
+    const auto batch = WithoutGil([&] { return reader->Next(); });
+    if (!batch.ok()) throw ErrorFrom(batch.status());
+    return *batch ? nb::object(ExportStream(*arrow::RecordBatchReader::Make({*batch}))) : nb::none();
+  }
+
+  std::shared_ptr<arrow::RecordBatchReader> reader;
+};
+
 }  // namespace
+
+Where ToWhere(const nb::handle& where) {
+  if (nb::isinstance<nb::str>(where)) return nb::cast<std::string>(where);
+  const auto bytes = nb::cast<nb::bytes>(where);
+  auto expression = arrow::compute::Deserialize(arrow::Buffer::FromString({bytes.c_str(), bytes.size()}));
+  if (!expression.ok())
+    throw Error(ErrorKind::kInvalidArgument, "cannot use the filter: " + expression.status().message());
+  return std::make_shared<const arrow::compute::Expression>(*std::move(expression));
+}
 
 void BindScans(nb::module_& module, nb::class_<Table>& table) {
   table.def("schema", [](const Table& self) { return ExportSchema(*WithoutGil([&] { return self.schema(); })); });
-  table.def("scan", &NewScan, nb::arg("columns").none(), nb::arg("as_of").none(), nb::arg("meta"),
-            nb::arg("read_optimized"));
+  table.def("scan", &NewScan, nb::arg("columns").none(), nb::arg("where").none(), nb::arg("as_of").none(),
+            nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"));
+  nb::class_<BatchReader>(module, "BatchReader").def("next", &BatchReader::Next);
   nb::class_<Scan>(module, "Scan")
       .def("schema", [](const Scan& scan) { return ExportSchema(*scan.schema()); })
+      .def("explain", &Explain)
+      .def("batches", [](const Scan& scan) { return BatchReader{scan.ToReader()}; })
       .def("stream", [](const Scan& scan) { return ExportStream(scan.ToReader()); })
       .def("read_all", [](const Scan& scan) {
         return ExportStream(std::make_shared<arrow::TableBatchReader>(WithoutGil([&] { return scan.ToTable(); })));

@@ -151,6 +151,10 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
   table.def("upsert", Operation(&Table::Upsert));
   table.def("insert", Operation(&Table::Insert));
   table.def("delete", Operation(&Table::Delete));
+  table.def("delete_where", [](const Table& self, const nb::handle& filter) {
+    const Where where = ToWhere(filter);
+    return ToDict(WithoutGil([&] { return self.DeleteWhere(where); }));
+  });
   table.def("clean", Service(&Table::Clean));
   table.def("compact", Service(&Table::Compact));
   table.def("cluster", Service(&Table::Cluster));

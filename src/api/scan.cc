@@ -3,35 +3,45 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 
-#include "base/errors.h"
-#include "query/plan.h"
+#include "api/guarded.h"
+#include "query/row_stream.h"
 
 namespace lakedex {
 namespace {
 
-class PlanReader final : public arrow::RecordBatchReader {
+class StreamReader final : public arrow::RecordBatchReader {
  public:
-  explicit PlanReader(std::shared_ptr<const Scan::Plan> plan) : plan_(std::move(plan)) {}
+  explicit StreamReader(const std::shared_ptr<const Scan::Plan>& plan) : schema_(plan->schema()), stream_(plan) {}
 
-  SchemaPtr schema() const override { return plan_->schema(); }
+  SchemaPtr schema() const override { return schema_; }
 
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    *batch = nullptr;
     try {
-      *batch = current_ ? Unwrap(current_->Next()) : nullptr;
-      while (!*batch && next_ < plan_->slices().size()) {
-        current_.emplace(plan_->Read(plan_->slices()[next_++]));
-        *batch = Unwrap(current_->Next());
+      if (batches_) *batch = Unwrap(batches_->Next());
+      while (!*batch && stream_) {
+        const TablePtr rows = stream_->Next();
+        if (!rows) return Close();
+        *batch = Unwrap(batches_.emplace(rows).Next());
       }
-      return arrow::Status::OK();
     } catch (...) {
-      return ToStatus(CurrentError(ErrorKind::kIo));
+      status_ = ToStatus(CurrentError(ErrorKind::kIo));
+      return Close();
     }
+    return status_;
+  }
+
+  arrow::Status Close() override {
+    batches_.reset();
+    stream_.reset();
+    return status_;
   }
 
  private:
-  std::shared_ptr<const Scan::Plan> plan_;
-  size_t next_ = 0;
-  std::optional<arrow::TableBatchReader> current_;
+  SchemaPtr schema_;
+  std::optional<RowStream> stream_;
+  std::optional<arrow::TableBatchReader> batches_;
+  arrow::Status status_;  ///< A failure stays, so that reading on cannot look like the end of the rows.
 };
 
 }  // namespace
@@ -40,9 +50,13 @@ Scan::Scan(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
 
 SchemaPtr Scan::schema() const { return plan_->schema(); }
 
-std::shared_ptr<arrow::RecordBatchReader> Scan::ToReader() const { return std::make_shared<PlanReader>(plan_); }
+std::shared_ptr<arrow::RecordBatchReader> Scan::ToReader() const { return std::make_shared<StreamReader>(plan_); }
 
 TablePtr Scan::ToTable() const { return Unwrap(ToReader()->ToTable()); }
+
+Explanation Scan::Explain() const {
+  return Guarded([&] { return lakedex::Explain(plan_); });
+}
 
 Error ErrorFrom(const arrow::Status& status) {
   try {

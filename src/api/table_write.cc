@@ -1,8 +1,13 @@
+#include <arrow/type.h>
+
 #include <algorithm>
 
+#include "api/guarded.h"
+#include "api/sources.h"
 #include "base/errors.h"
 #include "lakedex/table.h"
-#include "source/hudi/history.h"
+#include "source/hudi/hudi_source.h"
+#include "source/hudi/ordering.h"
 #include "source/hudi/snapshot.h"
 #include "write/check/check.h"
 #include "write/index_choice.h"
@@ -18,21 +23,19 @@
 namespace lakedex {
 namespace {
 
-/// Whatever a library under us throws, our callers get an Error.
-template <typename Function>
-auto Guarded(const Function& function) {
-  try {
-    return function();
-  } catch (...) {
-    throw CurrentError(ErrorKind::kIo);
+std::shared_ptr<Storage> HudiFolder(const Table& table) {
+  if (table.format() != kHudiFormat) {
+    Fail(ErrorKind::kUnsupported, "{} is in the {} format, and this call is for Hudi tables only", table.path(),
+         table.format());
   }
+  return OpenStorage(table.path());
 }
 
-ServiceResult RunService(const std::string& path, const Options& options,
+ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& options,
                          ServiceResult (*service)(LockedTable&, const WriteSettings&)) {
   return Guarded([&] {
     WriteSettings settings({.options = options});
-    LockedTable table(OpenStorage(path));
+    LockedTable table(folder);
     CheckOptionsFitTable(table.snapshot().storage(), table.snapshot().config(), settings.options);
     settings.options = IndexChoice(table.snapshot(), settings.options).options();
     metadata::CheckUpkeep(table.snapshot(), settings.options);
@@ -44,13 +47,17 @@ ServiceResult RunService(const std::string& path, const Options& options,
 }  // namespace
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
-  return Guarded([&] { return WriteRows(OpenStorage(path), rows, options); });
+  return Guarded([&] {
+    const std::shared_ptr<Storage> folder = OpenStorage(path);
+    RefuseForeignTable(folder->Locate(""));
+    return WriteRows(folder, rows, options);
+  });
 }
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {
   Options options = options_;
   options[option::kOperation] = operation;
-  return Write(path_, rows, {.options = std::move(options)});
+  return Guarded([&] { return WriteRows(HudiFolder(*this), rows, {.options = options}); });
 }
 
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
@@ -58,20 +65,32 @@ Commit Table::Insert(const Input& rows) const { return Apply("insert", rows); }
 Commit Table::Delete(const Input& keys) const { return Apply("delete", keys); }
 
 CheckReport Table::Check(bool repair) const {
-  return Guarded([&] { return CheckTable(OpenStorage(path_), options_, repair); });
+  return Guarded([&] { return CheckTable(HudiFolder(*this), options_, repair); });
 }
 
-ServiceResult Table::Clean() const { return RunService(path_, options_, lakedex::Clean); }
-ServiceResult Table::Compact() const { return RunService(path_, options_, lakedex::Compact); }
-ServiceResult Table::Cluster() const { return RunService(path_, options_, ResizeBuckets); }
-
-std::vector<HistoryEntry> Table::History() const {
-  return Guarded([&] { return hudi::History(*hudi::Snapshot::Open(OpenStorage(path_))); });
+Commit Table::DeleteWhere(const Where& where) const {
+  Table newest = *this;
+  for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
+  WriteOptions options = {.options = newest.options_};
+  options.options[option::kOperation] = "delete";
+  const auto find_keys = [&]() -> Input {
+    const auto table = hudi::Snapshot::Open(HudiFolder(*this));
+    std::vector<std::string> fields = table->config().key_fields();
+    std::ranges::copy(table->config().partition_fields(), std::back_inserter(fields));
+    const SchemaPtr stored = newest.schema();
+    const arrow::Schema columns(stored->num_fields() == 0 ? stored->fields() : hudi::ColumnsHolding(*stored, fields));
+    return newest.NewScan({.columns = columns.field_names(), .where = where}).ToTable();
+  };
+  return Guarded([&] { return WriteRows(HudiFolder(*this), find_keys, options); });
 }
+
+ServiceResult Table::Clean() const { return RunService(HudiFolder(*this), options_, lakedex::Clean); }
+ServiceResult Table::Compact() const { return RunService(HudiFolder(*this), options_, lakedex::Compact); }
+ServiceResult Table::Cluster() const { return RunService(HudiFolder(*this), options_, ResizeBuckets); }
 
 std::vector<FileGroup> Table::Files() const {
   return Guarded([&] {
-    const auto table = hudi::Snapshot::Open(OpenStorage(path_));
+    const auto table = hudi::Snapshot::Open(HudiFolder(*this));
     std::vector<FileGroup> groups;
     for (const std::string& partition : table->Partitions()) {
       std::ranges::copy_if(table->StoredGroups(partition), std::back_inserter(groups),

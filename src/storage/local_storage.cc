@@ -175,14 +175,11 @@ class LocalStorage final : public Storage {
     return DirectoryEntry{.name = std::string(NameOf(path)),
                           .is_directory = S_ISDIR(status.st_mode),
                           .size_bytes = status.st_size,
-                          .modified = std::chrono::system_clock::from_time_t(status.st_mtime)};
+                          .modified = std::chrono::system_clock::from_time_t(status.st_mtime) +
+                                      std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
   }
 
-  std::shared_ptr<InputFile> Open(std::string_view path) const override {
-    Descriptor file(open(Locate(path).c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) FailWithErrno("open", Locate(path));
-    return Unwrap(arrow::io::ReadableFile::Open(file.Release()));
-  }
+  std::shared_ptr<InputFile> Open(std::string_view path) const override { return OpenLocalFile(Locate(path)); }
 
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
     return std::make_unique<LocalOutputFile>(Locate(path));
@@ -249,6 +246,12 @@ class LocalStorage final : public Storage {
 };
 
 }  // namespace
+
+std::shared_ptr<InputFile> OpenLocalFile(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) FailWithErrno("open", path);
+  return Unwrap(arrow::io::ReadableFile::Open(file.Release()));
+}
 
 std::shared_ptr<Storage> OpenLocalStorage(std::string_view root) {
   std::error_code error;

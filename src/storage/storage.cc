@@ -8,6 +8,7 @@
 
 #include "base/errors.h"
 #include "storage/local_storage.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 
@@ -44,9 +45,8 @@ void Storage::WriteFile(std::string_view path, std::string_view content) {
 std::shared_ptr<Storage> OpenStorage(std::string_view location) {
   if (location.empty() || location.find('\0') != std::string_view::npos)
     Reject("the path is empty or holds a NUL byte");
-  if (location.starts_with("file:///")) return OpenLocalStorage(arrow::util::UriUnescape(location.substr(7)));
-  if (location.starts_with("file:/") && !location.starts_with("file://")) {
-    return OpenLocalStorage(arrow::util::UriUnescape(location.substr(5)));
+  if (const std::string path = WithoutFileScheme(location); path != location) {
+    return OpenLocalStorage(arrow::util::UriUnescape(path));
   }
   if (const size_t end = location.find("://"); end != std::string_view::npos && location.find('/') > end) {
     Fail(ErrorKind::kUnsupported, "cannot use {}: {}:// is not supported. Give a path on a local file system.",

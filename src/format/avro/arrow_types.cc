@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 #include <arrow/util/decimal.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <nlohmann/json.hpp>
 
@@ -35,7 +36,11 @@ const std::vector<LogicalType>& LogicalTypes() {
 
 arrow::FieldVector ToArrowFields(const Schema& record) {
   arrow::FieldVector fields;
-  for (const Field& field : record.children) fields.push_back(ToArrowField(field.name, *field.schema));
+  for (const Field& field : record.children) {
+    fields.push_back(ToArrowField(field.name, *field.schema));
+    if (field.id < 0) continue;
+    fields.back() = fields.back()->WithMetadata(arrow::key_value_metadata({"iceberg.id"}, {std::to_string(field.id)}));
+  }
   return fields;
 }
 

@@ -44,12 +44,16 @@ void File::ParseFooter() {
 }
 
 TablePtr File::Read(size_t row_group, const SchemaPtr& schema) const {
+  std::vector<int> wanted;
+  for (int i = 0; const Leaf& leaf : layout_->leaves()) {
+    if (schema->GetFieldIndex(leaf.path[0]->name()) >= 0) wanted.push_back(i);
+    ++i;
+  }
+  return Reading(name_, [&] { return ConformStored(*ReadLeaves(row_group, wanted), schema); });
+}
+
+TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) const {
   return Reading(name_, [&] {
-    std::vector<int> wanted;
-    for (int i = 0; const Leaf& leaf : layout_->leaves()) {
-      if (schema->GetFieldIndex(leaf.path[0]->name()) >= 0) wanted.push_back(i);
-      ++i;
-    }
     {
       const std::scoped_lock lock(mutex_);
       if (!arrow_metadata_) arrow_metadata_ = ToArrowMetadata(footer_);
@@ -59,10 +63,10 @@ TablePtr File::Read(size_t row_group, const SchemaPtr& schema) const {
     const auto reader = Unwrap(parquet::arrow::FileReader::Make(
         arrow::default_memory_pool(), parquet::ParquetFileReader::Open(input_, settings, arrow_metadata_),
         ArrowReadSettings()));
-    const TablePtr rows = Unwrap(reader->ReadRowGroup(static_cast<int>(row_group), wanted), ErrorKind::kCorrupt);
+    TablePtr rows = Unwrap(reader->ReadRowGroup(static_cast<int>(row_group), leaves), ErrorKind::kCorrupt);
     if (rows->num_rows() != row_groups_[row_group].rows)
       Fail(ErrorKind::kCorrupt, "a row group lacks some of its rows");
-    return ConformStored(*rows, schema);
+    return rows;
   });
 }
 

@@ -41,6 +41,8 @@ class File {
 
   /// One row group, decoded by Arrow, in the columns and types of `schema`; see ConformStored().
   TablePtr Read(size_t row_group, const SchemaPtr& schema) const;
+  /// The same for some leaves, in the file's own types.
+  TablePtr ReadLeaves(size_t row_group, const std::vector<int>& leaves) const;
 
  private:
   void ParseFooter();

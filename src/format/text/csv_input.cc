@@ -1,5 +1,6 @@
 #include "format/text/csv_input.h"
 
+#include <arrow/array.h>
 #include <arrow/csv/reader.h>
 #include <arrow/io/memory.h>
 #include <arrow/scalar.h>
@@ -7,8 +8,10 @@
 
 #include <algorithm>
 
+#include "base/conform.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "format/text/type_guess.h"
 
 namespace lakedex {
 namespace {
@@ -60,12 +63,12 @@ void CheckLastQuote(const arrow::Table& rows, std::string_view text) {
 
 }  // namespace
 
-TablePtr ParseCsv(std::string_view text) {
+TablePtr ParseCsv(std::string_view text, bool parallel) {
   if (Trim(text).empty()) Reject("it is empty, and a CSV file needs a line that names its columns");
   std::string terminated;
   if (text.find_first_of("\r\n") == std::string_view::npos) text = terminated = std::string(text) + '\n';
 
-  arrow::Result<TablePtr> rows = Parse(text, /*parallel=*/true, nullptr);
+  arrow::Result<TablePtr> rows = Parse(text, parallel, nullptr);
   if (!rows.ok()) {
     std::string ragged;
     rows = Parse(text, /*parallel=*/false, [&](const arrow::csv::InvalidRow& row) {
@@ -82,6 +85,26 @@ TablePtr ParseCsv(std::string_view text) {
   }
   CheckLastQuote(*table, text);
   return table;
+}
+
+FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name, bool is_identifier) {
+  TypeGuess guess;
+  for (const TablePtr& rows : tables) {
+    for (const ArrayPtr& chunk : rows->GetColumnByName(name)->chunks()) {
+      const auto& strings = static_cast<const arrow::StringArray&>(*chunk);
+      for (int64_t row = 0; row < strings.length() && !guess.is_text(); ++row) {
+        if (strings.value_length(row) > 0) guess.SeeSpelling(strings.GetView(row));
+      }
+    }
+  }
+  FieldPtr field = arrow::field(name, guess.Type(is_identifier));
+  if (!arrow::is_temporal(field->type()->id())) return field;
+  try {
+    for (const TablePtr& rows : tables) Conform(rows->GetColumnByName(name), *field, Origin::kText);
+    return field;
+  } catch (const Error&) {  // "2026-13-45" only looks like a date.
+    return field->WithType(arrow::utf8());
+  }
 }
 
 }  // namespace lakedex

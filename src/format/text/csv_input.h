@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "base/columns.h"
@@ -7,7 +9,10 @@
 namespace lakedex {
 
 /// Every column as strings; an empty field is null unless it is quoted. The first line names the columns, and shows
-/// whether commas, semicolons or tabs separate them.
-TablePtr ParseCsv(std::string_view text);
+/// whether commas, semicolons or tabs separate them. A task on the thread pool must not ask for `parallel`.
+TablePtr ParseCsv(std::string_view text, bool parallel = true);
+
+/// The type that a column's strings show, in all of `tables`.
+FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name, bool is_identifier);
 
 }  // namespace lakedex

@@ -14,7 +14,6 @@
 #include "format/text/csv_input.h"
 #include "format/text/input_bytes.h"
 #include "format/text/json_input.h"
-#include "format/text/type_guess.h"
 
 namespace lakedex {
 namespace {
@@ -121,26 +120,6 @@ std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const SchemaPtr&
   }
   const SchemaPtr schema = arrow::schema(std::move(fields));
   return ForEachFile(files, [&](size_t i) { return ConformFile({&tables[i], 1}, schema, Origin::kTyped); });
-}
-
-FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name, bool is_identifier) {
-  TypeGuess guess;
-  for (const TablePtr& rows : tables) {
-    for (const ArrayPtr& chunk : rows->GetColumnByName(name)->chunks()) {
-      const auto& strings = static_cast<const arrow::StringArray&>(*chunk);
-      for (int64_t row = 0; row < strings.length() && !guess.is_text(); ++row) {
-        if (strings.value_length(row) > 0) guess.SeeSpelling(strings.GetView(row));
-      }
-    }
-  }
-  FieldPtr field = arrow::field(name, guess.Type(is_identifier));
-  if (!arrow::is_temporal(field->type()->id())) return field;
-  try {
-    for (const TablePtr& rows : tables) Conform(rows->GetColumnByName(name), *field, Origin::kText);
-    return field;
-  } catch (const Error&) {  // "2026-13-45" only looks like a date.
-    return field->WithType(arrow::utf8());
-  }
 }
 
 std::vector<TablePtr> ReadCsvFiles(const InputFiles& files, const SchemaPtr& table_schema,

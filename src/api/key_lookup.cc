@@ -1,0 +1,108 @@
+#include "api/key_lookup.h"
+
+#include <arrow/array.h>
+#include <arrow/table.h>
+
+#include <set>
+
+#include "base/errors.h"
+#include "source/hudi/history.h"
+#include "source/hudi/key_generator.h"
+#include "source/hudi/meta_columns.h"
+#include "write/index_choice.h"
+#include "write_index/registry.h"
+
+namespace lakedex {
+namespace {
+
+/// With more, nearly every file holds one of them, and the lookup only adds to the scan.
+constexpr int64_t kMaxKeys = 10'000;
+constexpr int64_t kMaxLookups = 1'000'000;
+
+/// The simple indexes are scans themselves, and a read should not depend on a server, as HBase's would.
+const std::set<std::string> kUsefulIndexes = {"bloom",  "global_bloom",      "bucket", "consistent_bucket",
+                                              "record", "partitioned_record"};
+
+/// Null unless the column has a short list of values, which every writer spells alike.
+ArrayPtr ListedValues(const arrow::Schema& schema, const std::string& name, const SplitFilter& filter) {
+  const int column = schema.GetFieldIndex(name);
+  ArrayPtr values = column < 0 ? nullptr : filter.Values({column});
+  if (!values || values->length() > kMaxKeys || values->null_count() > 0) return nullptr;
+  return arrow::is_integer(values->type_id()) || values->type_id() == arrow::Type::STRING ? values : nullptr;
+}
+
+/// The record keys that a match can have; null if the filter leaves them open.
+ColumnPtr ListedKeys(const hudi::Snapshot& table, const arrow::Schema& schema, const SplitFilter& filter) {
+  if (ArrayPtr keys = ListedValues(schema, hudi::kMetaColumns[hudi::kKeyColumn], filter)) return AsColumn(keys);
+  const hudi::KeyGenerator generator = hudi::KeyGenerator::Of(table.config());
+  // Releases of Hudi disagree on whether a complex key of one field names it.
+  if (generator.key_fields.empty() || (generator.key_fields.size() == 1 && generator.names_key_fields)) return nullptr;
+  std::vector<ArrayPtr> lists;
+  int64_t count = 1;
+  for (const std::string& field : generator.key_fields) {
+    lists.push_back(ListedValues(schema, field, filter));
+    if (!lists.back() || (count *= lists.back()->length()) > kMaxKeys || count == 0) return nullptr;
+  }
+  arrow::FieldVector fields;
+  std::vector<ColumnPtr> combinations;
+  for (int64_t repeats = 1; const ArrayPtr& list : lists) {
+    std::vector<int64_t> rows(count);
+    for (int64_t row = 0; row < count; ++row) rows[row] = row / repeats % list->length();
+    fields.push_back(arrow::field(generator.key_fields[fields.size()], list->type()));
+    combinations.push_back(TakeRows(AsColumn(list), rows));
+    repeats *= list->length();
+  }
+  return generator.RecordKeys(*arrow::Table::Make(arrow::schema(fields), combinations));
+}
+
+/// A record index knows one place for each key, and a plain insert does not look for its keys.
+bool MayRepeatKeys(const hudi::Snapshot& table) {
+  const std::vector<HistoryEntry> history = hudi::History(table);
+  return !history.empty() && std::any_of(history.begin() + 1, history.end(), [](const HistoryEntry& entry) {
+    return entry.operation == "insert" || entry.operation == "bulk_insert";
+  });
+}
+
+/// Each key under each partition; for a global index, under any one.
+KeyBatch MakeBatch(const arrow::ChunkedArray& keys, const std::set<std::string>& partitions, bool is_global) {
+  KeyBatch batch;
+  for (const std::string& partition : partitions) {
+    PartitionRows& listed = batch.partitions.emplace_back(PartitionRows{.partition = partition});
+    for (int64_t i = 0; i < keys.length(); ++i) listed.rows.push_back(std::ssize(batch.keys) + i);
+    AppendViews(keys, batch.keys);
+    if (is_global) break;
+  }
+  return batch;
+}
+
+}  // namespace
+
+std::optional<std::string> NarrowByWriteIndex(const hudi::Snapshot& table, const Options& options,
+                                              const arrow::Schema& schema, const SplitFilter& filter,
+                                              std::vector<FileSlice>& slices) {
+  std::set<std::pair<std::string, std::string>> groups;
+  std::string name;
+  try {
+    const ColumnPtr keys = ListedKeys(table, schema, filter);
+    std::set<std::string> partitions;
+    for (const FileSlice& slice : slices) partitions.insert(slice.partition);
+    if (!keys || slices.empty() || keys->length() * std::ssize(partitions) > kMaxLookups) return std::nullopt;
+    const IndexChoice choice(table, options);
+    name = choice.name();
+    if (!kUsefulIndexes.contains(name) || (name.ends_with("record") && MayRepeatKeys(table))) return std::nullopt;
+    const std::unique_ptr<WriteIndex> index = FindWriteIndex(name)(table, choice.options());
+    for (const GroupRows& group : index->Locate(MakeBatch(*keys, partitions, index->traits().global)).groups) {
+      groups.emplace(group.partition, group.file_id);
+    }
+  } catch (const Error&) {
+    return std::nullopt;  // A value that is no valid key, or a damaged index. The scan does without.
+  }
+  // A bloom filter knows its base file alone, and another writer may have put new keys in the logs.
+  const bool knows_logs = !name.ends_with("bloom");
+  std::erase_if(slices, [&](const FileSlice& slice) {
+    return (knows_logs || slice.logs.empty()) && !groups.contains({slice.partition, slice.file_id});
+  });
+  return name;
+}
+
+}  // namespace lakedex

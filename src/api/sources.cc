@@ -1,0 +1,108 @@
+#include "api/sources.h"
+
+#include <mutex>
+
+#include "api/key_lookup.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "source/delta/delta_source.h"
+#include "source/files/files_source.h"
+#include "source/hudi/hudi_source.h"
+#include "source/iceberg/iceberg_source.h"
+
+namespace lakedex {
+namespace {
+
+constexpr const char* kFilesFormat = "files";
+
+struct NamedSource {
+  std::string format;
+  std::shared_ptr<const Source> source;
+};
+
+struct Registry {
+  std::mutex mutex;
+  /// In the order of detection, which gets no further than plain files.
+  std::vector<NamedSource> sources = {
+      {kHudiFormat, hudi::MakeSource(NarrowByWriteIndex)},
+      {"delta", delta::MakeSource()},
+      {"iceberg", iceberg::MakeSource()},
+      {kFilesFormat, files::MakeSource("")},
+      {"parquet", files::MakeSource("parquet")},
+      {"orc", files::MakeSource("orc")},
+      {"avro", files::MakeSource("avro")},
+      {"csv", files::MakeSource("csv")},
+      {"jsonl", files::MakeSource("jsonl")},
+  };
+};
+
+Registry& TheRegistry() {
+  static Registry registry;
+  return registry;
+}
+
+std::vector<NamedSource> Sources() {
+  const std::scoped_lock lock(TheRegistry().mutex);
+  return TheRegistry().sources;
+}
+
+/// Empty unless it is more than plain files.
+std::string TableFormatAt(const std::string& location) {
+  for (const auto& [format, source] : Sources()) {
+    if (format == kFilesFormat) break;
+    if (source->Recognizes(location)) return format;
+  }
+  return "";
+}
+
+}  // namespace
+
+void RegisterSource(const std::string& format, std::shared_ptr<const Source> source) {
+  if (format.empty() || format != Lower(format) || !source) Reject("a source needs an object and a name in lower case");
+  const std::scoped_lock lock(TheRegistry().mutex);
+  std::vector<NamedSource>& sources = TheRegistry().sources;
+  if (std::ranges::count(sources, format, &NamedSource::format) > 0)
+    Reject("a source named '{}' exists already", format);
+  sources.insert(sources.begin(), {format, std::move(source)});
+}
+
+std::vector<std::string> SourceNames() {
+  std::vector<std::string> names;
+  for (const NamedSource& named : Sources()) names.push_back(named.format);
+  return names;
+}
+
+std::shared_ptr<const Source> FindSource(const std::string& format) {
+  for (const NamedSource& named : Sources()) {
+    if (named.format == format) return named.source;
+  }
+  const std::vector<std::string> names = SourceNames();
+  Reject("there is no format '{}'.{} The formats are: {}.", format, DidYouMean(format, names), Join(names, ", "));
+}
+
+std::string DetectFormat(const std::string& location) {
+  if (std::string format = TableFormatAt(location); !format.empty()) return format;
+  if (!FindSource(kFilesFormat)->Recognizes(location)) {
+    Fail(ErrorKind::kNotFound, "there is no table at {}: the path does not exist", location);
+  }
+  const std::optional<DirectoryEntry> entry = OpenStorage(location)->Stat("");
+  for (std::string_view folder = ParentOf(location); entry && entry->is_directory && !folder.empty();
+       folder = ParentOf(folder)) {
+    if (const std::string format = TableFormatAt(std::string(folder)); !format.empty()) {
+      Reject(
+          "{} is a part of the {} table at {}, and may hold replaced or deleted rows. Open that table and filter it, "
+          "or give the format as 'files' to read the files as they are.",
+          location, format, folder);
+    }
+  }
+  return kFilesFormat;
+}
+
+void RefuseForeignTable(const std::string& location) {
+  if (const std::string format = TableFormatAt(location); !format.empty() && format != kHudiFormat) {
+    Fail(ErrorKind::kUnsupported, "{} is a table in the {} format, and lakedex writes only Hudi tables", location,
+         format);
+  }
+}
+
+}  // namespace lakedex

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lakedex/source.h"
+
+namespace lakedex {
+
+inline constexpr const char* kHudiFormat = "hudi";
+
+/// Throws, listing the known names, if there is no such source.
+std::shared_ptr<const Source> FindSource(const std::string& format);
+
+/// Throws if no source claims the location, or if it is a part of a table.
+std::string DetectFormat(const std::string& location);
+
+/// Throws, naming its format, if `location` holds a table that is not Hudi's.
+void RefuseForeignTable(const std::string& location);
+
+}  // namespace lakedex

@@ -1,0 +1,73 @@
+#include "query/row_stream.h"
+
+#include <arrow/table.h>
+
+#include "expr/prune.h"
+
+namespace lakedex {
+namespace {
+
+size_t FullWindow() { return 2 * ThreadCount(); }
+
+}  // namespace
+
+RowStream::RowStream(std::shared_ptr<const Scan::Plan> plan)
+    : plan_(std::move(plan)),
+      request_(std::make_shared<ReadRequest>(plan_->request())),
+      rows_left_(request_->limit.value_or(INT64_MAX)),
+      window_(request_->limit ? 1 : FullWindow()) {  // The first block may be enough for a limit.
+  request_->counters = std::make_shared<ReadCounters>();
+}
+
+SplitReader::Task RowStream::NextTask() {
+  while (true) {
+    if (SplitReader::Task task = current_ ? current_->Next() : nullptr) return task;
+    current_ = nullptr;
+    while (opening_.size() < window_ && next_split_ < plan_->splits().size()) {
+      opening_.emplace_back([request = request_, split = plan_->splits()[next_split_++]] {
+        return std::make_unique<SplitReader>(request, *split);
+      });
+    }
+    if (opening_.empty()) return nullptr;
+    current_ = opening_.front().Take();
+    opening_.pop_front();
+  }
+}
+
+TablePtr RowStream::Next() {
+  while (rows_left_ > 0) {
+    while (reading_.size() < window_) {
+      SplitReader::Task task = NextTask();
+      if (!task) break;
+      reading_.emplace_back(std::move(task));
+    }
+    if (reading_.empty()) break;
+    TablePtr rows = reading_.front().Take();
+    reading_.pop_front();
+    window_ = std::min(2 * window_, FullWindow());
+    if (rows->num_rows() > rows_left_) rows = rows->Slice(0, rows_left_);
+    rows_left_ -= rows->num_rows();
+    if (rows->num_rows() > 0) return rows;
+  }
+  reading_.clear();
+  opening_.clear();
+  return nullptr;
+}
+
+Explanation Explain(const std::shared_ptr<const Scan::Plan>& plan) {
+  Explanation result = {.format = plan->format(), .version = plan->snapshot().version(), .indexes = plan->indexes()};
+  RowStream stream(plan);
+  while (const TablePtr rows = stream.Next()) result.rows += rows->num_rows();
+  const SplitListing all = plan->snapshot().Splits(expr::PredicateFilter(expr::Predicate::Always()));
+  int64_t all_bytes = 0;
+  for (const auto& split : all.splits) all_bytes += split->file().size_bytes;
+  result.files_read = static_cast<int64_t>(stream.splits_begun());
+  result.files_skipped = std::ssize(all.splits) - result.files_read;
+  result.row_groups_read = stream.counters().row_groups_read;
+  result.row_groups_skipped = stream.counters().row_groups_skipped;
+  result.bytes_read = stream.counters().bytes;
+  result.bytes_skipped = std::max<int64_t>(all_bytes - result.bytes_read, 0);
+  return result;
+}
+
+}  // namespace lakedex

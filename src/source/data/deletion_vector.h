@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The bitmaps of deleted rows that Delta and Iceberg share. Each throws unless it finds `cardinality` positions.
+namespace lakedex {
+
+/// A magic number, then a Roaring bitmap.
+std::vector<int64_t> ParseDeletionVector(std::string_view bytes, int64_t cardinality);
+
+/// The same in a file, between its length and its checksum.
+std::vector<int64_t> ReadDeletionVector(const std::string& location, int64_t offset, int64_t cardinality);
+
+}  // namespace lakedex

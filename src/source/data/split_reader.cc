@@ -1,0 +1,151 @@
+#include "source/data/split_reader.h"
+
+#include <arrow/scalar.h>
+#include <arrow/table.h>
+
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "expr/prune.h"
+#include "format/parquet/file.h"
+#include "source/data/batch_file.h"
+#include "storage/counted_file.h"
+#include "storage/locations.h"
+
+namespace lakedex {
+namespace {
+
+BlockSequence OpenBatchBlocks(const std::shared_ptr<const SplitContext>& split, std::shared_ptr<InputFile> input) {
+  const ReadRequest& request = *split->request;
+  const auto file = OpenBatchFile(split->file.format, split->file.location, std::move(input), request.table);
+  const bool is_text = !file->rows();
+  const SchemaPtr stored = is_text ? request.table : file->ReadSchema(0);
+  const StoredFields fields(stored->fields());
+  split->CheckIds(fields);
+  std::vector<std::string> names;
+  for (const int column : request.NeededColumns()) {
+    const int index = split->partition.contains(column) ? -1 : fields.Find(request.mapping[column]);
+    if (index >= 0) names.push_back(stored->field(index)->name());
+  }
+  return [=]() -> BlockLoader {
+    const std::optional<BatchFile::Batch> batch = file->Next(names);
+    if (!batch && !is_text) split->CheckRowCount(*file->rows());
+    if (!batch) return nullptr;
+    return [split, file, batch] { return MakeTableBlock(split, *batch->decode(), batch->first_row, false); };
+  };
+}
+
+/// At most `limit` of them.
+expr::Rows LiveCandidates(Block& block, std::span<const int64_t> deleted, int64_t limit) {
+  if (!deleted.empty() && !block.first_row()) Fail(ErrorKind::kUnsupported, "rows of a text file cannot be deleted");
+  const int64_t first_row = block.first_row().value_or(0);
+  const IntervalRows candidates = block.Candidates();
+  expr::Rows rows;
+  const auto add_run = [&](int64_t begin, int64_t end) {
+    const int64_t count = std::clamp<int64_t>(end - begin, 0, limit - std::ssize(rows));
+    rows.resize(rows.size() + count);
+    std::iota(rows.end() - count, rows.end(), static_cast<int32_t>(begin));
+  };
+  for (size_t i = 0; i < candidates.edges().size(); i += 2) {
+    int64_t begin = candidates.edges()[i];
+    const int64_t end = candidates.edges()[i + 1];
+    if (i == 0) rows.reserve(std::min(end - begin, limit));
+    for (const int64_t position : pq::Within(deleted, first_row + begin, end - begin)) {
+      add_run(std::exchange(begin, position - first_row + 1), position - first_row);
+    }
+    add_run(begin, end);
+  }
+  return rows;
+}
+
+TablePtr ReadBlock(Block& block, const ReadRequest& request, std::span<const int64_t> deleted) {
+  const int64_t limit = request.limit.value_or(INT64_MAX);
+  expr::Rows rows = LiveCandidates(block, deleted, request.filter->is_always() ? limit : INT64_MAX);
+  rows = expr::Evaluate(*request.filter, block, std::move(rows));
+  rows.resize(std::min(std::ssize(rows), limit));
+  const auto columns = ParallelMap(request.columns, [&](int column) {
+    const FieldPtr& field = request.table->field(column);
+    if (rows.empty()) return std::make_shared<arrow::ChunkedArray>(arrow::ArrayVector(), field->type());
+    return block.Read({{column}, field->type(), field->name()}, rows);
+  });
+  return arrow::Table::Make(request.OutputSchema(), columns, std::ssize(rows));
+}
+
+std::map<int, ScalarPtr> PartitionOf(const SourceSplit& split, const ReadRequest& request) {
+  std::map<int, ScalarPtr> values;
+  for (const int column : request.NeededColumns()) {
+    ScalarPtr value = split.PartitionValue(column);
+    const FieldPtr& field = request.table->field(column);
+    if (value && !value->type->Equals(field->type())) {
+      Reject("the source gives '{}' a partition value of type {}, not {}", field->name(), value->type->ToString(),
+             field->type()->ToString());
+    }
+    if (value) values.emplace(column, std::move(value));
+  }
+  return values;
+}
+
+}  // namespace
+
+bool MayMatch(const expr::Predicate& filter, const SourceSplit& split) {
+  return expr::MayMatch(filter, [&](const expr::Predicate& leaf) {
+    if (leaf.columns().size() != 1) return true;
+    const expr::Column& column = leaf.columns()[0];
+    const ScalarPtr value = column.path.size() == 1 ? split.PartitionValue(column.path[0]) : nullptr;
+    if (value && value->type->Equals(column.type)) return expr::Passes(leaf, *value);
+    return leaf.kind() == expr::Predicate::Kind::kTest || expr::MayPass(leaf, split.Statistics(column.path));
+  });
+}
+
+SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split) {
+  const SplitFile& file = split.file();
+  context_ = std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request)});
+  if (!file.location.empty()) {
+    blocks_ = Reading(file.location, [&] {
+      auto input = CountReads(OpenListedFile(file.location), {request->counters, &request->counters->bytes});
+      return file.format == "parquet" ? OpenParquetBlocks(context_, input) : OpenBatchBlocks(context_, input);
+    });
+  }
+  RowChanges changes = split.ReadChanges(request->NeededSchema());
+  if (!std::ranges::is_sorted(changes.deleted))
+    Reject("the source lists the deleted rows of {} out of order", file.location);
+  deleted_ = std::make_shared<std::vector<int64_t>>(std::move(changes.deleted));
+  added_ = std::move(changes.added);
+}
+
+SplitReader::Task SplitReader::Next() {
+  if (const BlockLoader load = blocks_ ? Reading(context_->file.location, [&] { return blocks_(); }) : nullptr) {
+    return [load, context = context_, deleted = deleted_] {
+      return Reading(context->file.location, [&] { return ReadBlock(*load(), *context->request, *deleted); });
+    };
+  }
+  blocks_ = nullptr;
+  if (!added_) return nullptr;
+  return [context = context_, added = std::move(added_)] {
+    return ReadBlock(*MakeTableBlock(context, *added, 0, /*is_adapted=*/true), *context->request, {});
+  };
+}
+
+TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split) {
+  const SchemaPtr schema = request->OutputSchema();
+  SplitReader reader(std::move(request), split);
+  std::vector<SplitReader::Task> tasks;
+  while (SplitReader::Task task = reader.Next()) tasks.push_back(std::move(task));
+  if (tasks.empty()) return Unwrap(arrow::Table::MakeEmpty(schema));
+  return Unwrap(arrow::ConcatenateTables(ParallelMap(tasks, [](const SplitReader::Task& task) { return task(); })));
+}
+
+std::shared_ptr<InputFile> OpenListedFile(const std::string& location) {
+  try {
+    return OpenFile(location);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
+    Fail(ErrorKind::kCorrupt,
+         "{} is missing, though this version of the table lists it. If old files were cleaned up, read a later "
+         "version; if not, restore it from a copy.",
+         location);
+  }
+}
+
+}  // namespace lakedex

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "source/data/block.h"
+
+namespace lakedex {
+
+/// Whether the split's partition values and statistics leave room for a match.
+bool MayMatch(const expr::Predicate& filter, const SourceSplit& split);
+
+/// Cuts a split into tasks that give its matching rows, in file order. Whatever fails names the file.
+class SplitReader {
+ public:
+  /// For any thread. It may outlive the reader.
+  using Task = std::function<TablePtr()>;
+
+  /// Opens the file and reads what changes its rows.
+  SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
+
+  /// Null after the last.
+  Task Next();
+
+ private:
+  std::shared_ptr<const SplitContext> context_;
+  BlockSequence blocks_;
+  std::shared_ptr<const std::vector<int64_t>> deleted_;
+  TablePtr added_;
+};
+
+/// All the rows of a split at once, for files that describe a table rather than hold its data.
+TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
+
+/// Opens a file that a table lists; if it is missing, the table is damaged.
+std::shared_ptr<InputFile> OpenListedFile(const std::string& location);
+
+}  // namespace lakedex

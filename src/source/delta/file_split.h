@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "source/delta/actions.h"
+#include "source/delta/table_schema.h"
+
+namespace lakedex::delta {
+
+/// `table`, the table's folder, and `schema` outlive the split.
+std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const TableSchema& schema, FileAction add);
+
+}  // namespace lakedex::delta

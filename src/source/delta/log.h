@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lakedex/commit.h"
+#include "lakedex/options.h"
+#include "storage/storage.h"
+
+namespace lakedex::delta {
+
+inline constexpr std::string_view kLogFolder = "_delta_log";
+
+/// The files that make up one version, by their locations.
+struct LogSegment {
+  int64_t version = 0;
+  std::vector<std::string> checkpoint;  ///< Its parts; none if the commits start at 0.
+  std::vector<std::string> commits;     ///< Newest first.
+  std::optional<std::string> checksum;
+};
+
+/// A table's log, as one listing saw it.
+class Log {
+ public:
+  explicit Log(const std::string& table);
+
+  /// Throws if there is no such version, or if a file of it is missing.
+  LogSegment Segment(const std::optional<Version>& as_of) const;
+  std::vector<HistoryEntry> History() const;
+
+ private:
+  struct CommitSummary;
+
+  void AddCheckpoint(int64_t version, const std::string& name, std::span<const std::string_view> parts);
+  int64_t NewestVersion() const;
+  int64_t Resolve(const Version& as_of) const;
+  std::vector<CommitSummary> ReadCommits() const;
+  [[noreturn]] void FailMissing(int64_t commit, int64_t version, bool is_past) const;
+
+  std::string table_;
+  std::shared_ptr<Storage> folder_;
+  std::set<int64_t> commits_;
+  std::set<int64_t> checksums_;
+  std::map<int64_t, std::vector<std::string>> checkpoints_;                      ///< The complete ones.
+  std::map<std::pair<int64_t, int64_t>, std::map<int64_t, std::string>> parts_;  ///< By version and count, then number.
+};
+
+}  // namespace lakedex::delta

@@ -1,0 +1,176 @@
+#include "source/hudi/hudi_source.h"
+
+#include <arrow/table.h>
+
+#include "base/conform.h"
+#include "base/errors.h"
+#include "base/option_values.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "expr/literal.h"
+#include "expr/prune.h"
+#include "source/hudi/history.h"
+#include "source/hudi/log_merge.h"
+#include "source/hudi/meta_columns.h"
+
+namespace lakedex::hudi {
+namespace {
+
+/// By column.
+using PartitionValues = std::map<int, ScalarPtr>;
+
+/// The values that a folder's name spells beyond doubt. As in Spark, they then stand for what its files hold.
+PartitionValues ParsePartition(const TableConfig& config, const arrow::Schema& schema, std::string_view folder) {
+  const bool is_stated =
+      !config.Get(property::kKeyGenerator).empty() || !config.Get(property::kKeyGeneratorClass).empty();
+  if (!is_stated || (config.key_generator() != "SIMPLE" && config.key_generator() != "COMPLEX")) return {};
+  const std::vector<std::string> fields = config.partition_fields();
+  const std::vector<std::string_view> levels = Split(folder, '/');
+  if (levels.size() != fields.size()) return {};
+  PartitionValues values;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const int column = schema.GetFieldIndex(fields[i]);
+    std::string_view text = levels[i];
+    if (column < 0 || text.starts_with(fields[i] + "=") != config.IsOn(property::kHiveStyle)) continue;
+    if (config.IsOn(property::kHiveStyle)) text.remove_prefix(fields[i].size() + 1);
+    // Null and the empty string share a folder, and writers differ in what they escape.
+    if (text.empty() || text == "__HIVE_DEFAULT_PARTITION__" || text == "default" ||
+        text.find('%') != std::string_view::npos) {
+      continue;
+    }
+    const TypePtr& type = schema.field(column)->type();
+    const bool has_one_spelling = type->id() == arrow::Type::STRING || type->id() == arrow::Type::DATE32 ||
+                                  type->id() == arrow::Type::BOOL || arrow::is_integer(type->id());
+    if (ScalarPtr value = has_one_spelling ? expr::ParseScalar(text, type) : nullptr) values[column] = std::move(value);
+  }
+  return values;
+}
+
+class SliceSplit final : public SourceSplit {
+ public:
+  SliceSplit(const Snapshot& table, FileSlice slice, PartitionValues partition)
+      : SourceSplit(slice.base ? SplitFile{.location = table.storage().Locate(slice.base->path),
+                                           .size_bytes = slice.base->size_bytes}
+                               : SplitFile()),
+        table_(table),
+        slice_(std::move(slice)),
+        partition_(std::move(partition)) {}
+
+  ScalarPtr PartitionValue(int column) const override {
+    return partition_.contains(column) ? partition_.at(column) : nullptr;
+  }
+
+  RowChanges ReadChanges(const SchemaPtr& columns) const override {
+    if (slice_.logs.empty()) return {};
+    std::optional<pq::File> base;
+    if (slice_.base) base.emplace(table_.storage(), slice_.base->path);
+    // Some column has to carry the count of the rows.
+    const SchemaPtr wanted =
+        columns->num_fields() > 0 ? columns : arrow::schema({arrow::field(kMetaColumns[kKeyColumn], arrow::utf8())});
+    const pq::Edit edit = MergeLogs(table_, slice_, base ? &*base : nullptr, wanted);
+    RowChanges changes;
+    std::ranges::merge(edit.replaced, edit.deleted, std::back_inserter(changes.deleted));
+    changes.added = Unwrap(
+        arrow::ConcatenateTables({ConformStored(*edit.replacements, wanted), ConformStored(*edit.appended, wanted)}));
+    return changes;
+  }
+
+ private:
+  const Snapshot& table_;
+  FileSlice slice_;
+  PartitionValues partition_;
+};
+
+bool IsReadOptimized(const Options& options) {
+  const std::string type = TextOption(options, kQueryType).value_or("snapshot");
+  if (type != "snapshot" && type != "read_optimized") {
+    Fail(ErrorKind::kUnsupported, "{}={} is not supported. Use snapshot or read_optimized.", kQueryType, type);
+  }
+  return type == "read_optimized";
+}
+
+class TableSnapshot final : public SourceSnapshot {
+ public:
+  TableSnapshot(std::shared_ptr<const Snapshot> table, Options options, SliceNarrower narrow)
+      : table_(std::move(table)),
+        options_(std::move(options)),
+        narrow_(std::move(narrow)),
+        is_read_optimized_(IsReadOptimized(options_)) {
+    const SchemaPtr stored = table_->schema();
+    schema_ = WithMetaColumns(stored ? *stored : arrow::Schema(arrow::FieldVector()));
+  }
+
+  std::string version() const override {
+    const std::vector<Instant>& commits = table_->timeline().commits();
+    const auto last = std::find_if(commits.rbegin(), commits.rend(),
+                                   [&](const Instant& commit) { return table_->IsVisible(commit.time); });
+    return last == commits.rend() ? "" : last->time;
+  }
+  SchemaPtr schema() const override { return schema_; }
+  int meta_column_count() const override { return kMetaColumnCount; }
+
+  SplitListing Splits(const SplitFilter& filter) const override {
+    std::map<std::string, PartitionValues> values;
+    std::vector<std::string> partitions;
+    for (const std::string& partition : table_->Partitions()) {
+      const PartitionValues& known = values[partition] = ParsePartition(table_->config(), *schema_, partition);
+      const auto statistics = [&](const ColumnPath& column) {
+        return known.contains(column[0]) ? expr::StatisticsOf(known.at(column[0])) : ColumnStatistics();
+      };
+      if (filter.MayMatch(statistics)) partitions.push_back(partition);
+    }
+    std::vector<FileSlice> slices;
+    for (auto& listed : ParallelMap(partitions, [&](const std::string& name) { return table_->Slices(name); })) {
+      std::ranges::move(listed, std::back_inserter(slices));
+    }
+
+    SplitListing list;
+    if (narrow_ && !is_read_optimized_) {
+      if (auto index = narrow_(*table_, options_, *schema_, filter, slices)) list.indexes.push_back(std::move(*index));
+    }
+    for (FileSlice& slice : slices) {
+      if (is_read_optimized_) slice.logs.clear();
+      const PartitionValues& known = values.at(slice.partition);
+      list.splits.push_back(std::make_shared<SliceSplit>(*table_, std::move(slice), known));
+    }
+    return list;
+  }
+
+ private:
+  std::shared_ptr<const Snapshot> table_;
+  Options options_;
+  SliceNarrower narrow_;
+  bool is_read_optimized_;
+  SchemaPtr schema_;
+};
+
+class HudiSource final : public Source {
+ public:
+  explicit HudiSource(SliceNarrower narrow) : narrow_(std::move(narrow)) {}
+
+  bool Recognizes(const std::string& location) const override { return OpenStorage(location)->Exists(kMetaFolder); }
+
+  std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
+                                             const std::optional<Version>& as_of) const override {
+    const std::optional<Version> version = as_of ? as_of : TextOption(options, kAsOf);
+    // A write index describes the newest version alone.
+    const bool uses_index = !version && BoolOption(options, kUseIndexes).value_or(true);
+    return std::make_shared<TableSnapshot>(Snapshot::Open(OpenStorage(location), version), options,
+                                           uses_index ? narrow_ : nullptr);
+  }
+
+  std::vector<HistoryEntry> History(const std::string& location) const override {
+    return hudi::History(*Snapshot::Open(OpenStorage(location)));
+  }
+
+ private:
+  SliceNarrower narrow_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> MakeSource(SliceNarrower narrow) {
+  return std::make_shared<HudiSource>(std::move(narrow));
+}
+
+}  // namespace lakedex::hudi

@@ -1,0 +1,19 @@
+#include "storage/locations.h"
+
+#include "storage/local_storage.h"
+
+namespace lakedex {
+
+std::shared_ptr<InputFile> OpenFile(std::string_view location) {
+  if (location.find('\0') != std::string_view::npos || !location.starts_with('/'))
+    return OpenStorage(location)->Open("");
+  return OpenLocalFile(std::string(location));
+}
+
+std::string WithoutFileScheme(std::string_view location) {
+  if (location.starts_with("file:///")) return std::string(location.substr(7));
+  return std::string(location.starts_with("file:/") && !location.starts_with("file://") ? location.substr(5)
+                                                                                        : location);
+}
+
+}  // namespace lakedex
