@@ -5,10 +5,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import workload, writes
+from bench import scans, workload, writes
 from bench.measure import Settings, in_new_process
 
-SUITES = {"upserts": writes.run_upserts, "indexes": writes.run_indexes}
+SUITES = {
+    "upserts": writes.run_upserts,
+    "indexes": writes.run_indexes,
+    "scans": scans.run_scans,
+    "opening": scans.run_opening,
+}
 
 
 def main() -> None:
