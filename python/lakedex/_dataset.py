@@ -5,16 +5,26 @@ from typing import Any, NoReturn
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+from pyarrow import fs
 
 from lakedex._errors import Error
 from lakedex._scan import Scan
 
 
-class Dataset(ds.Dataset):  # type: ignore[misc]
+def _unreadable_dataset() -> ds.Dataset:
+    name = "/a lakedex table has no fragments; use its scan() or scanner()"
+    return ds.FileSystemDataset.from_paths([name], pa.schema([]), ds.IpcFileFormat(), fs.LocalFileSystem())
+
+
+class Dataset(ds.UnionDataset):  # type: ignore[misc]
     """Both engines push down only to a pyarrow Dataset, and call only `schema` and `scanner` on it.
 
-    No C++ dataset stands behind this one, so each inherited member must go through `scanner` or be refused.
+    Parts of pyarrow go past those to the C++ dataset. With none they would crash, and with an empty one they would
+    find no rows; so they get one that cannot be read.
     """
+
+    def __init__(self) -> None:
+        super().__init__(pa.schema([]), [_unreadable_dataset()])
 
     def _scan_for_engine(self, columns: list[str] | None, where: pc.Expression | None) -> Scan:
         raise NotImplementedError
@@ -33,11 +43,7 @@ class Dataset(ds.Dataset):  # type: ignore[misc]
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._scan_for_engine(None, None).__arrow_c_stream__(requested_schema)
 
-    @property
-    def partition_expression(self) -> pc.Expression:
-        return pc.scalar(True)
-
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise Error("a lakedex table lacks this method of pyarrow's Dataset; use scan()", "unsupported")
 
-    filter = sort_by = join = join_asof = replace_schema = get_fragments = _get_fragments = _refuse
+    filter = sort_by = join = join_asof = replace_schema = get_fragments = _get_fragments = __reduce__ = _refuse

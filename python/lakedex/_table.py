@@ -89,6 +89,7 @@ class Table(Dataset):
     """
 
     def __init__(self, native: _native.Table) -> None:
+        super().__init__()
         self._native = native
 
     def __repr__(self) -> str:

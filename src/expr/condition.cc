@@ -36,7 +36,8 @@ int FindChild(const arrow::FieldVector& fields, const std::string& name, const s
   }
   if (similar.size() == 1) return similar[0];
   std::string hint = DidYouMean(name, names);
-  if (hint.empty() && !names.empty()) hint = fmt::format(" It has: {:.400}.", Join(names, ", "));
+  std::erase_if(names, [](const std::string& known) { return known.starts_with('_'); });
+  if (hint.empty() && !names.empty()) hint = fmt::format(" There are: {:.400}.", Join(names, ", "));
   if (parent.empty()) Reject("the table has no column '{}'.{}", name, hint);
   Reject("column '{}' has no field '{}'.{}", parent, name, hint);
 }

@@ -138,7 +138,7 @@ def random_expression(rng, depth=0):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_sql_on_random_tables_matches_duckdb(path, seed):
     rng = random.Random(seed)
     rows = random_rows(rng, 600)

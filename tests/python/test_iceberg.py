@@ -6,8 +6,13 @@ import json
 import uuid
 
 import pyarrow as pa
+import pyarrow.orc
 import pytest
+from pyiceberg.avro.file import AvroOutputFile
 from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.typedef import Record
+from pyiceberg.types import LongType
 
 import lakedex
 from support import assert_same_rows, read_rows, refused
@@ -155,3 +160,32 @@ def test_two_candidates_for_the_current_metadata_are_refused(golden):
     newest.with_name(f"{newest.name[:5]}-other.metadata.json").write_bytes(newest.read_bytes())
     with refused(table, newest.name, "catalog"):
         read_rows(table)
+
+
+@pytest.mark.parametrize("kind", ["avro", "orc"])
+def test_data_files_in_other_formats_go_by_field_id(catalog, tmp_path, kind):
+    written = catalog.create_table("n.t", pa.schema({"a": pa.int32(), "b": pa.map_(pa.int32(), pa.string())}))
+    file = tmp_path / f"data.{kind}"
+    if kind == "avro":
+        with AvroOutputFile(written.io.new_output(str(file)), written.schema(), "row") as out:
+            out.write_block([Record(1, {2: "x"}), Record(3, None)])
+    else:
+        fields = [field.with_metadata({"iceberg.id": str(i)}) for i, field in enumerate(written.schema().as_arrow(), 1)]
+        fields[1] = fields[1].with_type(pa.map_(pa.int32(), pa.string()))
+        pa.orc.write_table(pa.table([[1, 3], [[(2, "x")], None]], schema=pa.schema(fields)), file)
+    listed = DataFile.from_args(
+        content=DataFileContent.DATA,
+        file_path=str(file),
+        file_format=FileFormat(kind),
+        partition=Record(),
+        record_count=2,
+        file_size_in_bytes=file.stat().st_size,
+    )
+    listed.spec_id = 0
+    with written.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
+        append.append_data_file(listed)
+    with written.update_schema() as schema:
+        schema.rename_column("a", "c")
+    with written.update_schema() as schema:
+        schema.add_column("a", LongType()).update_column("c", LongType())
+    assert read_rows(written.location(), "c", "b", "a") == [(1, [(2, "x")], None), (3, None, None)]

@@ -4,6 +4,7 @@ import duckdb
 import polars
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
@@ -110,6 +111,8 @@ def test_a_table_serves_as_a_pyarrow_dataset_or_says_that_it_cannot(table):
     assert len(table.head(3)) == 3
     with pytest.raises(lakedex.Error, match="use scan"):
         table.get_fragments()
+    with pytest.raises(OSError, match="use its scan"):
+        ds.Scanner.from_dataset(table).to_table()
 
 
 @pytest.mark.parametrize("table_type", ["cow", "mor"])

@@ -234,13 +234,13 @@ DataPtr Read(const Schema& schema, const TypePtr& type, const Rows& rows) {
 ColumnDecoder::ColumnDecoder(SchemaPtr record, const std::optional<std::vector<std::string>>& columns)
     : record_(std::move(record)) {
   if (record_->kind != Kind::kRecord) Fail(ErrorKind::kUnsupported, "its Avro schema is not a record");
-  arrow::FieldVector fields;
+  Schema wanted = {.kind = Kind::kRecord};
   for (const Field& field : record_->children) {
     is_wanted_.push_back(!columns || std::ranges::find(*columns, field.name) != columns->end());
-    if (is_wanted_.back()) fields.push_back(ToArrowField(field.name, *field.schema));
+    if (is_wanted_.back()) wanted.children.push_back(field);
   }
   while (!is_wanted_.empty() && !is_wanted_.back()) is_wanted_.pop_back();
-  schema_ = arrow::schema(std::move(fields));
+  schema_ = ToArrowSchema(wanted);
 }
 
 std::shared_ptr<arrow::RecordBatch> ColumnDecoder::DecodeBatch(std::span<const std::string_view> datums) const {

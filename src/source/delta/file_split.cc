@@ -53,11 +53,11 @@ std::vector<int64_t> ReadDeleted(const std::string& table, const Json& vector) {
 }
 
 /// Writers cut a maximum short, and some then add a character that they take for the highest.
-ScalarPtr TextBound(std::string text, bool is_upper) {
+ScalarPtr TextBound(std::string_view text, bool is_upper) {
   for (const std::string_view mark : {"\x7f", "\xef\xbf\xbd", "\xf4\x8f\xbf\xbf"}) {
-    if (is_upper && text.ends_with(mark)) text.resize(text.size() - mark.size());
+    if (is_upper && text.ends_with(mark)) text.remove_suffix(mark.size());
   }
-  return std::make_shared<arrow::BinaryScalar>(is_upper ? text + '\xff' : text);
+  return std::make_shared<arrow::BinaryScalar>(std::string(text) + (is_upper ? "\xff" : ""));
 }
 
 /// Writers cut times to milliseconds, and drop the seconds of a zone's offset.
@@ -73,7 +73,7 @@ ScalarPtr TimeBound(const std::string& text, bool is_upper) {
 /// Null if it cannot be trusted.
 ScalarPtr ToBound(const Json& value, const arrow::DataType& type, bool is_upper) {
   const Domain domain = expr::DomainOf(type);
-  if (value.is_string() && type.id() == arrow::Type::STRING) return TextBound(value, is_upper);
+  if (value.is_string() && type.id() == arrow::Type::STRING) return TextBound(value.get<std::string>(), is_upper);
   if (value.is_string() && domain == Domain::kPointInTime) return TimeBound(value, is_upper);
   if (value.is_boolean() && domain == Domain::kBoolean) return arrow::MakeScalar(value.get<bool>());
   if (value.is_number_integer() && arrow::is_integer(type.id())) return arrow::MakeScalar(value.get<int64_t>());

@@ -115,7 +115,8 @@ bool PartitionSpec::is_unpartitioned() const {
 }
 
 ScalarPtr DecodeBound(std::optional<std::string_view> bytes, const TypePtr& type) {
-  if (!bytes) return nullptr;
+  constexpr int kUuidBytes = 16;  // Java orders UUIDs as two signed numbers, so their bounds are not those of bytes.
+  if (!bytes || (type->id() == Type::FIXED_SIZE_BINARY && type->byte_width() == kUuidBytes)) return nullptr;
   const Domain domain = expr::DomainOf(*type);
   if (domain == Domain::kBytes) return std::make_shared<arrow::BinaryScalar>(std::string(*bytes));
   if (domain == Domain::kBoolean) return bytes->size() == 1 ? arrow::MakeScalar((*bytes)[0] != 0) : nullptr;
