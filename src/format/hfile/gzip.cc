@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "format/hfile/cell_deflate.h"
 #include "format/hfile/spec.h"
 
 namespace lakedex::hfile {
@@ -14,6 +15,11 @@ namespace {
 std::unique_ptr<arrow::util::Codec> MakeCodec() {
   constexpr int kFastestLevel = 1;
   return Unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP, kFastestLevel), ErrorKind::kUnsupported);
+}
+
+void PutTrailer(std::string_view raw, std::string& stored) {
+  PutLittleEndian(stored, arrow::internal::crc32(0, raw.data(), raw.size()));
+  PutLittleEndian(stored, static_cast<uint32_t>(raw.size()));
 }
 
 }  // namespace
@@ -27,6 +33,14 @@ std::string Gzip(std::string_view raw) {
   return stored;
 }
 
+std::string GzipCells(std::string_view block) {
+  std::string stored(kGzipHeader);
+  DeflateCells(block, stored);
+  PutTrailer(block, stored);
+  stored.shrink_to_fit();
+  return stored;
+}
+
 std::string GzipPages(std::string_view pages) {
   std::string stored(kGzipHeader);
   stored.reserve(pages.size() + (((pages.size() / kPageBytes) + kStoredHeaderBytes) * kStoredHeaderBytes));
@@ -36,8 +50,7 @@ std::string GzipPages(std::string_view pages) {
     PutLittleEndian(stored, static_cast<uint16_t>(~kPageBytes));
     stored += pages.substr(at, kPageBytes);
   }
-  PutLittleEndian(stored, arrow::internal::crc32(0, pages.data(), pages.size()));
-  PutLittleEndian(stored, static_cast<uint32_t>(pages.size()));
+  PutTrailer(pages, stored);
   return stored;
 }
 

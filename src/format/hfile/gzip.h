@@ -8,6 +8,8 @@
 namespace lakedex::hfile {
 
 std::string Gzip(std::string_view raw);
+/// For a data block of small cells, on which it is several times as fast.
+std::string GzipCells(std::string_view block);
 /// Gzip that compresses nothing: each page is a stored deflate block, and so lies at a known offset.
 std::string GzipPages(std::string_view pages);
 BufferPtr Gunzip(std::string_view stored, int64_t raw_bytes);

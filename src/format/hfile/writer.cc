@@ -13,20 +13,15 @@ namespace {
 
 /// Hudi's own default is 1 MiB, all of which a lookup must then inflate.
 constexpr size_t kBlockBytes = 64 << 10;
+constexpr int64_t kSmallValueBytes = 256;
 constexpr int64_t kBytesPerChecksum = 16384;
 /// HBase's part of a key: no column family, the latest timestamp, and the type "put".
 constexpr std::string_view kAfterRow = {"\0\x7f\xff\xff\xff\xff\xff\xff\xff\x04", 10};
 
-void PutStoredKey(std::string& out, std::string_view row) {
-  PutBigEndian(out, static_cast<int16_t>(row.size()));
-  out += row;
-  out += kAfterRow;
-}
-
 std::string StoredKey(std::string_view row) {
   std::string key;
-  PutStoredKey(key, row);
-  return key;
+  PutBigEndian(key, static_cast<int16_t>(row.size()));
+  return key.append(row).append(kAfterRow);
 }
 
 void PutIndexEntry(std::string& out, const IndexEntry& block, std::string_view key) {
@@ -64,11 +59,16 @@ void Writer::Add(std::string_view key, std::string_view value) {
   }
   std::string& block = waiting_.back();
   const size_t key_bytes = sizeof(int16_t) + key.size() + kAfterRow.size();
-  PutBigEndian(block, static_cast<int32_t>(key_bytes));
-  PutBigEndian(block, static_cast<int32_t>(value.size()));
-  PutStoredKey(block, key);
-  block += value;
-  block += '\0';  // The sequence number.
+  const size_t start = block.size();
+  block.resize(start + (2 * sizeof(int32_t)) + key_bytes + value.size() + 1);  // It ends with the sequence number, 0.
+  char* at = block.data() + start;
+  const auto put = [&](std::string_view bytes) { at += bytes.copy(at, bytes.size()); };
+  put(BytesOf(SwapBytes(static_cast<int32_t>(key_bytes))));
+  put(BytesOf(SwapBytes(static_cast<int32_t>(value.size()))));
+  put(BytesOf(SwapBytes(static_cast<int16_t>(key.size()))));
+  put(key);
+  put(kAfterRow);
+  put(value);
   last_key_ = key;
   ++cells_;
   key_bytes_ += static_cast<int64_t>(key_bytes);
@@ -77,7 +77,11 @@ void Writer::Add(std::string_view key, std::string_view value) {
 
 void Writer::FlushData() {
   std::vector<std::string> compressed;
-  if (codec_ == Codec::kGzip) compressed = ParallelMap(waiting_, [](const std::string& raw) { return Gzip(raw); });
+  if (codec_ == Codec::kGzip) {
+    // A large value, such as a list of files, repeats within itself, which only a general compressor finds.
+    const auto compress = value_bytes_ <= cells_ * kSmallValueBytes ? GzipCells : Gzip;
+    compressed = ParallelMap(waiting_, compress);
+  }
   for (size_t i = 0; i < waiting_.size(); ++i) {
     const size_t number = data_blocks_.size() - waiting_.size() + i;
     const size_t raw_bytes = waiting_[i].size();
