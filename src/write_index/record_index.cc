@@ -1,7 +1,5 @@
 #include "source/hudi/metadata/record_index.h"
 
-#include <arrow/chunked_array.h>
-
 #include "base/option_values.h"
 #include "base/parallel.h"
 #include "source/hudi/key_search.h"
@@ -23,7 +21,7 @@ std::vector<GroupRows> Combine(std::vector<RowsByGroup> parts) {
   }
   std::vector<GroupRows> groups;
   for (auto& [group, rows] : all) groups.push_back({group.partition, group.file_id, std::move(rows)});
-  ParallelFor(groups.size(), [&](size_t i) { std::ranges::sort(groups[i].rows); });
+  ParallelFor(groups.size(), [&](size_t i) { std::ranges::stable_sort(groups[i].rows); });  // It merges sorted runs.
   return groups;
 }
 
@@ -90,15 +88,9 @@ class RecordLevelIndex final : public WriteIndex {
   }
 
   RowsByGroup Search(const FileSlice& slice, const hudi::WantedKeys& wanted) const {
-    const ColumnPtr column = hudi::ReadLiveKeys(table_, slice);
-    std::vector<std::string_view> keys;
-    AppendViews(*column, keys);
-    std::set<int64_t> rows;
-    for (const std::string_view key : keys) {
-      if (const int64_t row = wanted.RowOf(key); row >= 0) rows.insert(row);
-    }
+    std::vector<int64_t> rows = hudi::FindLiveKeys(table_, slice, wanted);
     if (rows.empty()) return {};
-    return {{{slice.partition, slice.file_id}, {rows.begin(), rows.end()}}};
+    return {{{slice.partition, slice.file_id}, std::move(rows)}};
   }
 
   const hudi::Snapshot& table_;

@@ -30,4 +30,17 @@ ColumnPtr ReadLiveKeys(const Snapshot& table, const FileSlice& slice) {
   return std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::utf8());
 }
 
+std::vector<int64_t> FindLiveKeys(const Snapshot& table, const FileSlice& slice, const WantedKeys& wanted) {
+  const ColumnPtr column = ReadLiveKeys(table, slice);
+  std::vector<std::string_view> keys;
+  AppendViews(*column, keys);
+  std::vector<int64_t> rows;
+  for (const std::string_view key : keys) {
+    if (const int64_t row = wanted.RowOf(key); row >= 0) rows.push_back(row);
+  }
+  std::ranges::sort(rows);
+  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  return rows;
+}
+
 }  // namespace lakedex::hudi

@@ -8,7 +8,6 @@
 #include <array>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "base/errors.h"
 #include "base/key_table.h"
@@ -163,16 +162,8 @@ class HBaseIndex final : public WriteIndex {
   LookupStats SearchFiles(const KeyBatch& batch, std::vector<int64_t> rows, RowsByGroup& groups) {
     const hudi::WantedKeys wanted(batch.keys, std::move(rows));
     const std::vector<FileSlice> slices = table_.AllSlices();
-    const auto held = ParallelMap(slices, [&](const FileSlice& slice) {
-      const ColumnPtr column = hudi::ReadLiveKeys(table_, slice);
-      std::vector<std::string_view> keys;
-      AppendViews(*column, keys);
-      std::set<int64_t> found;
-      for (const std::string_view key : keys) {
-        if (const int64_t row = wanted.RowOf(key); row >= 0) found.insert(row);
-      }
-      return found;
-    });
+    const auto held =
+        ParallelMap(slices, [&](const FileSlice& slice) { return hudi::FindLiveKeys(table_, slice, wanted); });
     LookupStats stats;
     for (size_t i = 0; i < slices.size(); ++i) {
       stats.files_read += std::ssize(slices[i].logs) + (slices[i].base ? 1 : 0);
