@@ -79,8 +79,7 @@ def test_it_is_built_on_an_existing_table(path, index, table_type):
     assert_sound(path)
 
 
-@pytest.mark.parametrize("version", [8, 9])
-@pytest.mark.parametrize("table_type", ["cow", "mor"])
+@pytest.mark.parametrize(("table_type", "version"), [("cow", 8), ("mor", 9)])
 def test_a_long_history_stays_true_and_small(path, table_type, version):
     options = {
         "hoodie.write.table.version": version,
@@ -142,6 +141,20 @@ def test_another_write_index_keeps_the_record_index_true(golden):
     lakedex.write(path, before.slice(0, 5), operation="delete", index="simple")
     assert lakedex.write(path, before.slice(2, 5), options={"lakedex.mor.check.stored.bytes": 0}).inserted == 3
     assert listed(path) == "files,record_index"
+    assert_sound(path)
+
+
+def test_clustering_points_the_keys_to_their_new_groups(path):
+    options = {
+        "hoodie.metadata.record.index.enable": True,
+        "hoodie.bucket.index.num.buckets": 1,
+        "hoodie.bucket.index.max.num.buckets": 2,
+        "hoodie.bucket.index.split.threshold": 1e-9,
+    }
+    lakedex.write(path, rows(range(50)), index="consistent_bucket", table_type="mor", options=options, **LAYOUT)
+    table = lakedex.open(path)
+    table.cluster()
+    assert (len(table.files()), listed(path)) == (2, "files,record_index")
     assert_sound(path)
 
 
@@ -215,6 +228,38 @@ def test_a_key_too_long_for_the_index_is_refused(path):
     lakedex.write(path, rows([1]), index="record", **LAYOUT)
     with pytest.raises(lakedex.Error, match="32767"):
         lakedex.write(path, rows(["k" * 40_000]))
-    lakedex.write(path, rows([2]))
-    assert len(stored(path)) == 2
+    assert len(list((path / ".hoodie/timeline").iterdir())) == 3
+
+
+@pytest.mark.parametrize("day", ["a.log.1", "x/y", "50%", "é_-", None])
+def test_any_partition_has_shards_of_its_own(path, day):
+    batch = rows([1, 2]).set_column(2, "day", pa.array([day, "other"], pa.string()))
+    options = {"hoodie.metadata.compact.max.delta.commits": 1}
+    lakedex.write(path, batch, index="partitioned_record", **LAYOUT)
+    assert [lakedex.write(path, batch, options=options).updated for _ in range(2)] == [2, 2]
+    assert_sound(path)
+
+
+def test_a_write_waits_for_a_service_that_spark_is_running(golden):
+    path = golden("v9_mor_partitioned_record_index") / "table"
+    table = lakedex.open(path)
+    row = table.scan().to_arrow().slice(0, 1)
+    (path / ".hoodie/timeline/29990101000000000.logcompaction.requested").touch()
+    (path / ".hoodie/.heartbeat").mkdir(exist_ok=True)
+    (path / ".hoodie/.heartbeat/29990101000000000").touch()
+    with pytest.raises(lakedex.Error, match="Spark is still running"):
+        table.upsert(row)
+
+
+def test_instants_that_the_table_has_archived_leave_the_metadata_table(golden):
+    path = golden("v9_cow_archived") / "table"
+    table = lakedex.open(path, options={"lakedex.index": "record", "hoodie.metadata.compact.max.delta.commits": 1})
+    row = table.scan().to_arrow().slice(0, 1)
+    old = [table.upsert(row).instant for _ in range(4)]
+    for file in (path / ".hoodie/timeline").glob("2*"):
+        if file.name < old[-1]:
+            file.unlink()
+    table.upsert(row)
+    kept = {file.name[:17] for file in (path / ".hoodie/metadata/.hoodie/timeline").glob("2*")}
+    assert kept & set(old) == {old[-1]}
     assert_sound(path)

@@ -95,6 +95,8 @@ def test_writers_take_turns(hudi, path, index, table_type):
 
     # Keys in base files and in logs, deleted keys that come back, and new ones. On one table type Spark then compacts.
     ours = index_files(path)
+    dead = lakedex.write(path, make_rows([9604, 9605], 99), options={"hoodie.table.services.enabled": False}).instant
+    next((path / ".hoodie/timeline").glob(f"{dead}_*")).unlink()  # Spark is to roll it back.
     compacts = {"hoodie.metadata.compact.max.delta.commits": "1"} if table_type == "cow" else {}
     turns.spark([*range(0, 9500, 7), 101, 5007, 3], deleted=[3, 14], options=compacts)
     assert ours < index_files(path)

@@ -43,13 +43,17 @@ std::string BigEndian(T value) {
 
 }  // namespace
 
-std::string_view Writer::first_key() const { return data_blocks_.empty() ? std::string_view() : data_blocks_[0].key; }
-
-void Writer::Add(std::string_view key, std::string_view value) {
+void CheckKeyFits(std::string_view key) {
   if (key.size() > kMaxKeyBytes) {
     Reject("the key '{:.40}...' takes {} bytes, and Hudi's metadata table allows {}. Use another index.", key,
            key.size(), kMaxKeyBytes);
   }
+}
+
+std::string_view Writer::first_key() const { return data_blocks_.empty() ? std::string_view() : data_blocks_[0].key; }
+
+void Writer::Add(std::string_view key, std::string_view value) {
+  CheckKeyFits(key);
   if (cells_ > 0 && key <= last_key_) Fail(ErrorKind::kCorrupt, "the key '{}' is out of order in an HFile", key);
   if (waiting_.empty() || waiting_.back().size() >= kBlockBytes) {
     if (waiting_.size() >= ThreadCount() * 8) FlushData();

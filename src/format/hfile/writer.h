@@ -7,6 +7,9 @@
 
 namespace lakedex::hfile {
 
+/// Throws if the key is too long.
+void CheckKeyFits(std::string_view key);
+
 /// Writes an HFile front to back: first the cells, then any meta blocks, then Finish().
 class Writer {
  public:

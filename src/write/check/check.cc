@@ -8,7 +8,6 @@
 #include "write/option_catalog.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
-#include "write/services/rollback.h"
 #include "write_index/registry.h"
 
 namespace lakedex {
@@ -70,7 +69,6 @@ class Repair {
 
   /// It comes before the rollback of dead writes, which would have to read the damaged one.
   void RebuildMetadata() {
-    CheckNothingIsRunning(table_.snapshot());
     metadata::Build(table_.snapshot(), metadata::Wishes(table_.snapshot(), choice_.options()));
     SurveyAgain();
   }
@@ -110,7 +108,9 @@ class Repair {
     for (const auto& [group, keys] : findings_.unindexed)
       changes.push_back({group.partition, group.file_id, {keys.begin(), keys.end()}});
     const hudi::Snapshot& table = table_.snapshot();
-    FindWriteIndex(choice_.name())(table, choice_.options())->Update(table.timeline().commits().back().time, changes);
+    const std::unique_ptr<WriteIndex> index = FindWriteIndex(choice_.name())(table, choice_.options());
+    index->Update(table.timeline().commits().back().time, changes);
+    index->Committed();
     SurveyAgain();
   }
 

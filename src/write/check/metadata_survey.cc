@@ -1,6 +1,7 @@
 #include "write/check/metadata_survey.h"
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/metadata/file_lists.h"
 #include "source/hudi/metadata/index_definitions.h"
@@ -16,6 +17,40 @@ bool IsBeingCleaned(const hudi::Snapshot& table) {
   return std::ranges::any_of(table.timeline().instants(), [](const hudi::Instant& instant) {
     return instant.action == hudi::action::kClean && !instant.is_completed();
   });
+}
+
+struct ShardFaults {
+  std::vector<int32_t> unindexed;
+  std::vector<std::string> strays;
+};
+
+/// `ids` are those of the shard's keys. Spark reads the entries and we read the key directories, so each key must be
+/// found both ways.
+ShardFaults CompareShard(std::span<const hudi::Layer> layers, const StoredKeys& stored, std::span<const int32_t> ids) {
+  std::vector<std::string_view> keys(ids.size());
+  std::ranges::transform(ids, keys.begin(), [&](int32_t id) { return stored.keys()[id]; });
+  KeyTable numbers(keys.size());
+  for (const std::string_view key : keys) numbers.Add(key);
+
+  ShardFaults faults;
+  std::vector<hudi::KeyPlace> places;
+  std::vector<int32_t> place_of(keys.size(), -1);
+  hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) {
+    if (const int32_t number = numbers.Find(key); number != KeyTable::kAbsent) {
+      place_of[number] = place;
+    } else {
+      faults.strays.emplace_back(key);
+    }
+  });
+  std::vector<bool> is_right(keys.size());
+  for (const auto& [group, found] : hudi::LookUpInShard(layers, keys)) {
+    for (const int64_t i : found)
+      is_right[i] = place_of[i] >= 0 && places[place_of[i]].group == group && stored.IsIn(ids[i], group);
+  }
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (!is_right[i]) faults.unindexed.push_back(ids[i]);
+  }
+  return faults;
 }
 
 }  // namespace
@@ -72,33 +107,27 @@ void MetadataSurvey::CheckOtherScopes() {
   }
 }
 
-/// Spark reads the entries and we read the key directories, so each key must be found both ways.
 void MetadataSurvey::CheckShards(std::span<const FileSlice> shards, const StoredKeys& stored) {
-  const auto report = [&](std::string_view key, std::string_view fault) {
-    findings_.Add(kind::kRecordIndex, FolderOf(hudi::kRecordIndexPartition),
-                  [&] { return fmt::format("the key '{}' {}", key, fault); });
-  };
-  std::vector<std::vector<std::string_view>> by_shard(shards.size());
-  for (size_t id = 0; id < stored.keys().size() && !shards.empty(); ++id) {
-    by_shard[hudi::ShardOf(stored.keys()[id], shards.size())].push_back(stored.keys()[id]);
-  }
-  std::vector<uint8_t> times_found(stored.keys().size());
-  for (size_t shard = 0; shard < shards.size(); ++shard) {
-    const std::vector<hudi::Layer> layers = metadata_->OpenLayers(shards[shard]);
-    std::vector<hudi::KeyPlace> places;
-    hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) {
-      const int32_t id = stored.Find(key);
-      if (id == KeyTable::kAbsent) return report(key, "has an entry, and is not in the table");
-      if (stored.IsIn(id, places[place].group) && hudi::ShardOf(key, shards.size()) == shard) ++times_found[id];
-    });
-    for (const auto& [group, found] : hudi::LookUpInShard(layers, by_shard[shard])) {
-      for (const int64_t i : found) {
-        if (const int32_t id = stored.Find(by_shard[shard][i]); stored.IsIn(id, group)) ++times_found[id];
-      }
+  std::vector<std::vector<int32_t>> ids(std::max<size_t>(shards.size(), 1));
+  for (int32_t id = 0; id < std::ssize(stored.keys()); ++id)
+    ids[hudi::ShardOf(stored.keys()[id], ids.size())].push_back(id);
+  std::vector<ShardFaults> faults(ids.size());
+  ParallelFor(ids.size(), [&](size_t shard) {
+    faults[shard] = CompareShard(shards.empty() ? std::vector<hudi::Layer>() : metadata_->OpenLayers(shards[shard]),
+                                 stored, ids[shard]);
+  });
+  const std::string folder = FolderOf(hudi::kRecordIndexPartition);
+  for (const ShardFaults& shard : faults) {
+    for (const int32_t id : shard.unindexed) {
+      findings_.Add(kind::kRecordIndex, folder, [&] {
+        return fmt::format("the key '{}' has no entry that leads to {}", stored.keys()[id],
+                           stored.FirstHolder(id).path());
+      });
     }
-  }
-  for (int32_t id = 0; id < std::ssize(times_found); ++id) {
-    if (times_found[id] < 2) report(stored.keys()[id], "has no entry that leads to " + stored.FirstHolder(id).path());
+    for (const std::string& key : shard.strays) {
+      findings_.Add(kind::kRecordIndex, folder,
+                    [&] { return fmt::format("the key '{}' has an entry that no row has", key); });
+    }
   }
 }
 

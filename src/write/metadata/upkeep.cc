@@ -11,6 +11,7 @@
 #include "write/metadata/index_changes.h"
 #include "write/metadata/instants.h"
 #include "write/metadata/record_files.h"
+#include "write/services/rollback.h"
 
 namespace lakedex::metadata {
 namespace {
@@ -59,7 +60,11 @@ std::string Record(const hudi::Snapshot& before, const Options& options, const s
 
 }  // namespace
 
-void CheckUpkeep(const hudi::Snapshot& table, const Options& options) { const Wishes wishes(table, options); }
+void CheckUpkeep(const hudi::Snapshot& table, const Options& options) {
+  const Wishes wishes(table, options);
+  // A service that Spark is running has unfinished work in the metadata table, and would list again what we drop.
+  if (wishes.builds || !hudi::MetadataPartitions(table).empty()) CheckNothingIsRunning(table);
+}
 
 bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options) {
   return !Wishes(table, options).record_index.empty();

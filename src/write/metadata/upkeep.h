@@ -10,7 +10,8 @@
 /// The caller holds the table's lock. `table` is the newest snapshot, in which `instant` has not completed.
 namespace lakedex::metadata {
 
-/// Throws if a write with these options would have to drop an index that a user created. It changes nothing.
+/// Throws if a write with these options would have to drop an index that a user created, or if Spark is
+/// at work on the metadata table. It changes nothing.
 void CheckUpkeep(const hudi::Snapshot& table, const Options& options);
 
 /// Whether RecordCommit() will need the keys that come and go.

@@ -11,9 +11,11 @@
 #include "base/errors.h"
 #include "lakedex/table.h"
 #include "source/hudi/file_names.h"
+#include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/snapshot.h"
 #include "support/faulty_storage.h"
 #include "support/scratch_folder.h"
+#include "write/check/check.h"
 #include "write/write.h"
 
 namespace lakedex {
@@ -33,6 +35,12 @@ Rows ReadValues(const Storage& table) {
   return {values.begin(), values.end()};
 }
 
+std::vector<std::string> Problems(const std::shared_ptr<Storage>& folder) {
+  std::vector<std::string> messages;
+  for (const Problem& problem : CheckTable(folder, {}, /*repair=*/false).problems) messages.push_back(problem.message);
+  return messages;
+}
+
 /// No instant is pending and no file belongs to an instant that failed.
 void ExpectNoLeftovers(const std::shared_ptr<Storage>& folder) {
   const auto table = hudi::Snapshot::Open(folder);
@@ -47,10 +55,14 @@ void ExpectNoLeftovers(const std::shared_ptr<Storage>& folder) {
   }
 }
 
+/// Whether the table has a record index, or gets one in the write that fails.
+enum class RecordIndex : uint8_t { kNone, kKept, kBuilt };
+
 struct Scenario {
   const char* index;
   const char* table_type;
   bool dies;  ///< Else the one change fails and the others work.
+  RecordIndex record_index = RecordIndex::kNone;
 };
 
 class CrashTest : public testing::TestWithParam<Scenario> {
@@ -62,6 +74,9 @@ class CrashTest : public testing::TestWithParam<Scenario> {
     options.options = {{"hoodie.table.services.enabled", with_services ? "true" : "false"},
                        {"hoodie.compact.inline.max.delta.commits", "1"},
                        {"hoodie.clean.fileversions.retained", "1"}};
+    if (GetParam().record_index == RecordIndex::kBuilt && !with_services) options.index.clear();
+    if (GetParam().record_index != RecordIndex::kNone)
+      options.options["hoodie.metadata.compact.max.delta.commits"] = "2";
     if (options.index == "consistent_bucket") {
       options.options.insert({{"hoodie.bucket.index.num.buckets", "1"},
                               {"hoodie.bucket.index.max.num.buckets", "2"},
@@ -98,10 +113,14 @@ TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriteRecovers) {
     }
     failed = made > budget;
     EXPECT_EQ(ReadValues(*table), returned ? after : before);
+    EXPECT_THAT(Problems(table.shared()), testing::IsEmpty());
 
     EXPECT_THAT(WriteRows(FaultyStorage(table.shared(), [] {}), changes, Settings(true)).warnings, testing::IsEmpty());
     EXPECT_EQ(ReadValues(*table), after);
     ExpectNoLeftovers(table.shared());
+    EXPECT_THAT(Problems(table.shared()), testing::IsEmpty());
+    EXPECT_EQ(hudi::RecordIndexName(*hudi::Snapshot::Open(table.shared())).empty(),
+              GetParam().record_index == RecordIndex::kNone);
   }
   EXPECT_GT(budget, 20);
 }
@@ -109,7 +128,9 @@ TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriteRecovers) {
 INSTANTIATE_TEST_SUITE_P(Writes, CrashTest,
                          testing::Values(Scenario{"simple", "cow", true}, Scenario{"simple", "cow", false},
                                          Scenario{"consistent_bucket", "mor", true},
-                                         Scenario{"consistent_bucket", "mor", false}),
+                                         Scenario{"consistent_bucket", "mor", false},
+                                         Scenario{"record", "cow", true, RecordIndex::kBuilt},
+                                         Scenario{"partitioned_record", "mor", true, RecordIndex::kKept}),
                          [](const auto& info) {
                            return fmt::format("{}_{}", info.param.index, info.param.dies ? "dies" : "fails");
                          });

@@ -5,6 +5,8 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "base/option_values.h"
+#include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/log/slice_blocks.h"
@@ -22,6 +24,34 @@ TableConfig LoadConfig(const Storage& folder) {
 const Instant* Find(const Timeline& timeline, std::string_view time) {
   const auto found = std::ranges::lower_bound(timeline.instants(), time, {}, &Instant::time);
   return found != timeline.instants().end() && found->time == time ? &*found : nullptr;
+}
+
+/// Most commits do not touch a given partition, and looking for its name is far quicker than decoding them.
+bool MayTouch(const Storage& folder, const Instant& commit, const std::string& partition) {
+  return folder.Read(commit.paths.back()).find(partition + "/") != std::string::npos;
+}
+
+/// When the partition was last created, if the timeline shows it. Earlier commits are of one that was dropped.
+/// Its marker has the instant that first wrote to it, which is later if there was nothing to fill it with.
+std::string BuiltAt(const Storage& folder, const std::string& partition, const Timeline& timeline) {
+  const std::string marker = JoinPath(partition, kPartitionMarker);
+  const Properties marked = ParseProperties(folder.Exists(marker) ? folder.Read(marker) : "");
+  const Instant* first = timeline.FindCommit(TextOption(marked, "commitTime").value_or(""));
+  std::string built_at = first != nullptr ? first->completed_at : "";
+  for (const Instant& commit : timeline.commits()) {
+    if (IsInitialInstant(commit.time) && MayTouch(folder, commit, partition))
+      built_at = std::max(built_at, commit.completed_at);
+  }
+  return built_at;
+}
+
+bool IsPresentOrCompacted(const std::vector<FileGroup>& groups, const WriteStat& stat, const std::string& instant) {
+  const auto group = std::ranges::lower_bound(groups, stat.file_id, {}, &FileGroup::file_id);
+  if (group == groups.end() || group->file_id != stat.file_id) return false;
+  const FileSlice& slice = group->slices.back();
+  if (slice.base && (slice.instant > instant || slice.base->path == stat.path)) return true;
+  const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
+  return log != slice.logs.end() && log->size_bytes >= stat.size_bytes;
 }
 
 }  // namespace
@@ -61,34 +91,24 @@ std::vector<FileGroup> MetadataTable::Groups(const std::string& partition) const
 
 /// A lost file would make its keys look new, and a lost file group would send keys to the wrong shard.
 void MetadataTable::CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const {
+  const std::string built_at = BuiltAt(*storage_, partition, timeline_);
   std::string compacted_at;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     const bool is_compaction = commit.action == action::kCommit;
     if (is_compaction && compacted_at.empty()) compacted_at = commit.time;
     const bool may_have_live_files =
         is_compaction || IsInitialInstant(commit.time) || commit.completed_at > compacted_at;
-    if (!may_have_live_files || !Accepts(commit.time)) continue;
-    // Most commits do not touch a given partition, and looking for its name is far quicker than decoding them.
-    if (storage_->Read(commit.paths.back()).find(partition + "/") == std::string::npos) continue;
+    if (!may_have_live_files || commit.completed_at < built_at || !Accepts(commit.time)) continue;
+    if (!MayTouch(*storage_, commit, partition)) continue;
+    size_t files = 0;
     for (const WriteStat& stat : timeline_.ReadCommit(commit).stats) {
       if (stat.partition != partition) continue;
-      const auto group = std::ranges::lower_bound(groups, stat.file_id, {}, &FileGroup::file_id);
-      if (group != groups.end() && group->file_id == stat.file_id) {
-        const FileSlice& slice = group->slices.back();
-        if (slice.base && (slice.instant > commit.time || slice.base->path == stat.path)) continue;
-        const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
-        if (log != slice.logs.end() && log->size_bytes >= stat.size_bytes) continue;
+      if (!IsPresentOrCompacted(groups, stat, commit.time)) {
+        Fail(ErrorKind::kCorrupt, "{} is missing or cut short. {}", storage_->Locate(stat.path), kRepairAdvice);
       }
-      // Spark drops a partition and builds it again at a later initial instant, with other files.
-      const auto is_rebuilt = [&](const FileGroup& other) {
-        return std::ranges::any_of(other.slices, [&](const FileSlice& slice) {
-          const Instant* built = IsInitialInstant(slice.instant) ? timeline_.FindCommit(slice.instant) : nullptr;
-          return built != nullptr && built->completed_at > commit.completed_at;
-        });
-      };
-      if (std::ranges::any_of(groups, is_rebuilt)) continue;
-      Fail(ErrorKind::kCorrupt, "{} is missing or cut short. {}", storage_->Locate(stat.path), kRepairAdvice);
+      ++files;
     }
+    if (is_compaction && files == groups.size()) return;
   }
 }
 
