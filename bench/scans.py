@@ -46,7 +46,9 @@ def read_lakedex(table: Path, terms: Terms) -> pa.Table:
 
 def read_duckdb(table: Path, terms: Terms) -> pa.Table:
     files = f"read_parquet('{table}/**/*.parquet', hive_types_autocast = false)"
-    return duckdb.sql(to_select(f"(SELECT COLUMNS(c -> c NOT LIKE '_hoodie%') FROM {files})", terms)).to_arrow_table()
+    return duckdb.sql(
+        to_select(f"(SELECT COLUMNS(lambda c: c NOT LIKE '_hoodie%') FROM {files})", terms)
+    ).to_arrow_table()
 
 
 def read_delta_rs_by_datafusion(table: Path, terms: Terms) -> pa.Table:
