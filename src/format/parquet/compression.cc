@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/errors.h"
+#include "format/parquet/snappy.h"
 
 namespace lakedex::pq {
 
@@ -43,6 +44,10 @@ BufferPtr Compression::Decompress(const BufferPtr& stored, int64_t raw_bytes) {
   if (raw_bytes < 0 || raw_bytes > INT32_MAX) Fail(ErrorKind::kCorrupt, "a page claims {} bytes", raw_bytes);
   BufferPtr raw = Unwrap(arrow::AllocateBuffer(raw_bytes));
   if (raw_bytes == 0) return raw;
+  if (codec_ == Codec::kSnappy) {
+    DecompressSnappy(std::string_view(*stored), raw->mutable_span_as<char>());
+    return raw;
+  }
   const auto size = implementation_->Decompress(stored->size(), stored->data(), raw_bytes, raw->mutable_data());
   if (Unwrap(size, ErrorKind::kCorrupt) != raw_bytes)
     Fail(ErrorKind::kCorrupt, "a page is not the size that it claims");
