@@ -97,7 +97,11 @@ def time_queries(read: Reader, table: Path, repeat: int) -> dict[str, tuple[floa
 
     results: dict[str, tuple[float, object]] = {}
     for name, terms in QUERIES.items():
-        digest = workload.digest(read(table, terms))
+        rows = read(table, terms)
+        digest = (
+            sorted(zip(*rows.select(SELECTED).to_pydict().values(), strict=True)) if terms else workload.digest(rows)
+        )
+        del rows
         results[name] = (min(timed(count, terms)[0] for _ in range(repeat)), digest)
     return results
 
