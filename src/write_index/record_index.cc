@@ -94,9 +94,10 @@ class RecordLevelIndex final : public WriteIndex {
   }
 
   RowsByGroup Search(const FileSlice& slice, const hudi::WantedKeys& wanted) const {
+    RowsByGroup found;
     std::vector<int64_t> rows = hudi::FindLiveKeys(table_, slice, wanted);
-    if (rows.empty()) return {};
-    return {{{slice.partition, slice.file_id}, std::move(rows)}};
+    if (!rows.empty()) found[{slice.partition, slice.file_id}] = std::move(rows);
+    return found;
   }
 
   const hudi::Snapshot& table_;

@@ -119,7 +119,7 @@ def test_spark_really_asks_our_index(hudi, path, index):
     before = index_files(path)
     turns.lakedex([10])
     (log,) = index_files(path) - before
-    log.write_bytes(log.read_bytes().replace(b"key-10", b"key-1X"))
+    log.unlink()
     turns.spark(range(11), options={"hoodie.parquet.small.file.limit": "0"})
 
     table = lakedex.open(path)

@@ -4,6 +4,7 @@
 
 #include <queue>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"

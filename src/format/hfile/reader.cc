@@ -199,27 +199,26 @@ void Reader::ReadPages(std::string_view name, std::span<const int64_t> pages,
   constexpr int64_t kMaxGap = 2;        // Copying this many pages costs about as much as another request.
   if (pages.empty()) return;
   const auto block = std::ranges::find(meta_blocks_, name, &IndexEntry::key);
-  const bool is_gzip = codec_ == Codec::kGzip;
-  const int64_t stride = kPageBytes + (is_gzip ? kStoredHeaderBytes : 0);
-  const int64_t start = kBlockHeaderBytes + (is_gzip ? std::ssize(kGzipHeader) + kStoredHeaderBytes : 0);
+  constexpr int64_t kStride = kStoredHeaderBytes + kPageBytes;
+  constexpr int64_t kStart = kBlockHeaderBytes + kGzipHeader.size() + kStoredHeaderBytes;
   if (block == meta_blocks_.end() || block->offset < 0 || block->offset > size_bytes_ - block->size_bytes ||
-      pages.back() >= block->size_bytes / stride) {
+      pages.back() >= block->size_bytes / kStride) {
     Fail(ErrorKind::kCorrupt, "the HFile block '{}' is missing or cut short", name);
   }
-  const BufferPtr buffer = Unwrap(arrow::AllocateBuffer(kPagesAtOnce * stride));
+  const BufferPtr buffer = Unwrap(arrow::AllocateBuffer(kPagesAtOnce * kStride));
   while (!pages.empty()) {
     size_t count = 1;
     while (count < pages.size() && pages[count] - pages[count - 1] <= kMaxGap + 1 &&
            pages[count] - pages[0] < kPagesAtOnce) {
       ++count;
     }
-    const int64_t length = ((pages[count - 1] - pages[0]) * stride) + kPageBytes;
-    const int64_t at = offset_ + block->offset + start + (pages[0] * stride);
+    const int64_t length = ((pages[count - 1] - pages[0]) * kStride) + kPageBytes;
+    const int64_t at = offset_ + block->offset + kStart + (pages[0] * kStride);
     if (Unwrap(file_->ReadAt(at, length, buffer->mutable_data())) != length) {
       Fail(ErrorKind::kCorrupt, "it was cut short while being read");
     }
     for (const int64_t page : pages.first(count)) {
-      visit(page, std::string_view(*buffer).substr((page - pages[0]) * stride, kPageBytes));
+      visit(page, std::string_view(*buffer).substr((page - pages[0]) * kStride, kPageBytes));
     }
     pages = pages.subspan(count);
   }

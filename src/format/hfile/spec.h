@@ -32,7 +32,7 @@ inline constexpr int64_t kTrailerBytes = 4096;
 inline constexpr int64_t kBlockHeaderBytes = 33;
 inline constexpr size_t kMaxKeyBytes = INT16_MAX;
 
-/// A paged meta block can be read a page at a time even in a gzip file, where each page is a stored deflate block.
+/// A paged meta block can be read a page at a time although it is gzip: each page is a stored deflate block.
 inline constexpr int64_t kPageBytes = 4096;
 inline constexpr std::string_view kGzipHeader = {"\x1f\x8b\x08\0\0\0\0\0\0\xff", 10};
 inline constexpr int64_t kStoredHeaderBytes = 5;

@@ -80,16 +80,13 @@ void Writer::Add(std::string_view key, std::string_view value) {
 }
 
 void Writer::FlushData() {
-  std::vector<std::string> compressed;
-  if (codec_ == Codec::kGzip) {
-    // A large value, such as a list of files, repeats within itself, which only a general compressor finds.
-    const auto compress = value_bytes_ <= cells_ * kSmallValueBytes ? GzipCells : Gzip;
-    compressed = ParallelMap(waiting_, compress);
-  }
+  // A large value, such as a list of files, repeats within itself, which only a general compressor finds.
+  std::vector<std::string> compressed =
+      ParallelMap(waiting_, value_bytes_ <= cells_ * kSmallValueBytes ? GzipCells : Gzip);
   for (size_t i = 0; i < waiting_.size(); ++i) {
     const size_t number = data_blocks_.size() - waiting_.size() + i;
     const size_t raw_bytes = waiting_[i].size();
-    IndexEntry entry = WriteBlock(magic::kData, std::move(compressed.empty() ? waiting_[i] : compressed[i]), raw_bytes,
+    IndexEntry entry = WriteBlock(magic::kData, std::move(compressed[i]), raw_bytes,
                                   number == 0 ? -1 : data_blocks_[number - 1].offset);
     entry.key = std::move(data_blocks_[number].key);
     data_blocks_[number] = std::move(entry);
@@ -120,7 +117,7 @@ IndexEntry Writer::WriteBlock(std::string_view magic, std::string stored, size_t
 
 IndexEntry Writer::CompressAndWrite(std::string_view magic, std::string_view raw) {
   FlushData();
-  return WriteBlock(magic, codec_ == Codec::kGzip ? Gzip(raw) : std::string(raw), raw.size());
+  return WriteBlock(magic, Gzip(raw), raw.size());
 }
 
 void Writer::AddMetaBlock(std::string_view name, std::string_view content) {
@@ -129,8 +126,7 @@ void Writer::AddMetaBlock(std::string_view name, std::string_view content) {
 
 void Writer::AddPagedMetaBlock(std::string_view name, std::string_view pages) {
   FlushData();
-  std::string stored = codec_ == Codec::kGzip ? GzipPages(pages) : std::string(pages);
-  meta_blocks_.emplace_back(WriteBlock(magic::kMeta, std::move(stored), pages.size())).key = name;
+  meta_blocks_.emplace_back(WriteBlock(magic::kMeta, GzipPages(pages), pages.size())).key = name;
 }
 
 std::string Writer::Trailer(int64_t root_offset, int64_t info_offset) const {
@@ -146,7 +142,7 @@ std::string Writer::Trailer(int64_t root_offset, int64_t info_offset) const {
   message.Add(trailer::kFirstBlockOffset, data_blocks_.empty() ? -1 : 0);
   message.Add(trailer::kLastBlockOffset, data_blocks_.empty() ? -1 : data_blocks_.back().offset);
   message.Add(trailer::kComparator, "org.apache.hudi.io.storage.HoodieHBaseKVComparator");
-  message.Add(trailer::kCodec, static_cast<int>(codec_));
+  message.Add(trailer::kCodec, static_cast<int>(Codec::kGzip));
   std::string bytes = std::string(magic::kTrailer) + message.Delimited();
   bytes.resize(kTrailerBytes);
   bytes.back() = kVersion;

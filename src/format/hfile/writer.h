@@ -11,11 +11,12 @@ namespace lakedex::hfile {
 void CheckKeyFits(std::string_view key);
 
 /// Writes an HFile front to back: first the cells, then any meta blocks, then Finish().
+/// It is always gzip, whose checksums are the only ones that Hudi's reader verifies.
 class Writer {
  public:
   using Sink = std::function<void(std::string bytes)>;
 
-  Writer(Codec codec, Sink sink) : codec_(codec), sink_(std::move(sink)) {}
+  explicit Writer(Sink sink) : sink_(std::move(sink)) {}
 
   /// Keys must ascend.
   void Add(std::string_view key, std::string_view value);
@@ -36,7 +37,6 @@ class Writer {
   IndexEntry CompressAndWrite(std::string_view magic, std::string_view raw);
   std::string Trailer(int64_t root_offset, int64_t info_offset) const;
 
-  Codec codec_;
   Sink sink_;
   int64_t size_bytes_ = 0;
   int64_t raw_bytes_ = 0;

@@ -9,9 +9,9 @@ namespace lakedex::check {
 
 /// Gives a new base file to each group that has a bad footer, or the losing copy of a doubled key. The copy with the
 /// highest precombine value stays, and of equals the one written last.
-void RewriteGroups(LockedTable& table, const WriteSettings& settings, const Findings& findings);
+void RewriteGroups(LockedTable& locked, const WriteSettings& settings, const Findings& findings);
 
 /// Upserts the rows that are in the wrong bucket, which leaves their old copies doubled.
-void CopyToRightBuckets(LockedTable& table, const WriteSettings& settings, const Findings& findings);
+void CopyToRightBuckets(LockedTable& locked, const WriteSettings& settings, const Findings& findings);
 
 }  // namespace lakedex::check

@@ -1,5 +1,6 @@
 #include "write/metadata/compact.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/parallel.h"

@@ -1,5 +1,6 @@
 #include "write/metadata/instants.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/errors.h"

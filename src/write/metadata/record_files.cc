@@ -13,8 +13,6 @@ namespace {
 
 /// With fewer keys, reading the file is as quick as looking them up.
 constexpr size_t kMinDirectoryKeys = 512;
-/// A log this small is soon compacted, and compressing it would only slow the commit down.
-constexpr int64_t kMaxPlainRecords = 32'768;
 
 /// Hudi may ask for a bloom filter. This one, of one byte with every bit set, says that any key may be here.
 std::string FullBloomFilter() {
@@ -91,8 +89,7 @@ int64_t RecordFile::Finish() {
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content) {
   hudi::WriteStat stat = StatOf(target, hudi::BaseFileName(target.file_id, target.instant, "hfile"));
   const auto out = folder.Create(stat.path);
-  RecordFile file(hfile::Codec::kGzip,
-                  [&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
+  RecordFile file([&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
   content(file);
   stat.size_bytes = file.Finish();
   stat.rows = stat.inserted = file.records();
@@ -109,8 +106,7 @@ hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records,
     hudi::NewBlock& block = blocks.emplace_back(hudi::BlockType::kHFileData);
     block.header = {{hudi::HeaderKey::kInstant, target.instant},
                     {hudi::HeaderKey::kSchema, hudi::MetadataRecordSchema()}};
-    RecordFile file(records > kMaxPlainRecords ? hfile::Codec::kGzip : hfile::Codec::kNone,
-                    [&](std::string bytes) { block.content.push_back(arrow::Buffer::FromString(std::move(bytes))); });
+    RecordFile file([&](std::string bytes) { block.content.push_back(arrow::Buffer::FromString(std::move(bytes))); });
     content(file);
     file.Finish();
   }

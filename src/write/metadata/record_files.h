@@ -24,7 +24,7 @@ struct IndexEntry {
 /// One HFile of `files` records or of record index entries, which are added in key order.
 class RecordFile {
  public:
-  RecordFile(hfile::Codec codec, hfile::Writer::Sink sink) : file_(codec, std::move(sink)) {}
+  explicit RecordFile(hfile::Writer::Sink sink) : file_(std::move(sink)) {}
 
   void AddLists(const hudi::FileLists& lists);
   /// `places` may grow from one call to the next.

@@ -51,7 +51,7 @@ TEST(Check, MendsTheEntriesOfAnIndexOutsideTheTable) {
   const Table table = Table::Open(folder->Locate(""));
   EXPECT_TRUE(table.Check().ok);
 
-  const Entries sound = *entries;
+  const std::string file_id = entries->at("c");
   entries->erase("a");
   entries->at("b") = "elsewhere";
   const CheckReport found = table.Check();
@@ -59,7 +59,7 @@ TEST(Check, MendsTheEntriesOfAnIndexOutsideTheTable) {
   EXPECT_EQ(std::pair(found.problems[0].kind, found.problems[0].count),
             std::pair(std::string("index_entry"), int64_t{2}));
   EXPECT_TRUE(table.Check(/*repair=*/true).ok);
-  EXPECT_EQ(*entries, sound);
+  EXPECT_EQ(*entries, (Entries{{"a", file_id}, {"b", file_id}, {"c", file_id}}));
 }
 
 }  // namespace

@@ -48,14 +48,14 @@ public class MakeFixtures {
     }
   }
 
-  static void hfile() throws Exception {
+  static void hfile(String name, Compression.Algorithm codec, int cells) throws Exception {
     Configuration conf = new Configuration();
     conf.setInt("hfile.index.block.max.size", 256);
     conf.setInt("hfile.index.block.min.entries", 4);
-    HFileContext context = new HFileContextBuilder().withBlockSize(256).withCompression(Compression.Algorithm.GZ).build();
+    HFileContext context = new HFileContextBuilder().withBlockSize(256).withCompression(codec).build();
     try (HFile.Writer out = HFile.getWriterFactoryNoCache(conf).withFileContext(context)
-        .withPath(FileSystem.getLocal(conf).getRaw(), new Path("multi_level.hfile")).create()) {
-      for (int i = 0; i < 1000; i++) {
+        .withPath(FileSystem.getLocal(conf).getRaw(), new Path(name)).create()) {
+      for (int i = 0; i < cells; i++) {
         out.append(new KeyValue(String.format("key-%05d", i * 10).getBytes(), null, null, ("value-" + i).getBytes()));
       }
     }
@@ -73,7 +73,8 @@ public class MakeFixtures {
 
   public static void main(String[] arguments) throws Exception {
     for (String codec : List.of("deflate", "snappy", "zstandard")) avro(codec);
-    hfile();
+    hfile("multi_level.hfile", Compression.Algorithm.GZ, 1000);
+    hfile("plain.hfile", Compression.Algorithm.NONE, 30);
     deletes();
   }
 }

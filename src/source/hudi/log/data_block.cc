@@ -1,5 +1,6 @@
 #include "source/hudi/log/data_block.h"
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 

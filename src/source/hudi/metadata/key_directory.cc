@@ -2,8 +2,9 @@
 
 #include <xxhash.h>
 
+#include <numeric>
+
 #include "base/errors.h"
-#include "base/parallel.h"
 #include "format/avro/datum.h"
 
 namespace lakedex::hudi {

@@ -2,6 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/errors.h"

@@ -1,3 +1,5 @@
+#include <arrow/array.h>
+#include <arrow/buffer.h>
 #include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <gmock/gmock.h>

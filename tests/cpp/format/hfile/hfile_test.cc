@@ -31,9 +31,9 @@ Cells ScanNear(const Reader& file, const std::vector<std::string_view>& keys) {
   return cells;
 }
 
-std::string Write(Codec codec, const Cells& cells, const std::string& pages = "") {
+std::string Write(const Cells& cells, const std::string& pages = "") {
   std::string bytes;
-  Writer writer(codec, [&](const std::string& piece) { bytes += piece; });
+  Writer writer([&](const std::string& piece) { bytes += piece; });
   for (const auto& [key, value] : cells) writer.Add(key, value);
   writer.AddMetaBlock("note", "text");
   if (!pages.empty()) writer.AddPagedMetaBlock("pages", pages);
@@ -72,11 +72,17 @@ TEST(HFile, ReadsHBasesMultiLevelIndex) {
   EXPECT_THAT(ScanNear(file, {"a"}), testing::IsEmpty());
 }
 
+TEST(HFile, ReadsAnUncompressedFile) {
+  const Cells cells = ScanAll(Open(ReadFixture("formats/plain.hfile")));
+  EXPECT_EQ(cells.size(), 30);
+  EXPECT_EQ(cells.at("key-00290"), "value-29");
+}
+
 TEST(HFile, RandomCellsSurviveARoundTrip) {
   for (uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
     const Cells cells = RandomCells(seed, seed < 4 ? seed : 2000);
-    const Reader file = Open(Write(seed % 5 == 4 ? Codec::kNone : Codec::kGzip, cells));
+    const Reader file = Open(Write(cells));
     EXPECT_EQ(ScanAll(file), cells);
     EXPECT_EQ(file.info().at("schema"), "{}");
     EXPECT_EQ(file.ReadMetaBlock("note"), "text");
@@ -91,8 +97,8 @@ TEST(HFile, RandomCellsSurviveARoundTrip) {
 TEST(HFile, HoldsHugeValuesAndRefusesHugeKeys) {
   const Cells cells = {
       {"a", std::string(200'000, 'x')}, {"b", std::string(200'000, 'x')}, {std::string(kMaxKeyBytes, 'k'), ""}};
-  EXPECT_EQ(ScanAll(Open(Write(Codec::kGzip, cells))), cells);
-  EXPECT_THROW(Write(Codec::kGzip, {{std::string(kMaxKeyBytes + 1, 'k'), ""}}), Error);
+  EXPECT_EQ(ScanAll(Open(Write(cells))), cells);
+  EXPECT_THROW(Write({{std::string(kMaxKeyBytes + 1, 'k'), ""}}), Error);
 }
 
 TEST(HFile, PagesAreBothAnOrdinaryBlockAndReadableAlone) {
@@ -100,27 +106,25 @@ TEST(HFile, PagesAreBothAnOrdinaryBlockAndReadableAlone) {
   for (int i = 0; i < 120; ++i) pages += std::string(kPageBytes, static_cast<char>(i));
   std::vector<int64_t> wanted = {0, 2, 9};
   for (int64_t page = 30; page < 120; ++page) wanted.push_back(page);
-  for (const Codec codec : {Codec::kGzip, Codec::kNone}) {
-    const Reader file = Open(Write(codec, {{"k", "v"}}, pages));
-    EXPECT_EQ(file.ReadMetaBlock("pages"), pages);
-    std::vector<int64_t> seen;
-    file.ReadPages("pages", wanted, [&](int64_t page, std::string_view bytes) {
-      EXPECT_EQ(bytes, std::string(kPageBytes, static_cast<char>(page)));
-      seen.push_back(page);
-    });
-    EXPECT_EQ(seen, wanted);
-    EXPECT_THROW(file.ReadPages("pages", std::array<int64_t, 1>{120}, [](int64_t, std::string_view) {}), Error);
-  }
+  const Reader file = Open(Write({{"k", "v"}}, pages));
+  EXPECT_EQ(file.ReadMetaBlock("pages"), pages);
+  std::vector<int64_t> seen;
+  file.ReadPages("pages", wanted, [&](int64_t page, std::string_view bytes) {
+    EXPECT_EQ(bytes, std::string(kPageBytes, static_cast<char>(page)));
+    seen.push_back(page);
+  });
+  EXPECT_EQ(seen, wanted);
+  EXPECT_THROW(file.ReadPages("pages", std::array<int64_t, 1>{120}, [](int64_t, std::string_view) {}), Error);
 }
 
 TEST(HFile, DamageToAGzipFileGivesAnErrorOrTheSameCells) {
-  for (const std::string& bytes : {Write(Codec::kGzip, RandomCells(1, 40)), ReadFixture("formats/multi_level.hfile")}) {
+  for (const std::string& bytes : {Write(RandomCells(1, 40)), ReadFixture("formats/multi_level.hfile")}) {
     const Cells cells = ScanAll(Open(bytes));
     const auto read = [&](const std::string& damaged) { EXPECT_EQ(ScanAll(Open(damaged)), cells); };
     EXPECT_GT(CountRefusedDamage(bytes, 300, read), 100);
   }
-  const auto read = [](const std::string& damaged) { ScanNear(Open(damaged), {"\1"}); };
-  EXPECT_GT(CountRefusedDamage(Write(Codec::kNone, RandomCells(1, 10)), 1000, read), 100);
+  const auto read = [](const std::string& damaged) { ScanNear(Open(damaged), {"key-00100"}); };
+  EXPECT_GT(CountRefusedDamage(ReadFixture("formats/plain.hfile"), 1000, read), 100);
 }
 
 }  // namespace

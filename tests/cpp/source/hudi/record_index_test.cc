@@ -1,5 +1,6 @@
 #include "source/hudi/metadata/record_index.h"
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <gmock/gmock.h>
 
@@ -40,9 +41,9 @@ class CountingFile final : public InputFile {
   int64_t bytes_read_ = 0;
 };
 
-std::string FileOf(const Model& entries, hfile::Codec codec) {
+std::string FileOf(const Model& entries) {
   std::string bytes;
-  metadata::RecordFile file(codec, [&](const std::string& piece) { bytes += piece; });
+  metadata::RecordFile file([&](const std::string& piece) { bytes += piece; });
   std::vector<KeyPlace> places;
   std::map<GroupId, int32_t> numbers;
   for (const auto& [key, group] : entries) {
@@ -143,7 +144,7 @@ TEST(RecordIndex, LookupsAndScansAgreeWithAMap) {
       if (random() % 3 == 0) {
         layers.push_back({.deleted = StringColumn(deleted)});
       } else {
-        layers.push_back(LayerOf(FileOf(changes, random() % 2 == 0 ? hfile::Codec::kGzip : hfile::Codec::kNone)));
+        layers.push_back(LayerOf(FileOf(changes)));
         model.merge(changes);
       }
     }
@@ -158,7 +159,7 @@ TEST(RecordIndex, LookupsAndScansAgreeWithAMap) {
 
 TEST(RecordIndex, ALookupReadsAPageForEachKey) {
   const Model model = Spread(Keys(50'000));
-  const std::string bytes = FileOf(model, hfile::Codec::kGzip);
+  const std::string bytes = FileOf(model);
   const auto file = std::make_shared<CountingFile>(bytes);
   const Layer layer = {"the-file", hfile::Reader(file, 0, std::ssize(bytes))};
   EXPECT_EQ(LookUp({&layer, 1}, {"0", "7919", "absent"}), (Model{{"0", model.at("0")}, {"7919", model.at("7919")}}));
@@ -174,7 +175,7 @@ TEST(RecordIndex, DamageGivesAnErrorOrTheRightAnswer) {
       const Layer layer = LayerOf(bytes);
       EXPECT_EQ(LookUp({&layer, 1}, keys), model);
     };
-    EXPECT_GT(CountRefusedDamage(FileOf(model, hfile::Codec::kGzip), 300, look_up), 100);
+    EXPECT_GT(CountRefusedDamage(FileOf(model), 300, look_up), 100);
   }
 }
 
