@@ -147,6 +147,12 @@ def test_a_damaged_base_file(existing):
         lakedex.write(existing, trips())
 
 
+def test_a_timeline_that_has_lost_the_schema(existing):
+    next(existing.glob(".hoodie/timeline/*_*.commit")).write_bytes(b"")
+    with refused(existing, "schema", kind="corrupt"):
+        lakedex.write(existing, trips())
+
+
 def test_an_option_that_only_tunes_spark_warns_at_the_call(existing):
     with pytest.warns(UserWarning, match="hoodie.upsert.shuffle.parallelism") as caught:
         lakedex.write(existing, trips(fare=[3.0, 4.0]), options={"hoodie.upsert.shuffle.parallelism": 4})

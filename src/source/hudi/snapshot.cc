@@ -94,6 +94,10 @@ const std::vector<FileGroup>& Snapshot::StoredGroups(const std::string& partitio
   }
   auto groups =
       ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return IsVisible(instant); });
+  if (!groups.empty() && avro_schema_.empty()) {
+    Fail(ErrorKind::kCorrupt, "{} has data files, but none of its commits gives a schema. Restore {} from a copy.",
+         location(), config_.timeline_folder());
+  }
   CheckComplete(partition, groups);
   const std::scoped_lock lock(mutex_);
   return groups_.emplace(partition, std::move(groups)).first->second;
