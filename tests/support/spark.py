@@ -23,11 +23,12 @@ def fetch_jar(group, artifact, version):
     return jar
 
 
-def start_spark(hudi_version, scratch):
-    """A process can start one session, and so use one release of Hudi."""
+def start_spark(hudi_version, scratch, overrides=()):
+    """A process can start one session, and so use one release of Hudi. Files in `overrides` hide the bundle's."""
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    bundle = fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version)
     settings = {
-        "spark.driver.extraClassPath": fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version),
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, [*overrides, bundle])),
         "spark.driver.extraJavaOptions": f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dderby.system.home={scratch}",
         "spark.driver.memory": "2g",
         "spark.driver.host": "127.0.0.1",
@@ -42,6 +43,8 @@ def start_spark(hudi_version, scratch):
         "spark.sql.warehouse.dir": scratch / "warehouse",
         "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
         "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+        # Without this, Hudi cannot write a null in a list.
+        "spark.hadoop.parquet.avro.write-old-list-structure": "false",
         "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
     }
