@@ -34,6 +34,7 @@ test: build
 test-services: build
 	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
+	'$(PYTHON)' -m pytest -q tests/hbase
 
 test-wheel:
 	@scripts/setup.sh build

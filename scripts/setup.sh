@@ -43,7 +43,7 @@ for group in "$@"; do
         libgtest-dev libgmock-dev tzdata
       ;;
     services)
-      command -v java >/dev/null || apt_install default-jre-headless
+      command -v javac >/dev/null || apt_install default-jdk-headless
       command -v mvn >/dev/null || apt_install maven
       ;;
   esac

@@ -103,7 +103,7 @@ TablePtr ReadParquet(const std::string& path) {
 }
 
 std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const SchemaPtr& table_schema) {
-  const auto tables = ForEachFile(files, [&](size_t i) { return ReadParquet(files.paths[i]); });
+  auto tables = ForEachFile(files, [&](size_t i) { return ReadParquet(files.paths[i]); });
   const SchemaPtr first = tables[0]->schema();
   if (std::ranges::all_of(tables, [&](const TablePtr& rows) { return rows->schema()->Equals(*first); })) return tables;
 

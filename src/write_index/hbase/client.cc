@@ -1,6 +1,7 @@
 #include "write_index/hbase/client.h"
 
 #include <algorithm>
+#include <optional>
 #include <thread>
 
 #include "base/errors.h"

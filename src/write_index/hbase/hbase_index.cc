@@ -4,6 +4,8 @@
 // that it meant to move. Such an entry says nothing, not even that the key is new: the data files settle where the key
 // is, and the entry is mended. A deleted key's row is only marked before the commit, and is removed after it.
 
+#include <arrow/chunked_array.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
