@@ -9,6 +9,7 @@
 #include <parquet/arrow/writer.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -73,7 +74,7 @@ class CsvWriter {
       const std::vector<Cells> columns = CellsOf(batch);
       for (int64_t row = 0; row < batch.num_rows(); ++row) {
         for (int i = 0; i < batch.num_columns(); ++i) {
-          const bool is_text = batch.schema()->field(i)->type()->id() == arrow::Type::STRING;
+          const bool is_text = batch.column_data()[i]->type->id() == arrow::Type::STRING;
           AppendField(i, columns[i].IsNull(row) ? std::nullopt : std::optional(columns[i].Text(row)), is_text);
         }
         out_ += '\n';
@@ -87,9 +88,12 @@ class CsvWriter {
   }
 
  private:
+  static bool NeedsQuotes(char c) { return c == ',' || c == ';' || c == '"' || (c >= '\t' && c <= '\r'); }
+
   static bool LooksLikeFormula(std::string_view text) {
-    const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
-    return text.find_first_of("=@\t\r") == 0 || (text.find_first_of("+-") == 0 && text.size() > 1 && !is_number);
+    const char first = text.empty() ? ' ' : text[0];
+    if (first == '+' || first == '-') return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
+    return first == '=' || first == '@' || first == '\t' || first == '\r';
   }
 
   void AppendField(int column, std::optional<std::string> text, bool is_text) {
@@ -99,7 +103,7 @@ class CsvWriter {
       text->insert(0, 1, '\'');
       ++marked_;
     }
-    if (!text->empty() && text->find_first_of(",;\t\"\r\n") == std::string::npos) {
+    if (!text->empty() && std::ranges::none_of(*text, NeedsQuotes)) {
       out_ += *text;
       return;
     }

@@ -67,6 +67,14 @@ def test_a_limit_gives_the_first_rows_and_stops(large, limit, where):
         assert scan.explain().row_groups_read <= 1
 
 
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_a_filter_that_leaves_long_runs(tmp_path, use_dictionary):
+    rows = pa.table({"n": range(150_000), "text": [str(i % 997) * (i % 30) for i in range(150_000)]})
+    pq.write_table(rows, tmp_path / "a.parquet", use_dictionary=use_dictionary)
+    where = ~pc.field("n").isin([*range(0, 150_000, 101), 1, 2, 65_535, 149_999])
+    assert lakedex.open(tmp_path).scan(where=where).to_arrow().equals(rows.filter(where))
+
+
 def test_bad_arguments_are_refused(table, path):
     for arguments, word in [({"limit": -1}, "negative"), ({"limit": 1.5}, "whole"), ({"columns": "n,n"}, "twice")]:
         with refused(path, word):
@@ -171,3 +179,18 @@ def test_delete_where(path, table_type):
         table.delete(where="m = 1")
     with refused(path, "either"):
         table.delete()
+
+
+@pytest.mark.parametrize("kept", [None, 0, 0.5, 0.99])
+def test_a_damaged_hudi_base_file_or_log_is_named(path, kept):
+    lakedex.write(path, ROWS, key="id", table_type="mor")
+    lakedex.open(path).upsert(ROWS[:5])
+    (group,) = lakedex.open(path).files()
+    for file in (path / group.slices[-1].base.path, path / group.slices[-1].logs[0].path):
+        content = file.read_bytes()
+        file.unlink()
+        if kept is not None:
+            file.write_bytes(content[: int(len(content) * kept)])
+        with refused(path, file.name, kind="corrupt"):
+            read_rows(path)
+        file.write_bytes(content)

@@ -12,7 +12,19 @@ namespace {
 
 constexpr int64_t kMaxArrayBytes = 256 << 20;
 
-bool IsRun(std::span<const int32_t> rows) { return rows.back() - rows.front() + 1 == std::ssize(rows); }
+/// Rows in shorter runs, on average, are quicker to pick one by one.
+constexpr int64_t kMinRunRows = 32;
+
+/// How many rows are left out between the first and the last.
+int64_t GapsIn(std::span<const int32_t> rows) { return rows.back() - rows.front() + 1 - std::ssize(rows); }
+
+int64_t FirstRunLength(std::span<const int32_t> rows) {
+  int64_t length = 1;
+  while (length + kMinRunRows <= std::ssize(rows) && GapsIn(rows.first(length + kMinRunRows)) == 0)
+    length += kMinRunRows;
+  while (length < std::ssize(rows) && rows[length] == rows[0] + length) ++length;
+  return length;
+}
 
 }  // namespace
 
@@ -59,7 +71,7 @@ std::span<const int32_t> ColumnReader::IndicesOf(const Piece& piece, const Decod
   const auto first_row = static_cast<int32_t>(chunk_.pages()[piece.page].first_row);
   const std::span<const int32_t> codes = page.is_coded ? page.rows.values.As<int32_t>() : std::span<const int32_t>();
   const std::vector<int16_t>& definition = page.rows.definition;
-  if (page.is_coded && definition.empty() && IsRun(piece.rows)) {
+  if (page.is_coded && definition.empty() && GapsIn(piece.rows) == 0) {
     return codes.subspan(piece.rows[0] - first_row, piece.rows.size());
   }
   indices_.resize(piece.rows.size());
@@ -80,13 +92,21 @@ std::span<const int32_t> ColumnReader::IndicesOf(const Piece& piece, const Decod
 }
 
 void ColumnReader::Append(const Piece& piece, const DecodedPage& page, ArrayBuilder& out) {
+  const Values& values = page.is_coded ? chunk_.dictionary().entries().values : page.rows.values;
   const bool has_nulls = !page.rows.definition.empty();
-  if (!page.is_coded && !has_nulls && IsRun(piece.rows)) {
-    const int64_t begin = piece.rows[0] - chunk_.pages()[piece.page].first_row;
-    return out.Append(page.rows.values, begin, begin + std::ssize(piece.rows));
+  if (has_nulls || GapsIn(piece.rows) * kMinRunRows > std::ssize(piece.rows)) {
+    return out.Gather(values, IndicesOf(piece, page), has_nulls);
   }
-  out.Gather(page.is_coded ? chunk_.dictionary().entries().values : page.rows.values, IndicesOf(piece, page),
-             has_nulls);
+  for (std::span<const int32_t> rest = piece.rows; !rest.empty();) {
+    const int64_t begin = rest[0] - chunk_.pages()[piece.page].first_row;
+    const int64_t count = FirstRunLength(rest);
+    if (page.is_coded) {
+      out.Gather(values, page.rows.values.As<int32_t>().subspan(begin, count), /*has_nulls=*/false);
+    } else {
+      out.Append(values, begin, begin + count);
+    }
+    rest = rest.subspan(count);
+  }
 }
 
 ColumnPtr ColumnReader::Read(std::span<const int32_t> rows) {

@@ -85,7 +85,13 @@ void DecodePlain(std::string_view bytes, int64_t count, Values& out) {
   if (out.width() != 0) return out.Append(in.Take(count * out.width()));
   if (count > std::ssize(bytes)) Fail(ErrorKind::kCorrupt, "a page holds too few values");
   out.views().resize(count);
-  for (std::string_view& value : out.views()) value = in.Take(in.LittleEndian<uint32_t>());
+  size_t at = 0;  // By hand, since the compiler keeps a ByteReader in memory.
+  for (std::string_view& value : out.views()) {
+    const size_t begin = at + sizeof(uint32_t);
+    at = begin <= bytes.size() ? begin + Load<uint32_t>(bytes.data() + at) : begin;
+    if (at > bytes.size()) Fail(ErrorKind::kCorrupt, "a page holds too few values");
+    value = {bytes.data() + begin, at - begin};
+  }
 }
 
 void DecodeCodes(std::string_view bytes, int64_t count, int64_t dictionary_size, Values& out) {
