@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +12,7 @@ from lakedex._errors import Error
 from lakedex._results import Explanation
 
 Version = str | int | datetime.datetime
-Where = str | pc.Expression
+Where: TypeAlias = str | pc.Expression
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
@@ -27,6 +27,10 @@ def to_version(version: Version | None) -> str | int | None:
 def to_where(where: Where) -> str | bytes:
     """SQL text, or an expression as Arrow serializes it."""
     if isinstance(where, str):
+        try:
+            where.encode()
+        except UnicodeEncodeError as error:
+            raise Error(f"the filter is not valid text: {error}") from error
         return where
     if not isinstance(where, pc.Expression):
         raise Error(f"where must be SQL text or a pyarrow.compute.Expression, not {type(where).__name__}")

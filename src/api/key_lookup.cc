@@ -41,7 +41,8 @@ ColumnPtr ListedKeys(const hudi::Snapshot& table, const arrow::Schema& schema, c
   int64_t count = 1;
   for (const std::string& field : generator.key_fields) {
     lists.push_back(ListedValues(schema, field, filter));
-    if (!lists.back() || (count *= lists.back()->length()) > kMaxKeys || count == 0) return nullptr;
+    count *= lists.back() ? lists.back()->length() : 0;
+    if (count == 0 || count > kMaxKeys) return nullptr;
   }
   arrow::FieldVector fields;
   std::vector<ColumnPtr> combinations;

@@ -1,5 +1,6 @@
 #include "api/sources.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "api/key_lookup.h"

@@ -4,6 +4,8 @@
 #include <arrow/compute/cast.h>
 #include <arrow/type.h>
 
+#include <array>
+
 #include "base/errors.h"
 #include "base/text.h"
 

@@ -10,7 +10,7 @@
 
 namespace lakedex::expr {
 
-Rows RowBlock::Select(const Predicate& leaf, std::span<const int32_t> rows) {
+Rows RowBlock::SelectByReading(const Predicate& leaf, std::span<const int32_t> rows) {
   constexpr size_t kStepRows = 64 << 10;
   std::vector<ColumnPtr> columns;
   for (const Column& column : leaf.columns()) columns.push_back(Read(column, rows));

@@ -17,7 +17,11 @@ class RowBlock {
   virtual ~RowBlock() = default;
   virtual ColumnPtr Read(const Column& column, std::span<const int32_t> rows) = 0;
   /// Those of `rows` that pass a kValues or a kTest.
-  virtual Rows Select(const Predicate& leaf, std::span<const int32_t> rows);
+  virtual Rows Select(const Predicate& leaf, std::span<const int32_t> rows) = 0;
+
+ protected:
+  /// Select(), for a block that knows no quicker way.
+  Rows SelectByReading(const Predicate& leaf, std::span<const int32_t> rows);
 };
 
 /// Those of `rows` that pass. Each term sees only the rows that the terms before it left undecided.

@@ -61,7 +61,7 @@ bool Matches(std::string_view text, const Pattern& pattern) {
 Condition StartsWith(const Column& column, const std::string& prefix) {
   std::string beyond = prefix;
   while (beyond.ends_with('\xff')) beyond.pop_back();
-  const Condition from = Compare(column, Comparison::kGreaterOrEqual, {Domain::kBytes, prefix});
+  Condition from = Compare(column, Comparison::kGreaterOrEqual, {Domain::kBytes, prefix});
   if (beyond.empty()) return from;
   beyond.back() = static_cast<char>(static_cast<uint8_t>(beyond.back()) + 1);
   return And({{from, Compare(column, Comparison::kLess, {Domain::kBytes, beyond})}});

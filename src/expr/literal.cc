@@ -2,6 +2,7 @@
 
 #include <arrow/scalar.h>
 
+#include <array>
 #include <charconv>
 #include <cmath>
 

@@ -13,8 +13,8 @@ namespace {
 PredicatePtr MergeSets(Predicate::Kind kind, std::span<const PredicatePtr> terms) {
   if (terms.size() == 1) return terms[0];
   const Column& column = terms[0]->columns()[0];
-  const PredicatePtr left = MergeSets(kind, terms.first(terms.size() / 2));
-  const PredicatePtr right = MergeSets(kind, terms.subspan(terms.size() / 2));
+  PredicatePtr left = MergeSets(kind, terms.first(terms.size() / 2));
+  PredicatePtr right = MergeSets(kind, terms.subspan(terms.size() / 2));
   const bool is_all = kind == Predicate::Kind::kAll;
   if (left->kind() != Predicate::Kind::kValues) return left;  // A constant that decides the whole.
   if (right->kind() != Predicate::Kind::kValues) return right;

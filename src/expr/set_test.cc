@@ -49,7 +49,7 @@ void TestEach(const arrow::Array& array, std::span<uint8_t> passes, const Contai
 }
 
 template <typename Contains>
-ValuesTest ForNumbers(const arrow::DataType& type, Contains contains) {
+ValuesTest ForNumbers(const arrow::DataType& type, const Contains& contains) {
   const auto test_as = [&]<typename T>(T /*example*/) -> ValuesTest {
     return [contains](const arrow::Array& array, std::span<uint8_t> passes) { TestEach<T>(array, passes, contains); };
   };
@@ -83,7 +83,7 @@ ValuesTest NumberTest(const arrow::DataType& type, const ValueSet& set) {
 }
 
 template <typename Contains>
-ValuesTest ForBytes(Contains contains) {
+ValuesTest ForBytes(const Contains& contains) {
   return [contains](const arrow::Array& array, std::span<uint8_t> passes) {
     const auto* offsets = array.data()->GetValues<int32_t>(1);
     const auto* bytes = array.data()->GetValues<char>(2, 0);

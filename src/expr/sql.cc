@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include <array>
 #include <map>
 
 #include "base/errors.h"

@@ -1,6 +1,7 @@
 #include "expr/sql_tokens.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.h"
 

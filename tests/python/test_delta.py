@@ -41,6 +41,7 @@ def add(table, name, rows, stats=None, **fields):
     return {"add": {"path": name, "size": size, "partitionValues": {}, "stats": stats and json.dumps(stats), **fields}}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_what_delta_rs_writes_reads_back_equal(path):
     def rows(ids):
         return pa.table(

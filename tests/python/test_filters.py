@@ -241,8 +241,9 @@ def test_lists_of_100000_values(tmp_path):
         (pc.field("citty") == "x", ["Did you mean 'city'?"]),
         (pc.field("id") + 1, ["no condition"]),
         (7, ["SQL text or"]),
+        ("\ud800", ["not valid text"]),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: ascii(value)[:30],
 )
 def test_a_bad_filter_is_explained(trips, where, words):
     with refused(trips, *words):

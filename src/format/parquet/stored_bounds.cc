@@ -2,6 +2,8 @@
 
 #include <arrow/array.h>
 
+#include <array>
+
 #include "base/errors.h"
 #include "format/parquet/array_builder.h"
 #include "format/parquet/chunk_reader.h"

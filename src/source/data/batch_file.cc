@@ -1,6 +1,8 @@
 #include "source/data/batch_file.h"
 
 #include <arrow/adapters/orc/adapter.h>
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/table.h>
 
 #include "base/errors.h"

@@ -76,7 +76,7 @@ expr::Rows Block::Select(const expr::Predicate& leaf, std::span<const int32_t> r
     return *passes ? expr::Rows(rows.begin(), rows.end()) : expr::Rows();
   }
   const bool is_stored = leaf.columns().size() == 1 && !split_->partition.contains(leaf.columns()[0].path[0]);
-  return is_stored ? SelectStored(leaf, rows) : RowBlock::Select(leaf, rows);
+  return is_stored ? SelectStored(leaf, rows) : SelectByReading(leaf, rows);
 }
 
 ColumnPtr Block::Pick(ColumnPtr top_level, const ColumnPath& path, std::span<const int32_t> rows) {

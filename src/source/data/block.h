@@ -50,7 +50,7 @@ class Block : public expr::RowBlock {
  private:
   virtual ColumnPtr ReadStored(const expr::Column& column, std::span<const int32_t> rows) = 0;
   virtual expr::Rows SelectStored(const expr::Predicate& leaf, std::span<const int32_t> rows) {
-    return RowBlock::Select(leaf, rows);
+    return SelectByReading(leaf, rows);
   }
 
   std::shared_ptr<const SplitContext> split_;

@@ -1,4 +1,5 @@
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 
 #include <set>
 
@@ -148,7 +149,7 @@ class RowGroupBlock final : public Block {
     const int leaf = mapped_->FindLeaf(column);
     if (leaf < 0) {
       if (!wholes_.contains(column.path[0])) wholes_[column.path[0]] = mapped_->ReadWhole(index_, column.path[0]);
-      return RowBlock::Select(predicate, rows);
+      return SelectByReading(predicate, rows);
     }
     const arrow::Field field(column.name, column.type);
     const auto test = [&](std::span<const ArrayPtr> stored, std::span<uint8_t> passes) {

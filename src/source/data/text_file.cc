@@ -1,3 +1,4 @@
+#include <arrow/buffer.h>
 #include <arrow/io/compressed.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>

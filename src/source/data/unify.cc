@@ -1,6 +1,7 @@
 #include "source/data/unify.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <map>
 

@@ -1,6 +1,7 @@
 #include "source/delta/table_schema.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <map>
 #include <nlohmann/json.hpp>

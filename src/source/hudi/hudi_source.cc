@@ -1,6 +1,7 @@
 #include "source/hudi/hudi_source.h"
 
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 
 #include "base/conform.h"
 #include "base/errors.h"

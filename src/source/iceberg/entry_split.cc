@@ -1,6 +1,7 @@
 #include "source/iceberg/entry_split.h"
 
 #include <arrow/chunked_array.h>
+#include <arrow/type_traits.h>
 
 #include "base/errors.h"
 #include "source/data/stored_fields.h"

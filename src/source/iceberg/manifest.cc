@@ -1,6 +1,7 @@
 #include "source/iceberg/manifest.h"
 
 #include <arrow/array.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/table.h>
 
 #include "base/bytes.h"

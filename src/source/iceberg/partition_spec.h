@@ -22,7 +22,7 @@ struct PartitionField {
 };
 
 struct PartitionSpec {
-  PartitionSpec(int64_t id, const Json& fields);
+  PartitionSpec(int64_t id, const Json& stored);
   bool is_unpartitioned() const;
 
   int64_t id;
