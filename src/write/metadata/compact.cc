@@ -76,9 +76,10 @@ void TrimTimeline(const hudi::MetadataTable& table) {
 bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::string_view running_instant) {
   const int64_t commits = CommitsSinceCompaction(table.timeline());
   if (commits < wishes.compact_every.value_or(kFewestCommits)) return false;
+  const std::set<std::string> partitions = hudi::MetadataPartitions(table.data());
   std::vector<FileGroup> groups;
-  for (const std::string& partition : hudi::MetadataPartitions(table.data())) {
-    std::ranges::move(table.Groups(partition), std::back_inserter(groups));
+  for (const std::string& partition : partitions) {
+    std::ranges::move(table.ListGroups(partition), std::back_inserter(groups));
   }
   // Every log must go in: Spark archives the instants before a compaction, and then ignores their logs.
   std::vector<FileSlice> slices;
@@ -87,6 +88,8 @@ bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::s
   }
   if (slices.empty() || (!wishes.compact_every && commits < CommitsToWait(slices))) return false;
 
+  for (const std::string& partition : partitions)
+    table.Groups(partition);  // Or a lost log would go unnoticed for good.
   const std::string time = NextTime(table.data(), table.timeline(), running_instant);
   Commit(table.data(), table.timeline(), {time, hudi::action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
          [&] { return ParallelMap(slices, [&](const FileSlice& slice) { return CompactSlice(table, slice, time); }); });

@@ -18,7 +18,7 @@ namespace {
 
 std::vector<hudi::WriteStat> WriteListChanges(const hudi::MetadataTable& table, const std::string& instant,
                                               const hudi::FileLists& lists) {
-  const std::vector<FileGroup> groups = table.Groups(hudi::kFilesPartition);
+  const std::vector<FileGroup> groups = table.ListGroups(hudi::kFilesPartition);
   if (groups.empty()) {
     Fail(ErrorKind::kCorrupt, "{} is empty. {}", table.storage().Locate(hudi::kFilesPartition), hudi::kRepairAdvice);
   }

@@ -83,9 +83,12 @@ bool MetadataTable::Accepts(std::string_view instant) const {
   return own->is_completed() && (instant <= data_horizon_ || IsInitialInstant(instant));
 }
 
+std::vector<FileGroup> MetadataTable::ListGroups(const std::string& partition) const {
+  return ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return Accepts(instant); });
+}
+
 std::vector<FileGroup> MetadataTable::Groups(const std::string& partition) const {
-  std::vector<FileGroup> groups =
-      ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return Accepts(instant); });
+  std::vector<FileGroup> groups = ListGroups(partition);
   CheckComplete(partition, groups);
   return groups;
 }

@@ -29,7 +29,9 @@ class MetadataTable {
 
   /// Whether what was written here at `instant` counts.
   bool Accepts(std::string_view instant) const;
-  /// Sorted by file id. Throws if a file that a commit wrote is missing.
+  /// Sorted by file id.
+  std::vector<FileGroup> ListGroups(const std::string& partition) const;
+  /// The same for a caller that will trust their records: it throws if a file that a commit wrote is missing.
   std::vector<FileGroup> Groups(const std::string& partition) const;
   /// Oldest first.
   std::vector<Layer> OpenLayers(const FileSlice& slice) const;
