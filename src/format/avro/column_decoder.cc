@@ -60,7 +60,7 @@ Rows ReadPresence(const Schema& schema, const Rows& rows) {
     if (branch >= branches) Fail(ErrorKind::kCorrupt, "an Avro union has no branch {}", branch);
     present[row] = static_cast<uint8_t>(branch != null_branch);
   });
-  if (std::memchr(present, 0, valid.present.size()) == nullptr) valid.present.clear();
+  if (rows.size() > 0 && std::memchr(present, 0, valid.present.size()) == nullptr) valid.present.clear();
   return valid;
 }
 
