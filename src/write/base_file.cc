@@ -8,6 +8,7 @@
 #include "format/parquet/column_access.h"
 #include "source/hudi/key_footer.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/lineage.h"
 
 namespace lakedex {
 namespace {
@@ -63,7 +64,16 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
   footer->WriteTo(entries);
 }
 
+hudi::SpliceStep DescribeSplice(const pq::File& parent, const pq::Edit& edit, pq::ChangedRows changed) {
+  hudi::SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(), edit.deleted};
+  for (size_t column = 0; column < changed.size(); ++column) {
+    if (!changed[column].empty()) step.changed[edit.appended->field(static_cast<int>(column))->name()] = std::move(changed[column]);
+  }
+  return step;
+}
+
 }  // namespace
+
 
 WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
                           const FileSettings& settings) {
@@ -74,7 +84,7 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   pq::KeyValues footer = splices ? parent->key_values() : pq::KeyValues();
   pq::Writer writer(out, splices ? parent->layout() : pq::Layout::For(*schema), settings.parquet);
   if (splices) {
-    pq::Splice(*parent, edit, writer);
+    hudi::ExtendLineage(footer, name, DescribeSplice(*parent, edit, pq::Splice(*parent, edit, writer)));
   } else if (parent != nullptr) {
     pq::Rewrite(*parent, edit, schema, writer);
   } else {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "format/parquet/writer.h"
+#include <vector>
 
 namespace lakedex::pq {
 
@@ -15,7 +16,8 @@ struct ChunkEdit {
 };
 
 /// The edited chunk: the old one if no value changes, else its unchanged pages among newly encoded ones.
+/// `changed`, which starts empty, gets those of `edit.replaced` whose values differ.
 Chunk SpliceChunk(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit,
-                  const WriterOptions& options);
+                  const WriterOptions& options, std::vector<int64_t>& changed);
 
 }  // namespace lakedex::pq

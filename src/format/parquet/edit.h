@@ -24,9 +24,12 @@ struct Edit {
 /// False if the edit's rows do not fit the file's layout, as after a schema change.
 bool CanSplice(const File& parent, const Edit& edit);
 
+/// For each top-level column other than the constants, those of Edit::replaced in which its value differs.
+using ChangedRows = std::vector<std::vector<int64_t>>;
+
 /// Copies every column chunk and page whose values stay as they are, and encodes the rest.
 /// `writer` has the parent's layout.
-void Splice(const File& parent, const Edit& edit, Writer& writer);
+ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer);
 
 /// The same rows by decoding and encoding everything, a row group at a time. `writer` has the layout for `schema`.
 void Rewrite(const File& parent, const Edit& edit, const SchemaPtr& schema, Writer& writer);

@@ -20,18 +20,23 @@ class RowGroupSplice {
         deleted_(Within(edit.deleted, group.first_row, group.rows)),
         appended_rows_(appended_rows) {}
 
-  void WriteTo(Writer& writer) const {
+  void WriteTo(Writer& writer, ChangedRows& changed) const {
     if (rows() == 0) return;
     std::vector<Chunk> chunks(group_.chunks.size());
+ std::vector<std::vector<int64_t>> changed_by_leaf(chunks.size());
     ParallelFor(chunks.size(),
-                [&](size_t leaf) { chunks[leaf] = SpliceLeaf(static_cast<int>(leaf), writer.options()); });
+                [&](size_t leaf) { chunks[leaf] = SpliceLeaf(static_cast<int>(leaf), writer.options(), changed_by_leaf[leaf]); });
+ for (size_t leaf = 0; leaf < chunks.size(); ++leaf) {
+   std::vector<int64_t>& rows = changed[parent_.layout()->leaves()[leaf].field];
+   rows.insert(rows.end(), changed_by_leaf[leaf].begin(), changed_by_leaf[leaf].end());
+ }
     writer.AppendRowGroup(rows(), chunks);
   }
 
  private:
   int64_t rows() const { return group_.rows - std::ssize(deleted_) + appended_rows_; }
 
-  Chunk SpliceLeaf(int index, const WriterOptions& options) const {
+  Chunk SpliceLeaf(int index, const WriterOptions& options, std::vector<int64_t>& changed) const {
     const Leaf& leaf = parent_.layout()->leaves()[index];
     if (const auto constant = edit_.constants.find(leaf.field); constant != edit_.constants.end()) {
       return BuildConstantChunk(leaf, constant->second, rows(), options);
@@ -48,7 +53,7 @@ class RowGroupSplice {
             Shred(leaf, edit_.replacements->column(leaf.field)->Slice(first_replacement, std::ssize(replaced))),
         .deleted = deleted_,
         .appended = Shred(leaf, edit_.appended->column(leaf.field)->Slice(0, appended_rows_))};
-    return SpliceChunk(parent_, group_, index, chunk_edit, options);
+    return SpliceChunk(parent_, group_, index, chunk_edit, options, changed);
   }
 
   const File& parent_;
@@ -65,16 +70,22 @@ bool CanSplice(const File& parent, const Edit& edit) {
   return parent.layout()->Accepts(*edit.replacements) && parent.layout()->Accepts(*edit.appended);
 }
 
-void Splice(const File& parent, const Edit& edit, Writer& writer) {
+ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
+ ChangedRows changed(parent.layout()->schema()->num_fields());
   // New rows first fill up the last row group, so that repeated inserts leave no crumbs.
   int64_t absorbed = 0;
   for (const RowGroup& group : parent.row_groups()) {
     if (&group == &parent.row_groups().back() && group.rows > 0 && edit.appended->num_rows() > 0) {
       absorbed = std::clamp<int64_t>(writer.RowGroupRows(*edit.appended) - group.rows, 0, edit.appended->num_rows());
     }
-    Reading(parent.name(), [&] { RowGroupSplice(parent, group, edit, absorbed).WriteTo(writer); });
+    Reading(parent.name(), [&] { RowGroupSplice(parent, group, edit, absorbed).WriteTo(writer, changed); });
   }
   writer.Append(*edit.WithConstants(*edit.appended->Slice(absorbed)));
+ for (std::vector<int64_t>& rows : changed) {  // A nested column has a list from each of its leaves.
+   std::ranges::sort(rows);
+   rows.erase(std::ranges::unique(rows).begin(), rows.end());
+ }
+ return changed;
 }
 
 }  // namespace lakedex::pq

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/parquet/file.h"
+
+/// A spliced base file records in its footer how it differs from its last ancestors, so that an index of any one of
+/// them still serves it. The layout is in docs/index-format.md.
+namespace lakedex::hudi {
+
+/// One splice. Positions are the parent's, ascending. Rows keep their order, and new ones come last.
+struct SpliceStep {
+  std::string parent;  ///< A file name; the folder is the same.
+  int64_t parent_bytes = 0;
+  int64_t parent_rows = 0;
+  std::vector<int64_t> deleted;
+  std::map<std::string, std::vector<int64_t>> changed;  ///< By top-level column; none is empty.
+};
+
+/// Oldest first. Empty if the footer has none for this very file, or one that we cannot read.
+std::vector<SpliceStep> ReadLineage(const pq::KeyValues& footer, std::string_view file_name);
+
+/// Turns a copy of the parent's footer into that of the file called `name`. The oldest steps go when they grow large.
+void ExtendLineage(pq::KeyValues& footer, std::string_view name, const SpliceStep& step);
+
+}  // namespace lakedex::hudi
