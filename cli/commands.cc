@@ -27,6 +27,14 @@ void AddOptionsFlag(CLI::App& command, Options& options) {
       ->type_name("NAME=VALUE");
 }
 
+void AddIndexLocationFlag(CLI::App& command, Options& options) {
+  command
+      .add_option_function<std::string>(
+          "--index-location", [&options](const std::string& folder) { options["lakedex.index.location"] = folder; },
+          "Where the indexes are, if not under the table")
+      ->type_name("DIR");
+}
+
 void AddJsonFlag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print the result as JSON"); }
 
 }  // namespace lakedex::cli

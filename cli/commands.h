@@ -14,6 +14,7 @@ void AddReadCommands(CLI::App& app);
 void AddInspectCommands(CLI::App& app);
 void AddServiceCommands(CLI::App& app);
 void AddCheckCommand(CLI::App& app);
+void AddIndexCommands(CLI::App& app);
 
 /// Adds a command whose first argument is the table's path.
 CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table);
@@ -22,6 +23,7 @@ CLI::Option* AddListFlag(CLI::App& command, const std::string& name, std::vector
                          const std::string& description);
 /// -o NAME=VALUE
 void AddOptionsFlag(CLI::App& command, Options& options);
+void AddIndexLocationFlag(CLI::App& command, Options& options);
 void AddJsonFlag(CLI::App& command, bool& json);
 
 }  // namespace lakedex::cli

@@ -20,6 +20,7 @@ int Run(int argc, char** argv) {
   AddInspectCommands(app);
   AddServiceCommands(app);
   AddCheckCommand(app);
+  AddIndexCommands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

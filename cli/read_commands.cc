@@ -27,7 +27,9 @@ struct ScanArguments {
 Scan NewScan(const ScanArguments& arguments) {
   ScanOptions options = arguments.scan;
   if (!arguments.columns.empty()) options.columns = arguments.columns;
-  return Table::Open(arguments.table, arguments.options, arguments.source).NewScan(options);
+  Scan scan = Table::Open(arguments.table, arguments.options, arguments.source).NewScan(options);
+  for (const std::string& warning : scan.warnings()) Tell("warning: " + warning);
+  return scan;
 }
 
 void RunRead(const ScanArguments& arguments) {
@@ -47,7 +49,10 @@ void RunExplain(const ScanArguments& arguments) {
                       {"row_groups_read", scan.row_groups_read},
                       {"row_groups_skipped", scan.row_groups_skipped},
                       {"bytes_read", scan.bytes_read},
-                      {"bytes_skipped", scan.bytes_skipped}});
+                      {"bytes_skipped", scan.bytes_skipped},
+                      {"plan", scan.plan},
+                      {"plan_without_indexes", scan.plan_without_indexes},
+                      {"unused_indexes", scan.unused_indexes}});
   }
   fmt::print("{} from {}{}, with {}\n", Count(scan.rows, "row"), scan.format,
              scan.version.empty() ? "" : " version " + Printable(scan.version),
@@ -56,6 +61,10 @@ void RunExplain(const ScanArguments& arguments) {
   PrintColumns(headings, {{"files", std::to_string(scan.files_read), std::to_string(scan.files_skipped)},
                           {"row groups", std::to_string(scan.row_groups_read), std::to_string(scan.row_groups_skipped)},
                           {"bytes", FormatBytes(scan.bytes_read), FormatBytes(scan.bytes_skipped)}});
+  fmt::print("Plan: {}\n", Printable(scan.plan));
+  if (!scan.indexes.empty()) fmt::print("Without indexes: {}\n", scan.plan_without_indexes);
+  for (const auto& [name, why_not] : scan.unused_indexes)
+    fmt::print("Not using {}: {}\n", Printable(name), Printable(why_not));
 }
 
 CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::string& description,
@@ -78,6 +87,8 @@ CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::stri
   command->add_flag("--meta", scan.meta, "Add Hudi's _hoodie_* columns");
   command->add_flag("--read-optimized", scan.read_optimized, "Leave out the logs of a merge-on-read table");
   command->add_flag_callback("--no-index", [&scan] { scan.use_indexes = false; }, "Use no index");
+  AddListFlag(*command, "--use-index", scan.indexes, "Use these indexes whatever they cost");
+  AddIndexLocationFlag(*command, arguments.options);
   command->add_option("--source", arguments.source,
                       fmt::format("What TABLE is, if it does not show: {}", fmt::join(SourceNames(), ", ")));
   AddOptionsFlag(*command, arguments.options);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lakedex/error.h"
+#include "lakedex/index_handler.h"
 #include "lakedex/source.h"
 #include "lakedex/table.h"
 #include "lakedex/write_index.h"

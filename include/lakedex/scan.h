@@ -10,22 +10,26 @@
 #include <variant>
 #include <vector>
 
+#include <map>
 #include "lakedex/error.h"
 #include "lakedex/options.h"
 
 namespace lakedex {
 
-/// A condition on rows: SQL text such as "city = 'Oslo' AND fare > 10", or an Arrow expression. See docs/reading.md.
-using Where = std::variant<std::string, std::shared_ptr<const arrow::compute::Expression>>;
+/// A condition on rows: SQL text such as "city = 'Oslo' AND fare > 10", an Arrow expression, or a table of
+/// keys, one of which a row must equal in all of its columns. See docs/reading.md.
+using Where =
+    std::variant<std::string, std::shared_ptr<const arrow::compute::Expression>, std::shared_ptr<arrow::Table>>;
 
 struct ScanOptions {
   std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
   std::optional<Where> where;
   std::optional<Version> as_of;  ///< The newest version if absent.
   std::optional<int64_t> limit;
-  bool meta = false;            ///< Puts Hudi's five `_hoodie_*` columns first.
-  bool read_optimized = false;  ///< Reads a merge-on-read table's base files and not its logs.
-  bool use_indexes = true;      ///< Lets a filter on a Hudi record key ask the write index.
+  bool meta = false;                 ///< Puts Hudi's five `_hoodie_*` columns first.
+  bool read_optimized = false;       ///< Reads a merge-on-read table's base files and not its logs.
+  bool use_indexes = true;           ///< Secondary ones where they pay, and for a Hudi record key the write index.
+  std::vector<std::string> indexes;  ///< Secondary indexes to use whatever they cost, and no others.
 };
 
 /// What a scan did with the table's data files. Logs, delete files and the table's metadata are not counted.
@@ -40,6 +44,9 @@ struct Explanation {
   int64_t row_groups_skipped = 0;  ///< In the files that were read.
   int64_t bytes_read = 0;
   int64_t bytes_skipped = 0;
+  std::string plan;
+  std::string plan_without_indexes;
+  std::map<std::string, std::string> unused_indexes;  ///< Why not, by name.
 };
 
 /// The rows of one version of a table. Later commits do not change them.
@@ -49,6 +56,8 @@ class Scan {
   explicit Scan(std::shared_ptr<const Plan> plan);
 
   std::shared_ptr<arrow::Schema> schema() const;
+  /// Of damaged indexes, which the scan does without.
+  const std::vector<std::string>& warnings() const;
   /// Streams the rows in bounded memory. ErrorFrom() turns a failed read back into an Error.
   std::shared_ptr<arrow::RecordBatchReader> ToReader() const;
   std::shared_ptr<arrow::Table> ToTable() const;

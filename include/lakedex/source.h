@@ -64,6 +64,8 @@ class SourceSplit {
   virtual std::shared_ptr<arrow::Scalar> PartitionValue(int /*column*/) const { return nullptr; }
   /// These must cover the added rows too.
   virtual ColumnStatistics Statistics(const ColumnPath& /*column*/) const { return {}; }
+  /// False if ReadChanges() would add no rows; a split in which an index finds nothing is then left unopened.
+  virtual bool MayAddRows() const { return true; }
   /// Added rows need only `columns`, which are some of the snapshot's.
   virtual RowChanges ReadChanges(const std::shared_ptr<arrow::Schema>& /*columns*/) const { return {}; }
 

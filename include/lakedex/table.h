@@ -9,6 +9,7 @@
 #include "lakedex/check.h"
 #include "lakedex/commit.h"
 #include "lakedex/file_group.h"
+#include "lakedex/index.h"
 #include "lakedex/input.h"
 #include "lakedex/options.h"
 #include "lakedex/scan.h"
@@ -27,6 +28,7 @@ class Table {
 
   const std::string& path() const { return path_; }
   const std::string& format() const { return format_; }
+  const Options& options() const { return options_; }
   std::shared_ptr<arrow::Schema> schema() const;
 
   Scan NewScan(const ScanOptions& options = {}) const;
@@ -52,6 +54,26 @@ class Table {
   /// Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.
   /// `repair` mends what can be mended; of a doubled key, the row that an upsert would keep stays.
   CheckReport Check(bool repair = false) const;
+
+  /// Secondary indexes work on every format, and scans use them by themselves. They live in `_lakedex` under the table,
+  /// or where the option `lakedex.index.location` says.
+  IndexInfo CreateIndex(const IndexDefinition& definition, const Progress& progress = {}) const;
+  IndexInfo RefreshIndex(const std::string& name, RefreshMode mode = RefreshMode::kIncremental,
+                         const Progress& progress = {}) const;
+  /// Merges the segments that refreshes have added. It reads no data file.
+  IndexInfo OptimizeIndex(const std::string& name) const;
+  /// Unless it is purged, the index can be restored until it is vacuumed.
+  void DropIndex(const std::string& name, bool purge = false) const;
+  IndexInfo RestoreIndex(const std::string& name) const;
+  /// Deletes a dropped index, or the files that an active one no longer needs. Gives how many files went.
+  int64_t VacuumIndex(const std::string& name) const;
+  /// By name, dropped ones too.
+  std::vector<IndexInfo> Indexes() const;
+  /// The best first. It runs each query.
+  std::vector<IndexAdvice> AdviseIndexes(const std::vector<ScanOptions>& queries) const;
+  /// An inner join that merges a covering index of each table, and gives their columns. `other_on` defaults to `on`.
+  std::shared_ptr<arrow::Table> Join(const Table& other, const std::vector<std::string>& on,
+                                     const std::vector<std::string>& other_on = {}) const;
 
  private:
   Table(std::string path, Options options, std::string format);

@@ -4,6 +4,7 @@
 import pyarrow  # noqa: F401
 
 from lakedex._errors import Error
+from lakedex._index_results import IndexAdvice, IndexInfo
 from lakedex._native import version as __version__
 from lakedex._results import (
     CheckReport,
@@ -29,6 +30,8 @@ __all__ = [
     "FileGroup",
     "FileSlice",
     "HistoryEntry",
+    "IndexAdvice",
+    "IndexInfo",
     "LookupStats",
     "Problem",
     "Scan",

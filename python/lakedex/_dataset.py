@@ -46,4 +46,4 @@ class Dataset(ds.UnionDataset):  # type: ignore[misc]
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise Error("a lakedex table lacks this method of pyarrow's Dataset; use scan()", "unsupported")
 
-    filter = sort_by = join = join_asof = replace_schema = get_fragments = _get_fragments = __reduce__ = _refuse
+    filter = sort_by = join_asof = replace_schema = get_fragments = _get_fragments = __reduce__ = _refuse

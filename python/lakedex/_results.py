@@ -52,7 +52,8 @@ class ServiceResult:
 class Explanation:
     """What a scan did with the table's data files. Logs, delete files and the table's metadata are not counted.
 
-    `indexes` names those used. `row_groups_skipped` is within the files that were read.
+    `indexes` names those used, and `unused_indexes` says of each other one why not.
+    `row_groups_skipped` is within the files that were read.
     """
 
     format: str
@@ -65,6 +66,9 @@ class Explanation:
     row_groups_skipped: int
     bytes_read: int
     bytes_skipped: int
+    plan: str
+    plan_without_indexes: str
+    unused_indexes: dict[str, str]
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def to_where(where: Where) -> str | bytes:
     return bytes(serialized)
 
 
-def _import_stream(capsule: object) -> pa.RecordBatchReader:
+def import_stream(capsule: object) -> pa.RecordBatchReader:
     return pa.RecordBatchReader._import_from_c_capsule(capsule)
 
 
@@ -57,13 +57,13 @@ class Scan:
 
     def to_arrow(self) -> pa.Table:
         """All the rows, in memory."""
-        return _import_stream(self._native.read_all()).read_all()
+        return import_stream(self._native.read_all()).read_all()
 
     def to_batches(self) -> Iterator[pa.RecordBatch]:
         """The rows in bounded memory."""
         reader = self._native.batches()
         while (capsule := reader.next()) is not None:
-            yield _import_stream(capsule).read_next_batch()
+            yield import_stream(capsule).read_next_batch()
 
     def to_pandas(self, **arguments: Any) -> Any:
         """A pandas.DataFrame. The arguments are those of pyarrow.Table.to_pandas."""

@@ -1,5 +1,6 @@
 """Opening and writing tables."""
 
+import os
 import sys
 import warnings
 from numbers import Integral
@@ -11,6 +12,7 @@ from lakedex import _native
 from lakedex._arguments import Names, Options, Path, Rows, to_names, to_options, to_path, to_rows
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
+from lakedex._indexes import Indexes
 from lakedex._results import (
     CheckReport,
     Commit,
@@ -21,7 +23,7 @@ from lakedex._results import (
     to_commit,
     to_file_group,
 )
-from lakedex._scan import Scan, Version, Where, to_version, to_where
+from lakedex._scan import Scan, Version, Where, import_stream, to_version, to_where
 
 
 def _committed(fields: dict[str, Any]) -> Commit:
@@ -71,18 +73,24 @@ def write(
     return _committed(fields)
 
 
-def open(path: Path, *, format: str | None = None, options: Options | None = None) -> "Table":
+def open(
+    path: Path, *, format: str | None = None, options: Options | None = None, index_location: Path | None = None
+) -> "Table":
     """The Hudi, Delta or Iceberg table at `path`, or the plain files that a file, a folder or a glob stands for.
 
     Args:
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
         options: They apply to every scan, write and service made through the table.
+        index_location: A folder for this table's secondary indexes, if they are not to be under it.
     """
-    return Table(_native.Table.open(to_path(path), to_options(options), str(format or "")))
+    settings = to_options(options)
+    if index_location is not None:
+        settings["lakedex.index.location"] = os.path.abspath(to_path(index_location))
+    return Table(_native.Table.open(to_path(path), settings, str(format or "")))
 
 
-class Table(Dataset):
+class Table(Indexes, Dataset):
     """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
 
     DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Only Hudi tables can be changed.
@@ -116,7 +124,7 @@ class Table(Dataset):
         limit: int | None = None,
         meta: bool = False,
         read_optimized: bool = False,
-        use_indexes: bool = True,
+        use_indexes: bool | Names = True,
     ) -> Scan:
         """The rows of one version of the table.
 
@@ -127,19 +135,51 @@ class Table(Dataset):
             limit: At most this many rows.
             meta: Puts Hudi's five `_hoodie_*` columns first.
             read_optimized: Leaves out the logs of a merge-on-read table.
-            use_indexes: Lets a filter on a Hudi record key ask the write index.
+            use_indexes: Whether to use indexes where they pay; or the names of those to use whatever they cost.
         """
         if limit is not None and not isinstance(limit, Integral):
             raise Error(f"limit must be a whole number, not {limit!r}")
+        rows = None if limit is None else max(-1, min(int(limit), sys.maxsize))
+        condition = None if where is None else to_where(where)
+        return self._scan(columns, condition, as_of, use_indexes, rows, bool(meta), bool(read_optimized))
+
+    def lookup(
+        self,
+        keys: Any,
+        columns: Names | None = None,
+        *,
+        as_of: Version | None = None,
+        use_indexes: bool | Names = True,
+    ) -> Scan:
+        """The rows that equal a row of `keys`, an Arrow table, in all of its columns; each such row comes once."""
+        if not hasattr(keys, "__arrow_c_stream__"):
+            raise Error(f"keys must be an Arrow table or stream, not {type(keys).__name__}")
+        return self._scan(columns, keys.__arrow_c_stream__(), as_of, use_indexes)
+
+    def join(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.Table:  # type: ignore[override]
+        """An inner join that merges a covering index of each table on the join columns, and gives their columns."""
+        if not isinstance(other, Table):
+            raise Error(f"can only join another lakedex table, not {type(other).__name__}. For Arrow keys, use lookup.")
+        joined = self._native.join(other._native, to_names(on, "on"), to_names(other_on, "other_on"))
+        return import_stream(joined).read_all()
+
+    def _scan(
+        self,
+        columns: Names | None,
+        where: object,
+        as_of: Version | None,
+        use_indexes: bool | Names,
+        limit: int | None = None,
+        meta: bool = False,
+        read_optimized: bool = False,
+    ) -> Scan:
+        names = None if columns is None else to_names(columns, "columns")
+        forced = [] if isinstance(use_indexes, bool) else to_names(use_indexes, "use_indexes")
         native = self._native.scan(
-            None if columns is None else to_names(columns, "columns"),
-            None if where is None else to_where(where),
-            to_version(as_of),
-            None if limit is None else max(-1, min(int(limit), sys.maxsize)),
-            bool(meta),
-            bool(read_optimized),
-            bool(use_indexes),
+            names, where, to_version(as_of), limit, meta, read_optimized, bool(use_indexes), forced
         )
+        for message in native.warnings():
+            warnings.warn(message, stacklevel=3)
         return Scan(native)
 
     def _scan_for_engine(self, columns: list[str] | None, where: Where | None) -> Scan:

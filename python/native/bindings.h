@@ -18,9 +18,10 @@ namespace lakedex::python {
 namespace nb = nanobind;
 
 void BindWrites(nb::module_& module, nb::class_<Table>& table);
+void BindIndexes(nb::module_& module, nb::class_<Table>& table);
 void BindScans(nb::module_& module, nb::class_<Table>& table);
 
-/// `where` is SQL text, or the bytes of a serialized Arrow expression.
+/// `where` is SQL text, the bytes of a serialized Arrow expression, or the capsule of a stream of keys.
 Where ToWhere(const nb::handle& where);
 
 /// Lets other Python threads run meanwhile.

@@ -26,6 +26,7 @@ NB_MODULE(_native, module) {
   table.def_prop_ro("format", &Table::format);
   BindWrites(module, table);
   BindScans(module, table);
+  BindIndexes(module, table);
 }
 
 }  // namespace lakedex::python

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include <nanobind/stl/map.h>
 #include "bindings.h"
 
 namespace lakedex::python {
@@ -20,14 +21,16 @@ std::optional<Version> ToVersion(const nb::handle& as_of) {
 }
 
 Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns, const nb::handle& where,
-             const nb::handle& as_of, std::optional<int64_t> limit, bool meta, bool read_optimized, bool use_indexes) {
+             const nb::handle& as_of, std::optional<int64_t> limit, bool meta, bool read_optimized, bool use_indexes,
+             std::vector<std::string> indexes) {
   const ScanOptions options = {.columns = std::move(columns),
                                .where = where.is_none() ? std::nullopt : std::optional(ToWhere(where)),
                                .as_of = ToVersion(as_of),
                                .limit = limit,
                                .meta = meta,
                                .read_optimized = read_optimized,
-                               .use_indexes = use_indexes};
+                               .use_indexes = use_indexes,
+                               .indexes = std::move(indexes)};
   return WithoutGil([&] { return table.NewScan(options); });
 }
 
@@ -44,6 +47,9 @@ nb::dict Explain(const Scan& scan) {
   fields["row_groups_skipped"] = explanation.row_groups_skipped;
   fields["bytes_read"] = explanation.bytes_read;
   fields["bytes_skipped"] = explanation.bytes_skipped;
+  fields["plan"] = explanation.plan;
+  fields["plan_without_indexes"] = explanation.plan_without_indexes;
+  fields["unused_indexes"] = explanation.unused_indexes;
   return fields;
 }
 
@@ -63,6 +69,12 @@ struct BatchReader {
 
 Where ToWhere(const nb::handle& where) {
   if (nb::isinstance<nb::str>(where)) return nb::cast<std::string>(where);
+  if (nb::isinstance<nb::capsule>(where)) {
+    const auto reader = ImportStream(nb::cast<nb::capsule>(where));
+    auto keys = WithoutGil([&] { return reader->ToTable(); });
+    if (!keys.ok()) throw ErrorFrom(keys.status());
+    return *std::move(keys);
+  }
   const auto bytes = nb::cast<nb::bytes>(where);
   auto expression = arrow::compute::Deserialize(arrow::Buffer::FromString({bytes.c_str(), bytes.size()}));
   if (!expression.ok())
@@ -73,11 +85,13 @@ Where ToWhere(const nb::handle& where) {
 void BindScans(nb::module_& module, nb::class_<Table>& table) {
   table.def("schema", [](const Table& self) { return ExportSchema(*WithoutGil([&] { return self.schema(); })); });
   table.def("scan", &NewScan, nb::arg("columns").none(), nb::arg("where").none(), nb::arg("as_of").none(),
-            nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"));
+            nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"),
+            nb::arg("indexes"));
   nb::class_<BatchReader>(module, "BatchReader").def("next", &BatchReader::Next);
   nb::class_<Scan>(module, "Scan")
       .def("schema", [](const Scan& scan) { return ExportSchema(*scan.schema()); })
       .def("explain", &Explain)
+      .def("warnings", &Scan::warnings)
       .def("batches", [](const Scan& scan) { return BatchReader{scan.ToReader()}; })
       .def("stream", [](const Scan& scan) { return ExportStream(scan.ToReader()); })
       .def("read_all", [](const Scan& scan) {

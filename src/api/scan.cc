@@ -50,6 +50,8 @@ Scan::Scan(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
 
 SchemaPtr Scan::schema() const { return plan_->schema(); }
 
+const std::vector<std::string>& Scan::warnings() const { return plan_->warnings(); }
+
 std::shared_ptr<arrow::RecordBatchReader> Scan::ToReader() const { return std::make_shared<StreamReader>(plan_); }
 
 TablePtr Scan::ToTable() const { return Unwrap(ToReader()->ToTable()); }

@@ -34,8 +34,8 @@ Scan Table::NewScan(const ScanOptions& options) const {
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
   if (!options.use_indexes) for_source[hudi::kUseIndexes] = "false";
   return Guarded([&] {
-    return Scan(
-        std::make_shared<Scan::Plan>(format_, FindSource(format_)->Open(path_, for_source, options.as_of), options));
+    return Scan(std::make_shared<Scan::Plan>(
+        IndexedTable{path_, format_, options_, FindSource(format_)->Open(path_, for_source, options.as_of)}, options));
   });
 }
 

@@ -19,6 +19,8 @@ ColumnStatistics StatisticsOf(const ScalarPtr& constant);
 class PredicateFilter final : public SplitFilter {
  public:
   explicit PredicateFilter(PredicatePtr predicate) : predicate_(std::move(predicate)) {}
+  const Predicate& predicate() const { return *predicate_; }
+
   bool MayMatch(const std::function<ColumnStatistics(const ColumnPath&)>& statistics) const override;
   ArrayPtr Values(const ColumnPath& column) const override;
 

@@ -4,10 +4,12 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "expr/arrow_expression.h"
 #include "expr/condition.h"
 #include "expr/prune.h"
 #include "expr/sql.h"
+#include "query/key_filter.h"
 #include "source/data/split_reader.h"
 
 namespace lakedex {
@@ -29,10 +31,32 @@ std::vector<int> ChooseColumns(const arrow::Schema& table, int meta_columns, con
 
 expr::PredicatePtr BindFilter(const Where& where, const arrow::Schema& table) {
   if (const auto* sql = std::get_if<std::string>(&where)) return expr::ParseSql(*sql, table);
+  if (const auto* keys = std::get_if<TablePtr>(&where)) {
+    if (!*keys) Reject("the keys to look up are a null table");
+    return KeyFilter(**keys, table);
+  }
   const auto& expression = std::get<std::shared_ptr<const arrow::compute::Expression>>(where);
   if (!expression) Reject("the filter is a null expression");
   return expr::FromArrow(*expression, table);
 }
+
+/// Keeps from the source the values that a secondary index will look up, so that it does not look them up as well.
+class ListingFilter final : public SplitFilter {
+ public:
+  ListingFilter(expr::PredicatePtr predicate, const IndexPlanner& indexes)
+      : filter_(std::move(predicate)), indexes_(indexes) {}
+
+  bool MayMatch(const std::function<ColumnStatistics(const ColumnPath&)>& statistics) const override {
+    return filter_.MayMatch(statistics);
+  }
+  ArrayPtr Values(const ColumnPath& column) const override {
+    return indexes_.Serves(column) ? nullptr : filter_.Values(column);
+  }
+
+ private:
+  expr::PredicateFilter filter_;
+  const IndexPlanner& indexes_;
+};
 
 void Prune(const expr::Predicate& filter, std::vector<std::shared_ptr<const SourceSplit>>& splits) {
   constexpr size_t kSplitsPerTask = 256;
@@ -46,9 +70,9 @@ void Prune(const expr::Predicate& filter, std::vector<std::shared_ptr<const Sour
 
 }  // namespace
 
-Scan::Plan::Plan(std::string format, std::shared_ptr<const SourceSnapshot> snapshot, const ScanOptions& options)
-    : format_(std::move(format)),
-      snapshot_(std::move(snapshot)),
+Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
+    : format_(table.format),
+      snapshot_(table.snapshot),
       request_({.table = snapshot_->schema(), .mapping = snapshot_->Mapping(), .limit = options.limit}) {
   if (options.limit.value_or(0) < 0) Reject("the limit is {}, and cannot be negative", *options.limit);
   if (std::ssize(request_.mapping) != request_.table->num_fields()) {
@@ -58,8 +82,46 @@ Scan::Plan::Plan(std::string format, std::shared_ptr<const SourceSnapshot> snaps
   schema_ = request_.OutputSchema();
   if (options.where) request_.filter = BindFilter(*options.where, *request_.table);
   if (request_.filter->is_never() || options.limit == 0) return;
-  listed_ = snapshot_->Splits(expr::PredicateFilter(request_.filter));
+  IndexPlanner indexes(table, request_, options);
+  listed_ = snapshot_->Splits(ListingFilter(request_.filter, indexes));
   if (!request_.filter->is_always()) Prune(*request_.filter, listed_.splits);
+  listed_count_ = std::ssize(listed_.splits);
+  index_plan_ = std::move(indexes).Plan(listed_.splits);
+  if (!index_plan_.parts.empty()) DropEmptySplits();
+}
+
+void Scan::Plan::DropEmptySplits() {
+  std::vector<SplitPtr> splits;
+  std::vector<SplitPart> parts;
+  for (size_t i = 0; i < listed_.splits.size(); ++i) {
+    if (!OpensFile(i) && !index_plan_.parts[i].known && !listed_.splits[i]->MayAddRows()) continue;
+    splits.push_back(std::move(listed_.splits[i]));
+    parts.push_back(std::move(index_plan_.parts[i]));
+  }
+  listed_.splits = std::move(splits);
+  index_plan_.parts = std::move(parts);
+}
+
+Explanation Scan::Plan::Describe() const {
+  Explanation result = {.format = format_,
+                        .version = snapshot_->version(),
+                        .indexes = listed_.indexes,
+                        .unused_indexes = index_plan_.unused};
+  result.indexes.insert(result.indexes.end(), index_plan_.used.begin(), index_plan_.used.end());
+  const std::string scan = fmt::format("scan {} of the table's files, skipping by statistics", listed_count_);
+  result.plan =
+      listed_.indexes.empty() ? "" : fmt::format("choose files by the {} index; ", Join(listed_.indexes, " and "));
+  result.plan_without_indexes = listed_.indexes.empty() ? scan : "scan every file that statistics leave";
+  if (index_plan_.used.empty()) {
+    result.plan += scan;
+    return result;
+  }
+  const auto whole = std::ranges::count_if(index_plan_.parts, [](const SplitPart& part) { return part.rows.is_all(); });
+  const auto opened =
+      std::ranges::count_if(index_plan_.parts, [](const SplitPart& part) { return !part.rows.empty(); });
+  result.plan += fmt::format("{}; of {} files, read rows of {} by position and scan {}", index_plan_.description,
+                             listed_count_, opened - whole, whole);
+  return result;
 }
 
 SchemaPtr VisibleSchema(const SourceSnapshot& snapshot) {

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "index/indexed_table.h"
 #include "lakedex/scan.h"
+#include "query/index_planner.h"
 #include "source/data/read_request.h"
 
 namespace lakedex {
@@ -12,21 +14,29 @@ namespace lakedex {
 /// What a scan reads: the splits of a snapshot that may hold a match, and what it wants of them.
 class Scan::Plan {
  public:
-  Plan(std::string format, std::shared_ptr<const SourceSnapshot> snapshot, const ScanOptions& options);
+  Plan(const IndexedTable& table, const ScanOptions& options);
 
-  const std::string& format() const { return format_; }
   const SourceSnapshot& snapshot() const { return *snapshot_; }
   const ReadRequest& request() const { return request_; }
   const SchemaPtr& schema() const { return schema_; }
   const std::vector<std::shared_ptr<const SourceSplit>>& splits() const { return listed_.splits; }
-  const std::vector<std::string>& indexes() const { return listed_.indexes; }
+  SplitPart PartOf(size_t split) const { return index_plan_.parts.empty() ? SplitPart() : index_plan_.parts[split]; }
+  bool OpensFile(size_t split) const { return index_plan_.parts.empty() || !index_plan_.parts[split].rows.empty(); }
+  const std::vector<std::string>& warnings() const { return index_plan_.warnings; }
+
+  /// All that can be said before running it.
+  Explanation Describe() const;
 
  private:
+  void DropEmptySplits();
+
   std::string format_;
   std::shared_ptr<const SourceSnapshot> snapshot_;
   ReadRequest request_;
   SchemaPtr schema_;
   SplitListing listed_;
+  int64_t listed_count_ = 0;  ///< Of splits, before the secondary indexes had their say.
+  IndexPlan index_plan_;
 };
 
 /// The snapshot's columns, less the meta columns.

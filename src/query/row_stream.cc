@@ -24,8 +24,8 @@ SplitReader::Task RowStream::NextTask() {
     if (SplitReader::Task task = current_ ? current_->Next() : nullptr) return task;
     current_ = nullptr;
     while (opening_.size() < window_ && next_split_ < plan_->splits().size()) {
-      opening_.emplace_back([request = request_, split = plan_->splits()[next_split_++]] {
-        return std::make_unique<SplitReader>(request, *split);
+      opening_.emplace_back([request = request_, plan = plan_, split = next_split_++] {
+        return std::make_unique<SplitReader>(request, *plan->splits()[split], plan->PartOf(split));
       });
     }
     if (opening_.empty()) return nullptr;
@@ -55,13 +55,13 @@ TablePtr RowStream::Next() {
 }
 
 Explanation Explain(const std::shared_ptr<const Scan::Plan>& plan) {
-  Explanation result = {.format = plan->format(), .version = plan->snapshot().version(), .indexes = plan->indexes()};
+  Explanation result = plan->Describe();
   RowStream stream(plan);
   while (const TablePtr rows = stream.Next()) result.rows += rows->num_rows();
   const SplitListing all = plan->snapshot().Splits(expr::PredicateFilter(expr::Predicate::Always()));
   int64_t all_bytes = 0;
   for (const auto& split : all.splits) all_bytes += split->file().size_bytes;
-  result.files_read = static_cast<int64_t>(stream.splits_begun());
+  for (size_t split = 0; split < stream.splits_begun(); ++split) result.files_read += plan->OpensFile(split) ? 1 : 0;
   result.files_skipped = std::ssize(all.splits) - result.files_read;
   result.row_groups_read = stream.counters().row_groups_read;
   result.row_groups_skipped = stream.counters().row_groups_skipped;

@@ -7,8 +7,8 @@
 #include "base/errors.h"
 #include "format/parquet/column_access.h"
 #include "source/hudi/key_footer.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/lineage.h"
+#include "source/hudi/meta_columns.h"
 
 namespace lakedex {
 namespace {
@@ -65,15 +65,16 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
 }
 
 hudi::SpliceStep DescribeSplice(const pq::File& parent, const pq::Edit& edit, pq::ChangedRows changed) {
-  hudi::SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(), edit.deleted};
+  hudi::SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(),
+                           parent.rows() - std::ssize(edit.deleted) + edit.appended->num_rows(), edit.deleted};
   for (size_t column = 0; column < changed.size(); ++column) {
-    if (!changed[column].empty()) step.changed[edit.appended->field(static_cast<int>(column))->name()] = std::move(changed[column]);
+    if (!changed[column].empty())
+      step.changed[edit.appended->field(static_cast<int>(column))->name()] = std::move(changed[column]);
   }
   return step;
 }
 
 }  // namespace
-
 
 WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
                           const FileSettings& settings) {

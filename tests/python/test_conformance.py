@@ -1,10 +1,14 @@
 """The tables in tests/data, which the real tools wrote, under the checks of support/conformance.py."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from support import conformance
+from support.indexes import KINDS
+
+DATA = Path(__file__).parents[1] / "data"
 
 # For each table, the checks that it passes.
 PASSES = {
@@ -35,3 +39,15 @@ PASSES = {
 def test_conforms(golden, name, check):
     root = golden(name)
     getattr(conformance, check)(json.loads((root / "case.json").read_text()), root)
+
+
+INDEXED = [
+    *PASSES,
+    *(file.name.split(".")[0] for kind in ("delta", "iceberg") for file in sorted(DATA.glob(f"{kind}/*.tar.gz"))),
+]
+
+
+@pytest.mark.parametrize("name", INDEXED)
+def test_conforms_with_each_kind_of_index(golden, name):
+    root = golden(name)
+    conformance.indexed(json.loads((root / "case.json").read_text()), root, KINDS)

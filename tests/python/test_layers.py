@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-LAYERS = ["lakedex", "base", "storage", "expr", "format", "source", "write_index", "query", "write", "api"]
+LAYERS = ["lakedex", "base", "storage", "expr", "format", "source", "write_index", "index", "query", "write", "api"]
 
 
 def wrong_includes(layer, text):

@@ -13,23 +13,24 @@ namespace lakedex::pq {
 namespace {
 
 /// `dictionary` is null unless `old` holds its codes.
-bool IsSameRow(const LeafRows& old, Mark at, Mark end, const Dictionary* dictionary, const LeafRows& fresh, Mark fresh_at, Mark fresh_end) {
+bool IsSameRow(const LeafRows& old, Mark at, Mark end, const Dictionary* dictionary, const LeafRows& fresh,
+               Mark fresh_at, Mark fresh_end) {
   if (end.level - at.level != fresh_end.level - fresh_at.level) return false;
   for (; at.level < end.level; ++at.level, ++fresh_at.level) {
     if (old.DefinitionAt(at.level) != fresh.DefinitionAt(fresh_at.level)) return false;
     if (!old.repetition.empty() && old.repetition[at.level] != fresh.repetition[fresh_at.level]) return false;
   }
   for (; at.value < end.value; ++at.value, ++fresh_at.value) {
-    const std::string_view value = dictionary != nullptr
-                                       ? dictionary->entries().values[old.values.As<int32_t>()[at.value]]
-                                       : old.values[at.value];
+    const std::string_view value =
+        dictionary != nullptr ? dictionary->entries().values[old.values.As<int32_t>()[at.value]] : old.values[at.value];
     if (value != fresh.values[fresh_at.value]) return false;
   }
   return true;
 }
 
 /// Appends the positions whose replacements differ from the rows that they replace, and tells whether there are any.
-bool FindChanges(const LeafRows& old, const Dictionary* dictionary, int64_t first_row, const ChunkEdit& edit, std::vector<int64_t>& changed) {
+bool FindChanges(const LeafRows& old, const Dictionary* dictionary, int64_t first_row, const ChunkEdit& edit,
+                 std::vector<int64_t>& changed) {
   const size_t before = changed.size();
   Mark old_end;
   Mark fresh_end;
@@ -67,12 +68,15 @@ LeafRows Apply(const LeafRows& old, int64_t first_row, const ChunkEdit& edit) {
 
 class ChunkSplicer {
  public:
-  ChunkSplicer(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit, const WriterOptions& options, std::vector<int64_t>& changed_rows) : parent_(parent),
+  ChunkSplicer(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit, const WriterOptions& options,
+               std::vector<int64_t>& changed_rows)
+      : parent_(parent),
         group_(group),
         leaf_(parent.layout()->leaves()[leaf]),
         stored_(group.chunks[leaf]),
         edit_(edit),
-        options_(options), changed_rows_(changed_rows),
+        options_(options),
+        changed_rows_(changed_rows),
         reader_(parent, group, leaf) {}
 
   Chunk Run() {
@@ -96,11 +100,11 @@ class ChunkSplicer {
 
  private:
   Chunk EncodeAfresh() {
- const LeafRows old = reader_.DecodeAll();
- changed_rows_.clear();
- FindChanges(old, nullptr, group_.first_row, edit_, changed_rows_);
- return BuildChunk(Apply(old, group_.first_row, edit_), options_);
-}
+    const LeafRows old = reader_.DecodeAll();
+    changed_rows_.clear();
+    FindChanges(old, nullptr, group_.first_row, edit_, changed_rows_);
+    return BuildChunk(Apply(old, group_.first_row, edit_), options_);
+  }
 
   bool DictionaryGrew() {
     const std::optional<Page>& page = reader_.dictionary_page();
@@ -129,7 +133,9 @@ class ChunkSplicer {
     const Page page = reader_.ReadPage(index);
     const LeafRows old = reader_.Decode(index, page);
     Dictionary* dictionary = UsesDictionary(page.encoding) ? &reader_.dictionary() : nullptr;
-    if (!FindChanges(old, dictionary, first_row, edit, changed_rows_) && edit.deleted.empty() && edit.appended.rows == 0) return std::nullopt;
+    if (!FindChanges(old, dictionary, first_row, edit, changed_rows_) && edit.deleted.empty() &&
+        edit.appended.rows == 0)
+      return std::nullopt;
     if (dictionary != nullptr) {
       edit.replacements = dictionary->Encode(edit.replacements);
       edit.appended = dictionary->Encode(edit.appended);
@@ -171,7 +177,7 @@ class ChunkSplicer {
   const thrift::Value& stored_;
   const ChunkEdit& edit_;
   const WriterOptions& options_;
- std::vector<int64_t>& changed_rows_;
+  std::vector<int64_t>& changed_rows_;
   ChunkReader reader_;
   Mark next_replacement_;
 };
@@ -179,7 +185,8 @@ class ChunkSplicer {
 }  // namespace
 
 Chunk SpliceChunk(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit,
-                  const WriterOptions& options, std::vector<int64_t>& changed) { return ChunkSplicer(parent, group, leaf, edit, options, changed).Run();
+                  const WriterOptions& options, std::vector<int64_t>& changed) {
+  return ChunkSplicer(parent, group, leaf, edit, options, changed).Run();
 }
 
 }  // namespace lakedex::pq

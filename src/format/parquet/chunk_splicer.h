@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "format/parquet/writer.h"
 #include <vector>
+#include "format/parquet/writer.h"
 
 namespace lakedex::pq {
 

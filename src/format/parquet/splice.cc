@@ -23,13 +23,14 @@ class RowGroupSplice {
   void WriteTo(Writer& writer, ChangedRows& changed) const {
     if (rows() == 0) return;
     std::vector<Chunk> chunks(group_.chunks.size());
- std::vector<std::vector<int64_t>> changed_by_leaf(chunks.size());
-    ParallelFor(chunks.size(),
-                [&](size_t leaf) { chunks[leaf] = SpliceLeaf(static_cast<int>(leaf), writer.options(), changed_by_leaf[leaf]); });
- for (size_t leaf = 0; leaf < chunks.size(); ++leaf) {
-   std::vector<int64_t>& rows = changed[parent_.layout()->leaves()[leaf].field];
-   rows.insert(rows.end(), changed_by_leaf[leaf].begin(), changed_by_leaf[leaf].end());
- }
+    std::vector<std::vector<int64_t>> changed_by_leaf(chunks.size());
+    ParallelFor(chunks.size(), [&](size_t leaf) {
+      chunks[leaf] = SpliceLeaf(static_cast<int>(leaf), writer.options(), changed_by_leaf[leaf]);
+    });
+    for (size_t leaf = 0; leaf < chunks.size(); ++leaf) {
+      std::vector<int64_t>& rows = changed[parent_.layout()->leaves()[leaf].field];
+      rows.insert(rows.end(), changed_by_leaf[leaf].begin(), changed_by_leaf[leaf].end());
+    }
     writer.AppendRowGroup(rows(), chunks);
   }
 
@@ -71,7 +72,7 @@ bool CanSplice(const File& parent, const Edit& edit) {
 }
 
 ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
- ChangedRows changed(parent.layout()->schema()->num_fields());
+  ChangedRows changed(parent.layout()->schema()->num_fields());
   // New rows first fill up the last row group, so that repeated inserts leave no crumbs.
   int64_t absorbed = 0;
   for (const RowGroup& group : parent.row_groups()) {
@@ -81,11 +82,11 @@ ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
     Reading(parent.name(), [&] { RowGroupSplice(parent, group, edit, absorbed).WriteTo(writer, changed); });
   }
   writer.Append(*edit.WithConstants(*edit.appended->Slice(absorbed)));
- for (std::vector<int64_t>& rows : changed) {  // A nested column has a list from each of its leaves.
-   std::ranges::sort(rows);
-   rows.erase(std::ranges::unique(rows).begin(), rows.end());
- }
- return changed;
+  for (std::vector<int64_t>& rows : changed) {  // A nested column has a list from each of its leaves.
+    std::ranges::sort(rows);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  }
+  return changed;
 }
 
 }  // namespace lakedex::pq

@@ -7,12 +7,11 @@
 
 #include "expr/evaluate.h"
 #include "source/data/read_request.h"
+#include "source/data/split_part.h"
 #include "source/data/stored_fields.h"
 #include "storage/storage.h"
 
 namespace lakedex {
-
-using IntervalRows = expr::IntervalSet<int64_t>;
 
 /// What all the blocks of one split share.
 struct SplitContext {
@@ -24,7 +23,8 @@ struct SplitContext {
 
   std::shared_ptr<const ReadRequest> request;
   SplitFile file;
-  std::map<int, ScalarPtr> partition;  ///< By column, of those that the request needs.
+  std::map<int, ScalarPtr> partition;         ///< By column, of those that the request needs.
+  IntervalRows wanted = IntervalRows::All();  ///< Positions. Other rows may be read too, where positions are unknown.
 };
 
 /// Consecutive rows of a data file, in the table's columns: the unit of work of a scan.

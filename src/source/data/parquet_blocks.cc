@@ -185,7 +185,8 @@ BlockSequence OpenParquetBlocks(std::shared_ptr<const SplitContext> split, std::
   for (size_t i = 0; i < mapped->file().row_groups().size(); ++i) {
     const pq::RowGroup& group = mapped->file().row_groups()[i];
     CheckGroup(group);
-    if (group.rows > 0 && mapped->MayMatch(group)) {
+    if (group.rows > 0 && mapped->split()->wanted.Overlaps(group.first_row, group.first_row + group.rows - 1) &&
+        mapped->MayMatch(group)) {
       wanted.push_back(i);
     } else {
       ++counters.row_groups_skipped;

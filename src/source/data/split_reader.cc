@@ -36,11 +36,34 @@ BlockSequence OpenBatchBlocks(const std::shared_ptr<const SplitContext>& split, 
   };
 }
 
+/// The block's candidates that are at wanted positions.
+IntervalRows WantedCandidates(Block& block, const IntervalRows& wanted) {
+  if (wanted.is_all() || !block.first_row()) return block.Candidates();
+  const int64_t first_row = *block.first_row();
+  const IntervalRows candidates = block.Candidates();
+  const std::vector<int64_t>& edges = wanted.edges();
+  IntervalRows rows;
+  size_t edge = (std::ranges::upper_bound(edges, first_row) - edges.begin()) / 2 * 2;
+  for (; !candidates.empty() && edge < edges.size() && edges[edge] < first_row + candidates.edges().back(); edge += 2) {
+    rows.Append(edges[edge] - first_row, edges[edge + 1] - first_row);
+  }
+  return rows & candidates;
+}
+
+TablePtr LiveKnownRows(const SplitPart& part, std::span<const int64_t> deleted) {
+  if (!part.known || deleted.empty()) return part.known;
+  std::vector<int64_t> rows;
+  for (int64_t row = 0; row < part.known->num_rows(); ++row) {
+    if (!std::ranges::binary_search(deleted, part.known_positions[row])) rows.push_back(row);
+  }
+  return TakeRows(*part.known, rows);
+}
+
 /// At most `limit` of them.
-expr::Rows LiveCandidates(Block& block, std::span<const int64_t> deleted, int64_t limit) {
+expr::Rows LiveCandidates(Block& block, const IntervalRows& wanted, std::span<const int64_t> deleted, int64_t limit) {
   if (!deleted.empty() && !block.first_row()) Fail(ErrorKind::kUnsupported, "rows of a text file cannot be deleted");
   const int64_t first_row = block.first_row().value_or(0);
-  const IntervalRows candidates = block.Candidates();
+  const IntervalRows candidates = WantedCandidates(block, wanted);
   expr::Rows rows;
   const auto add_run = [&](int64_t begin, int64_t end) {
     const int64_t count = std::clamp<int64_t>(end - begin, 0, limit - std::ssize(rows));
@@ -59,9 +82,10 @@ expr::Rows LiveCandidates(Block& block, std::span<const int64_t> deleted, int64_
   return rows;
 }
 
-TablePtr ReadBlock(Block& block, const ReadRequest& request, std::span<const int64_t> deleted) {
+TablePtr ReadBlock(Block& block, const ReadRequest& request, const IntervalRows& wanted,
+                   std::span<const int64_t> deleted) {
   const int64_t limit = request.limit.value_or(INT64_MAX);
-  expr::Rows rows = LiveCandidates(block, deleted, request.filter->is_always() ? limit : INT64_MAX);
+  expr::Rows rows = LiveCandidates(block, wanted, deleted, request.filter->is_always() ? limit : INT64_MAX);
   rows = expr::Evaluate(*request.filter, block, std::move(rows));
   rows.resize(std::min(std::ssize(rows), limit));
   const auto columns = ParallelMap(request.columns, [&](int column) {
@@ -98,10 +122,11 @@ bool MayMatch(const expr::Predicate& filter, const SourceSplit& split) {
   });
 }
 
-SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split) {
+SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split, SplitPart part) {
   const SplitFile& file = split.file();
-  context_ = std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request)});
-  if (!file.location.empty()) {
+  context_ =
+      std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request), std::move(part.rows)});
+  if (!file.location.empty() && !context_->wanted.empty()) {
     blocks_ = Reading(file.location, [&] {
       auto input = CountReads(OpenListedFile(file.location), {request->counters, &request->counters->bytes});
       return file.format == "parquet" ? OpenParquetBlocks(context_, input) : OpenBatchBlocks(context_, input);
@@ -112,19 +137,35 @@ SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const Sourc
     Reject("the source lists the deleted rows of {} out of order", file.location);
   deleted_ = std::make_shared<std::vector<int64_t>>(std::move(changes.deleted));
   added_ = std::move(changes.added);
+  known_ = LiveKnownRows(part, *deleted_);
 }
 
 SplitReader::Task SplitReader::Next() {
+  if (known_) return [rows = std::move(known_)] { return rows; };
   if (const BlockLoader load = blocks_ ? Reading(context_->file.location, [&] { return blocks_(); }) : nullptr) {
     return [load, context = context_, deleted = deleted_] {
-      return Reading(context->file.location, [&] { return ReadBlock(*load(), *context->request, *deleted); });
+      return Reading(context->file.location,
+                     [&] { return ReadBlock(*load(), *context->request, context->wanted, *deleted); });
     };
   }
   blocks_ = nullptr;
   if (!added_) return nullptr;
   return [context = context_, added = std::move(added_)] {
-    return ReadBlock(*MakeTableBlock(context, *added, 0, /*is_adapted=*/true), *context->request, {});
+    return ReadBlock(*MakeTableBlock(context, *added, 0, /*is_adapted=*/true), *context->request, IntervalRows::All(),
+                     {});
   };
+}
+
+std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequest> request,
+                                                  const SourceSplit& split) {
+  return Reading(split.file().location, [&] {
+    const auto context =
+        std::make_shared<SplitContext>(SplitContext{request, split.file(), PartitionOf(split, *request)});
+    const BlockSequence sequence = OpenParquetBlocks(context, OpenListedFile(split.file().location));
+    std::vector<std::unique_ptr<Block>> blocks;
+    while (const BlockLoader load = sequence()) blocks.push_back(load());
+    return blocks;
+  });
 }
 
 TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split) {

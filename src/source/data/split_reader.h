@@ -17,7 +17,9 @@ class SplitReader {
   using Task = std::function<TablePtr()>;
 
   /// Opens the file and reads what changes its rows.
-  SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
+  SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split, SplitPart part = {});
+
+  const std::vector<int64_t>& deleted() const { return *deleted_; }
 
   /// Null after the last.
   Task Next();
@@ -27,7 +29,11 @@ class SplitReader {
   BlockSequence blocks_;
   std::shared_ptr<const std::vector<int64_t>> deleted_;
   TablePtr added_;
+  TablePtr known_;
 };
+
+/// The row groups of a Parquet split that statistics do not rule out, for a caller that reads them in its own way.
+std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
 
 /// All the rows of a split at once, for files that describe a table rather than hold its data.
 TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);

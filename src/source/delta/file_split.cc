@@ -93,6 +93,8 @@ class FileSplit final : public SourceSplit {
 
   std::string Fingerprint() const override { return fmt::format("{}@{}", add_.size_bytes, add_.modified_millis); }
 
+  bool MayAddRows() const override { return false; }
+
   ScalarPtr PartitionValue(int column) const override {
     if (!schema_.partition_columns.contains(column)) return nullptr;
     const arrow::Field& field = *schema_.arrow->field(column);

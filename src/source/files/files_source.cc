@@ -62,6 +62,8 @@ class FileSplit final : public SourceSplit {
     return fmt::format("{}@{}", file().size_bytes, modified_.time_since_epoch().count());
   }
 
+  bool MayAddRows() const override { return false; }
+
   ScalarPtr PartitionValue(int column) const override {
     const arrow::Field& field = *schema_->field(column);
     const auto found = std::ranges::find(folders_, field.name(), &FolderValues::value_type::first);

@@ -61,6 +61,8 @@ class SliceSplit final : public SourceSplit {
     return partition_.contains(column) ? partition_.at(column) : nullptr;
   }
 
+  bool MayAddRows() const override { return !slice_.logs.empty(); }
+
   RowChanges ReadChanges(const SchemaPtr& columns) const override {
     if (slice_.logs.empty()) return {};
     std::optional<pq::File> base;

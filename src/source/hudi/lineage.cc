@@ -18,12 +18,14 @@ constexpr size_t kMaxSteps = 256;
 
 void PutPositions(std::string& out, const std::vector<int64_t>& positions) {
   PutVarint(out, positions.size());
-  for (int64_t previous = 0; const int64_t position : positions) PutVarint(out, position - std::exchange(previous, position));
+  for (int64_t previous = 0; const int64_t position : positions)
+    PutVarint(out, position - std::exchange(previous, position));
 }
 
 std::vector<int64_t> ReadPositions(ByteReader& in) {
   std::vector<int64_t> positions;
-  for (uint64_t count = in.Varint(), position = 0; count > 0; --count) positions.push_back(static_cast<int64_t>(position += in.Varint()));
+  for (uint64_t count = in.Varint(), position = 0; count > 0; --count)
+    positions.push_back(static_cast<int64_t>(position += in.Varint()));
   return positions;
 }
 
@@ -35,6 +37,7 @@ std::string Encode(const SpliceStep& step) {
   avro::PutString(out, step.parent);
   PutZigZag(out, step.parent_bytes);
   PutZigZag(out, step.parent_rows);
+  PutZigZag(out, step.rows);
   PutPositions(out, step.deleted);
   for (const auto& [positions, columns] : sharing) {
     PutPositions(out, positions);
@@ -46,7 +49,7 @@ std::string Encode(const SpliceStep& step) {
 
 SpliceStep Decode(std::string_view bytes) {
   ByteReader in(bytes);
-  SpliceStep step = {std::string(avro::ReadString(in)), in.ZigZag(), in.ZigZag(), ReadPositions(in)};
+  SpliceStep step = {std::string(avro::ReadString(in)), in.ZigZag(), in.ZigZag(), in.ZigZag(), ReadPositions(in)};
   while (!in.done()) {
     const std::vector<int64_t> positions = ReadPositions(in);
     for (uint64_t count = in.Varint(); count > 0; --count) step.changed.emplace(avro::ReadString(in), positions);
@@ -73,9 +76,10 @@ std::vector<std::string> EncodedSteps(const pq::KeyValues& footer, std::string_v
 
 }  // namespace
 
-std::vector<SpliceStep> ReadLineage(const pq::KeyValues& footer, std::string_view file_name) {
+std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std::string_view file_name) {
   std::vector<SpliceStep> steps;
-  for (const std::string& step : EncodedSteps(footer, file_name)) steps.push_back(Decode(step));
+  for (const std::string& step : EncodedSteps(pq::File(file, std::string(file_name)).key_values(), file_name))
+    steps.push_back(Decode(step));
   return steps;
 }
 

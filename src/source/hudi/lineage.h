@@ -17,12 +17,13 @@ struct SpliceStep {
   std::string parent;  ///< A file name; the folder is the same.
   int64_t parent_bytes = 0;
   int64_t parent_rows = 0;
+  int64_t rows = 0;  ///< Of the result.
   std::vector<int64_t> deleted;
   std::map<std::string, std::vector<int64_t>> changed;  ///< By top-level column; none is empty.
 };
 
 /// Oldest first. Empty if the footer has none for this very file, or one that we cannot read.
-std::vector<SpliceStep> ReadLineage(const pq::KeyValues& footer, std::string_view file_name);
+std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std::string_view file_name);
 
 /// Turns a copy of the parent's footer into that of the file called `name`. The oldest steps go when they grow large.
 void ExtendLineage(pq::KeyValues& footer, std::string_view name, const SpliceStep& step);

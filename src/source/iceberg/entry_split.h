@@ -12,6 +12,8 @@ class EntrySplit : public SourceSplit {
       : SourceSplit(entry.File(table)), schema_(schema), entry_(std::move(entry)) {}
 
   const Entry& entry() const { return entry_; }
+  bool MayAddRows() const override { return false; }
+
   ScalarPtr PartitionValue(int column) const override;
   ColumnStatistics Statistics(const ColumnPath& column) const override;
 

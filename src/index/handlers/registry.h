@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lakedex/index_handler.h"
+
+namespace lakedex {
+
+/// Throws, listing the known kinds, if there is no such handler.
+std::shared_ptr<const IndexHandler> FindIndexHandler(const std::string& kind);
+
+std::shared_ptr<const IndexHandler> MakeZOrderHandler();
+std::shared_ptr<const IndexHandler> MakeSkippingHandler();
+
+}  // namespace lakedex

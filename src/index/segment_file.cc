@@ -1,0 +1,137 @@
+#include "index/segment_file.h"
+
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/properties.h>
+#include <xxhash.h>
+
+#include <utility>
+
+#include "base/errors.h"
+#include "base/random.h"
+#include "format/parquet/file.h"
+#include "source/data/split_reader.h"
+#include "source/data/stored_fields.h"
+
+namespace lakedex {
+namespace {
+
+class StorageStream final : public arrow::io::OutputStream {
+ public:
+  explicit StorageStream(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+
+  arrow::Status Write(const void* data, int64_t bytes) override {
+    const std::string_view piece(static_cast<const char*>(data), bytes);
+    size_ += bytes;
+    return Guard([&] { file_->Write({&piece, 1}); });
+  }
+  arrow::Status Close() override {
+    return Guard([&] { std::exchange(file_, nullptr)->Close(); });
+  }
+  arrow::Result<int64_t> Tell() const override { return size_; }
+  bool closed() const override { return !file_; }
+
+ private:
+  template <typename Function>
+  static arrow::Status Guard(const Function& function) {
+    try {
+      function();
+    } catch (const Error& error) {
+      return ToStatus(error);
+    }
+    return arrow::Status::OK();
+  }
+
+  std::unique_ptr<OutputFile> file_;
+  int64_t size_ = 0;
+};
+
+/// Arrow's writer rather than ours, since an index may hold any type that any source has.
+void Encode(const std::shared_ptr<arrow::io::OutputStream>& out, const SchemaPtr& schema, const RowSource& entries) {
+  parquet::WriterProperties::Builder properties;
+  properties.disable_dictionary()
+      ->compression(arrow::Compression::SNAPPY)
+      ->enable_page_checksum()
+      ->enable_write_page_index();
+  properties.max_rows_per_page(kSegmentPageRows)->max_row_group_length(kSegmentGroupRows);
+  properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+      ->disable_statistics(schema->fields().back()->name());
+  const auto arrow_properties = parquet::ArrowWriterProperties::Builder().set_use_threads(true)->build();
+  const auto writer = Unwrap(parquet::arrow::FileWriter::Open(*schema, arrow::default_memory_pool(), out,
+                                                              properties.build(), arrow_properties),
+                             ErrorKind::kUnsupported);
+  while (const TablePtr rows = entries()) {
+    for (const auto& batch : Unwrap(arrow::TableBatchReader(*rows).ToRecordBatches()))
+      Check(writer->WriteRecordBatch(*batch));
+  }
+  Check(writer->Close());
+}
+
+uint64_t TailChecksum(InputFile& file, const Segment& segment) {
+  const BufferPtr tail = ReadRange(file, segment.size_bytes - segment.tail_bytes, segment.tail_bytes);
+  return XXH3_64bits(tail->data(), tail->size());
+}
+
+std::shared_ptr<ReadRequest> RequestFor(const SchemaPtr& schema) {
+  return ReadRequest::ForAll(schema, MappingByName(schema->fields()));
+}
+
+SourceSplit VerifiedSplit(const Storage& folder, const Segment& segment) {
+  VerifySegment(folder, segment);
+  return SourceSplit({.location = folder.Locate(segment.name), .size_bytes = segment.size_bytes});
+}
+
+}  // namespace
+
+Segment WriteSegment(Storage& folder, const SchemaPtr& schema, const RowSource& entries) {
+  // Not ".parquet", which other engines' globs would take for the table's rows.
+  Segment segment = {.name = RandomUuid() + ".segment"};
+  try {
+    const auto out = std::make_shared<StorageStream>(folder.Create(segment.name));
+    Encode(out, schema, entries);
+    segment.size_bytes = Unwrap(out->Tell());
+    if (!out->closed()) Check(out->Close());
+    folder.Sync({&segment.name, 1});
+  } catch (...) {
+    folder.Delete(segment.name);
+    throw;
+  }
+  const pq::File file(folder, segment.name);
+  const pq::ByteRange last =
+      file.row_groups().empty() ? pq::ByteRange() : pq::RangeOf(file.row_groups().back().chunks.back());
+  segment.tail_bytes = segment.size_bytes - last.offset - last.length;
+  segment.tail_checksum = TailChecksum(file.input(), segment);
+  return segment;
+}
+
+int64_t MeasureSegment(const SchemaPtr& schema, const RowSource& entries) {
+  const auto out = std::make_shared<arrow::io::MockOutputStream>();
+  Encode(out, schema, entries);
+  return out->GetExtentBytesWritten();
+}
+
+void VerifySegment(const Storage& folder, const Segment& segment) {
+  Reading(folder.Locate(segment.name), [&] {
+    const std::shared_ptr<InputFile> file = folder.Open(segment.name);
+    if (Unwrap(file->GetSize()) != segment.size_bytes || TailChecksum(*file, segment) != segment.tail_checksum)
+      Fail(ErrorKind::kCorrupt, "it does not match its checksum");
+  });
+}
+
+std::vector<std::unique_ptr<Block>> OpenSegment(const Storage& folder, const Segment& segment, const SchemaPtr& schema,
+                                                const expr::PredicatePtr& filter, std::vector<int> columns) {
+  const std::shared_ptr<ReadRequest> request = RequestFor(schema);
+  request->filter = filter;
+  request->columns = std::move(columns);
+  return OpenRowGroups(request, VerifiedSplit(folder, segment));
+}
+
+RowSource ReadSegment(const Storage& folder, const Segment& segment, const SchemaPtr& schema) {
+  return [reader = std::make_shared<SplitReader>(RequestFor(schema), VerifiedSplit(folder, segment))] {
+    const SplitReader::Task task = reader->Next();
+    return task ? task() : nullptr;
+  };
+}
+
+}  // namespace lakedex

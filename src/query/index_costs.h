@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+/// Rough costs in nanoseconds of one core, as measured on the benchmark's table. They choose a plan, never an answer.
+namespace lakedex::cost {
+
+/// So little that trying is cheaper than guessing.
+inline constexpr double kNegligible = 200e3;
+/// An index must promise this many times its cost, since estimates err.
+inline constexpr double kMargin = 2;
+/// An index that leaves a larger share of the rows is not used.
+inline constexpr double kMaxShare = 0.25;
+/// What an index finds is held in memory.
+inline constexpr double kMaxHits = 4e6;
+
+inline constexpr double kDataPageRows = 8192;
+
+/// The share of a table's pages that hold one of `hits` scattered rows.
+inline double PagesHit(double hits, double rows) { return 1 - std::exp(-hits * kDataPageRows / std::max(rows, 1.0)); }
+
+/// Decoding and testing the filter's columns.
+inline double OfFilter(double rows) { return 5 * rows; }
+/// Reading columns at the rows that passed.
+inline double OfFetch(double hits, double rows, double columns) { return 2 * rows * columns * PagesHit(hits, rows); }
+/// Testing an index's entries, then placing those that pass and taking their values.
+inline double OfProbe(double candidates, double hits, double taken_columns) {
+  return 4 * candidates + hits * (25 + 6 * taken_columns);
+}
+
+}  // namespace lakedex::cost

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "index/probe.h"
+#include "lakedex/scan.h"
+#include "source/data/read_request.h"
+
+namespace lakedex {
+
+/// What the secondary indexes did for a scan.
+struct IndexPlan {
+  std::vector<SplitPart> parts;  ///< One for each split, or none.
+  std::vector<std::string> used;
+  std::string description;
+  std::map<std::string, std::string> unused;  ///< Why not, by name.
+  std::vector<std::string> warnings;
+};
+
+/// Chooses among a table's indexes by cost, and searches them. It does so before the scan starts, so that one which
+/// proves damaged can be left out.
+class IndexPlanner {
+ public:
+  /// Throws if an index that `options` ask for does not exist.
+  IndexPlanner(const IndexedTable& table, const ReadRequest& request, const ScanOptions& options);
+
+  /// Whether an index is sorted by this column, so that asking the table's own indexes about it would be a waste.
+  bool Serves(const ColumnPath& column) const;
+
+  IndexPlan Plan(const std::vector<SplitPtr>& splits) &&;
+
+ private:
+  /// One probe; or the rows that all of the terms find, or any of them.
+  struct Access {
+    std::shared_ptr<Probe> probe;
+    std::vector<Access> terms;
+    bool is_union = false;
+    double cost = 0;
+    double hits = 0;
+  };
+  struct Damage;
+
+  void Load(const Storage& home, const std::string& name, const ScanOptions& options);
+  void Search();
+  Access NewProbe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<std::vector<int>> taken) const;
+  bool Pays(const Access& access, double gain);
+  std::optional<Access> PlanAnswer();
+  std::optional<Access> PlanLocate(const expr::PredicatePtr& filter);
+  std::optional<Access> PlanUnion(const expr::Predicate& any);
+  std::optional<Access> PlanIntersection(std::vector<Access> options);
+  std::vector<SplitPart> Run(const Access& access, std::vector<std::string>& used, std::string& description) const;
+  bool Adopt(const Access& access);
+  double UnprunedShare();
+
+  const IndexedTable& table_;
+  const ReadRequest& request_;
+  bool is_forced_;
+  std::list<BoundIndex> indexes_;
+  std::vector<SplitPtr> splits_;
+  double rows_ = 0;  ///< In the splits that the best-covering index covers.
+  std::optional<double> unpruned_share_;
+  IndexPlan plan_;
+};
+
+}  // namespace lakedex

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "index/indexed_table.h"
+#include "index/run_merge.h"
+
+namespace lakedex {
+
+struct SortedRows {
+  SchemaPtr schema;  ///< The columns of an index, indexed ones first.
+  RowSource next;
+};
+
+/// The table's rows in the order of `columns`, from a covering index that starts with them. Only rows that have changed
+/// since its refresh are sorted here. Throws if the table has no such index.
+SortedRows ReadSorted(const IndexedTable& table, const std::vector<std::string>& columns);
+
+}  // namespace lakedex
