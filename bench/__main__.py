@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import scans, workload, writes
+from bench import lookups, scans, tpch, workload, writes
 from bench.measure import Settings, in_new_process
 
 SUITES = {
@@ -13,6 +13,8 @@ SUITES = {
     "indexes": writes.run_indexes,
     "scans": scans.run_scans,
     "opening": scans.run_opening,
+    "lookups": lookups.run_lookups,
+    "tpch": tpch.run_tpch,
 }
 
 
