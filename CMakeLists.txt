@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(lakedex VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAKEDEX_TESTS "Build the C++ tests and the examples, and treat warnings as errors" OFF)
-option(LAKEDEX_PYTHON "Build the native module of the Python package" ${SKBUILD})
+option(LAKEDEX_PYTHON "Build the native module of the Python package" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

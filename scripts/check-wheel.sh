@@ -5,9 +5,9 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# With the headers and flags of `make build`, ccache supplies every object file.
-.venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir "$scratch" \
-  -Cbuild-dir=build/wheel -Ccmake.define.LAKEDEX_TESTS=ON .
+# With the compiler, headers and flags of `make build`, ccache supplies every object file.
+CXX=${CXX:-c++} .venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir "$scratch" \
+  --config-settings build-dir=build/wheel --config-settings cmake.define.LAKEDEX_TESTS=ON .
 .venv/bin/python -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install --quiet --disable-pip-version-check "$scratch"/lakedex-*.whl
 
