@@ -37,7 +37,7 @@ def compare(settings: Settings) -> list[dict[str, str]]:
         lakedex.open(data / f"{table}.parquet").create_index(f"i{number}", columns, include, kind)
 
     def answer(connection: duckdb.DuckDBPyConnection, query: str) -> list[tuple[object, ...]]:
-        return connection.sql(query).fetchall()
+        return list(connection.sql(query).fetchall())
 
     rows = []
     for number, query in enumerate(load_queries(), 1):

@@ -135,7 +135,8 @@ class CheckReport:
 
 
 def to_check_report(fields: dict[str, Any]) -> CheckReport:
-    return CheckReport(**fields | {"problems": [Problem(**problem) for problem in fields["problems"]]})
+    nested: dict[str, Any] = {"problems": [Problem(**problem) for problem in fields["problems"]]}
+    return CheckReport(**fields | nested)
 
 
 def to_commit(fields: dict[str, Any]) -> Commit:

@@ -156,7 +156,7 @@ class Table(Indexes, Dataset):
             raise Error(f"keys must be an Arrow table or stream, not {type(keys).__name__}")
         return self._scan(columns, keys.__arrow_c_stream__(), as_of, use_indexes)
 
-    def join(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.Table:  # type: ignore[override]
+    def join(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.Table:
         """An inner join that merges a covering index of each table on the join columns, and gives their columns."""
         if not isinstance(other, Table):
             raise Error(f"can only join another lakedex table, not {type(other).__name__}. For Arrow keys, use lookup.")
