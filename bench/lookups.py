@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import lakedex
-from bench import workload
 from bench.measure import Settings, folder_bytes, in_new_process, print_table, timed
 from bench.writers import make_writer
 
@@ -36,6 +35,10 @@ def selective_queries(data: Path) -> dict[str, list[str]]:
     return {name: [form(i) for i in range(RUNS)] for name, form in forms.items()}
 
 
+def digest(rows: pa.Table) -> object:
+    return duckdb.from_arrow(rows).aggregate(f"count(*), sum(hash({', '.join(SELECTED)}))").fetchall()
+
+
 def time_queries(read: Reader, queries: dict[str, list[str]]) -> Timings:
     timings: Timings = {}
     for name, filters in queries.items():
@@ -44,7 +47,7 @@ def time_queries(read: Reader, queries: dict[str, list[str]]) -> Timings:
             start = time.perf_counter()
             results.append(read(where))
             seconds.append(time.perf_counter() - start)
-        timings[name] = (statistics.median(seconds), [workload.digest(rows) for rows in results])
+        timings[name] = (statistics.median(seconds), [digest(rows) for rows in results])
     return timings
 
 

@@ -37,6 +37,9 @@ class Glance final : public expr::RowBlock {
   ColumnPtr Read(const expr::Column& column, std::span<const int32_t> rows) override {
     return block_.Read(column, rows);
   }
+  expr::Rows Select(const expr::Predicate& leaf, std::span<const int32_t> rows) override {
+    return SelectByReading(leaf, rows);
+  }
 
  private:
   Block& block_;

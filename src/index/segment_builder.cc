@@ -47,7 +47,7 @@ SegmentBuilder::~SegmentBuilder() {
 }
 
 void SegmentBuilder::Add(const TablePtr& entries) {
-  if (held_bytes_ > run_bytes_) runs_.push_back(WriteSegment(folder_, layout_.entry_schema, SortHeld()));
+  if (held_bytes_ > run_bytes_) runs_.push_back(WriteSegment(folder_, layout_, SortHeld()));
   held_.push_back(entries);
   held_bytes_ += kCopies * Unwrap(arrow::util::ReferencedBufferSize(*entries)) + kSortBytesPerRow * entries->num_rows();
 }
@@ -64,7 +64,7 @@ RowSource SegmentBuilder::SortHeld() {
 Segment SegmentBuilder::Finish(std::vector<CoveredFile> files) {
   std::vector<RowSource> runs = {SortHeld()};
   for (const Segment& run : runs_) runs.push_back(ReadSegment(folder_, run, layout_.entry_schema));
-  Segment segment = WriteSegment(folder_, layout_.entry_schema, MergeRuns(std::move(runs), order_));
+  Segment segment = WriteSegment(folder_, layout_, MergeRuns(std::move(runs), order_));
   segment.signature = layout_.signature;
   segment.files = std::move(files);
   return segment;

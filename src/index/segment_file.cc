@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "base/random.h"
 #include "format/parquet/file.h"
 #include "source/data/split_reader.h"
@@ -47,23 +48,37 @@ class StorageStream final : public arrow::io::OutputStream {
   int64_t size_ = 0;
 };
 
-/// Arrow's writer rather than ours, since an index may hold any type that any source has.
-void Encode(const std::shared_ptr<arrow::io::OutputStream>& out, const SchemaPtr& schema, const RowSource& entries) {
+/// Only the indexed columns are in any order, so the others' bounds would skip nothing and their numbers hardly
+/// compress.
+std::shared_ptr<parquet::WriterProperties> PropertiesFor(const IndexLayout& layout) {
   parquet::WriterProperties::Builder properties;
   properties.disable_dictionary()
       ->compression(arrow::Compression::SNAPPY)
       ->enable_page_checksum()
       ->enable_write_page_index();
   properties.max_rows_per_page(kSegmentPageRows)->max_row_group_length(kSegmentGroupRows);
-  properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-      ->disable_statistics(schema->fields().back()->name());
-  const auto arrow_properties = parquet::ArrowWriterProperties::Builder().set_use_threads(true)->build();
-  const auto writer = Unwrap(parquet::arrow::FileWriter::Open(*schema, arrow::default_memory_pool(), out,
-                                                              properties.build(), arrow_properties),
-                             ErrorKind::kUnsupported);
-  while (const TablePtr rows = entries()) {
+  properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None)->disable_statistics();
+  for (int column = 0; const FieldPtr& field : layout.entry_schema->fields()) {
+    if (layout.keeps_rows() && column++ < layout.indexed_count) {
+      properties.enable_statistics(field->name());
+    } else if (arrow::is_primitive(field->type()->id())) {
+      properties.compression(field->name(), arrow::Compression::UNCOMPRESSED);
+    }
+  }
+  return properties.build();
+}
+
+/// Arrow's writer rather than ours, since an index may hold any type that any source has.
+void Encode(const std::shared_ptr<arrow::io::OutputStream>& out, const IndexLayout& layout, const RowSource& entries) {
+  const auto writer = Unwrap(
+      parquet::arrow::FileWriter::Open(*layout.entry_schema, arrow::default_memory_pool(), out, PropertiesFor(layout)),
+      ErrorKind::kUnsupported);
+  for (TablePtr next = entries(); next;) {
+    const TablePtr rows = next;
+    BackgroundTask read_ahead([&] { next = entries(); });
     for (const auto& batch : Unwrap(arrow::TableBatchReader(*rows).ToRecordBatches()))
       Check(writer->WriteRecordBatch(*batch));
+    read_ahead.Wait();
   }
   Check(writer->Close());
 }
@@ -84,12 +99,12 @@ SourceSplit VerifiedSplit(const Storage& folder, const Segment& segment) {
 
 }  // namespace
 
-Segment WriteSegment(Storage& folder, const SchemaPtr& schema, const RowSource& entries) {
+Segment WriteSegment(Storage& folder, const IndexLayout& layout, const RowSource& entries) {
   // Not ".parquet", which other engines' globs would take for the table's rows.
   Segment segment = {.name = RandomUuid() + ".segment"};
   try {
     const auto out = std::make_shared<StorageStream>(folder.Create(segment.name));
-    Encode(out, schema, entries);
+    Encode(out, layout, entries);
     segment.size_bytes = Unwrap(out->Tell());
     if (!out->closed()) Check(out->Close());
     folder.Sync({&segment.name, 1});
@@ -105,9 +120,9 @@ Segment WriteSegment(Storage& folder, const SchemaPtr& schema, const RowSource& 
   return segment;
 }
 
-int64_t MeasureSegment(const SchemaPtr& schema, const RowSource& entries) {
+int64_t MeasureSegment(const IndexLayout& layout, const RowSource& entries) {
   const auto out = std::make_shared<arrow::io::MockOutputStream>();
-  Encode(out, schema, entries);
+  Encode(out, layout, entries);
   return out->GetExtentBytesWritten();
 }
 

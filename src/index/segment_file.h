@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "index/index_layout.h"
 #include "index/index_log.h"
 #include "index/run_merge.h"
 #include "source/data/block.h"
@@ -16,9 +17,9 @@ inline constexpr int64_t kSegmentPageRows = 1024;
 inline constexpr int64_t kSegmentGroupRows = 128 << 10;
 
 /// Writes a new file in `folder`, and syncs it. The result lacks its signature and files.
-Segment WriteSegment(Storage& folder, const SchemaPtr& schema, const RowSource& entries);
+Segment WriteSegment(Storage& folder, const IndexLayout& layout, const RowSource& entries);
 /// How large that file would be.
-int64_t MeasureSegment(const SchemaPtr& schema, const RowSource& entries);
+int64_t MeasureSegment(const IndexLayout& layout, const RowSource& entries);
 
 /// Throws if the file is missing, or its tail is not what was written.
 void VerifySegment(const Storage& folder, const Segment& segment);

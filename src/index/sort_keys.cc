@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <array>
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -62,8 +63,6 @@ ArrayPtr KeysOf(const arrow::RecordBatch& batch) {
 class Sorter {
  public:
   struct Item {
-    auto operator<=>(const Item&) const = default;
-
     uint64_t word = 0;  ///< The seven bytes, then how many the key has left, up to eight.
     int64_t row = 0;
   };
@@ -94,8 +93,28 @@ class Sorter {
     return __builtin_bswap64(word) | std::min(rest.size(), kWordBytes + 1);
   }
 
+  /// Stable. A pass for each byte in which the words differ, which in a bucket is few.
+  static void SortByWord(std::span<Item> items) {
+    constexpr size_t kFewItems = 100;
+    if (items.size() < kFewItems) {
+      std::ranges::sort(items, {}, [](const Item& item) { return std::pair(item.word, item.row); });
+      return;
+    }
+    uint64_t differing = 0;
+    for (const Item& item : items) differing |= item.word ^ items[0].word;
+    std::vector<Item> before;
+    for (int shift = 0; shift < 64; shift += 8) {
+      if ((differing >> shift & 0xff) == 0) continue;
+      before.assign(items.begin(), items.end());
+      std::array<size_t, 257> next{};
+      for (const Item& item : before) ++next[(item.word >> shift & 0xff) + 1];
+      std::partial_sum(next.begin(), next.end(), next.begin());
+      for (const Item& item : before) items[next[item.word >> shift & 0xff]++] = item;
+    }
+  }
+
   void SortLoaded(std::span<Item> items, size_t depth) const {
-    std::ranges::sort(items, std::less());
+    SortByWord(items);
     for (size_t begin = 0, end = 0; begin < items.size(); begin = end) {
       while (end < items.size() && items[end].word == items[begin].word) ++end;
       if (end - begin > 1 && (items[begin].word & 0xff) > kWordBytes)

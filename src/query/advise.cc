@@ -61,8 +61,7 @@ int64_t EstimateBytes(const IndexedTable& table, const IndexDefinition& definiti
     first_rows.columns->push_back(table.snapshot->schema()->field(column)->name());
   const TablePtr sample = MakeEntries(
       layout, *PickIndexColumns(layout, *RowStream(std::make_shared<Scan::Plan>(table, first_rows)).Next()), 0);
-  const int64_t bytes =
-      MeasureSegment(layout.entry_schema, SortRows(*sample, EntryOrder(layout, *sample), kSegmentGroupRows));
+  const int64_t bytes = MeasureSegment(layout, SortRows(*sample, EntryOrder(layout, *sample), kSegmentGroupRows));
   return static_cast<int64_t>(static_cast<double>(bytes) * rows / static_cast<double>(sample->num_rows()));
 }
 
