@@ -13,8 +13,8 @@
 /// A segment is a Parquet file with small pages, a page index and checksums, and no dictionaries.
 namespace lakedex {
 
-inline constexpr int64_t kSegmentPageRows = 1024;
-inline constexpr int64_t kSegmentGroupRows = 128 << 10;
+inline constexpr int64_t kSegmentPageRows = 2048;
+inline constexpr int64_t kSegmentGroupRows = 256 << 10;
 
 /// Writes a new file in `folder`, and syncs it. The result lacks its signature and files.
 Segment WriteSegment(Storage& folder, const IndexLayout& layout, const RowSource& entries);

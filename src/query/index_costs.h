@@ -20,6 +20,8 @@ inline constexpr double kDataPageRows = 8192;
 /// The share of a table's pages that hold one of `hits` scattered rows.
 inline double PagesHit(double hits, double rows) { return 1 - std::exp(-hits * kDataPageRows / std::max(rows, 1.0)); }
 
+/// Opening files, however little of them is read. A Hudi footer holds a bloom filter of all the file's keys.
+inline double OfOpening(double files, double rows, bool is_hudi) { return 100e3 * files + (is_hudi ? 2 * rows : 0); }
 /// Decoding and testing the filter's columns.
 inline double OfFilter(double rows) { return 5 * rows; }
 /// Reading columns at the rows that passed.

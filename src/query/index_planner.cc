@@ -156,12 +156,13 @@ double IndexPlanner::UnprunedShare() {
   return unpruned_share_.emplace(rows > 0 ? candidates / rows : 1);
 }
 
-bool IndexPlanner::Pays(const Access& access, double gain) {
+bool IndexPlanner::Pays(const Access& access, double gain, double sure_gain) {
   if (is_forced_ || access.cost < cost::kNegligible) return true;
   if (request_.limit) gain *= std::min(1.0, static_cast<double>(*request_.limit) / std::max(access.hits, 1.0));
   if (access.hits > std::min(rows_ * cost::kMaxShare, cost::kMaxHits) || access.cost * cost::kMargin > gain)
     return false;
-  return access.cost < gain / 20 || access.cost * cost::kMargin < gain * UnprunedShare();
+  return access.cost * cost::kMargin < sure_gain || access.cost < gain / 20 ||
+         access.cost * cost::kMargin < gain * UnprunedShare();
 }
 
 std::optional<IndexPlanner::Access> IndexPlanner::PlanAnswer() {
@@ -177,7 +178,8 @@ std::optional<IndexPlanner::Access> IndexPlanner::PlanAnswer() {
     const double gain = cost::OfFilter(rows) + cost::OfFetch(access.hits, rows, static_cast<double>(taken->size()));
     plan_.unused[index.state.name] = kScanIsCheaper;
     const double whole_cost = access.cost + cost::OfFilter(rows_ - rows);
-    if (!Pays(access, gain) || (best && whole_cost >= best_cost)) continue;
+    const double opening = cost::OfOpening(static_cast<double>(splits_.size()), rows, table_.format == "hudi");
+    if (!Pays(access, gain, opening) || (best && whole_cost >= best_cost)) continue;
     best_cost = whole_cost;
     best = std::move(access);
   }

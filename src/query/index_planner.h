@@ -49,7 +49,8 @@ class IndexPlanner {
   void Load(const Storage& home, const std::string& name, const ScanOptions& options);
   void Search();
   Access NewProbe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<std::vector<int>> taken) const;
-  bool Pays(const Access& access, double gain);
+  /// `sure_gain` stands even where the scan would skip by its own statistics.
+  bool Pays(const Access& access, double gain, double sure_gain = 0);
   std::optional<Access> PlanAnswer();
   std::optional<Access> PlanLocate(const expr::PredicatePtr& filter);
   std::optional<Access> PlanUnion(const expr::Predicate& any);

@@ -206,11 +206,11 @@ def test_join_merges_two_indexes_and_patches_their_changes(tmp_path, on):
 
 
 def test_join_with_a_key_that_spans_batches(tmp_path):
-    left = files(tmp_path / "left", pa.table({"k": [1] * 3 + [2] * 140_000 + [3] * 3}))
+    left = files(tmp_path / "left", pa.table({"k": [1] * 3 + [2] * 270_000 + [3] * 3}))
     right = files(tmp_path / "right", pa.table({"other": pa.array([0, 2, 2, 3], pa.int32())}))
     left.create_index("i", "k")
     right.create_index("i", "other")
-    assert len(left.join(right, "k", "other")) == len(right.join(left, "other", "k")) == 280_003
+    assert len(left.join(right, "k", "other")) == len(right.join(left, "other", "k")) == 540_003
 
 
 def test_advice_can_be_taken(path):
