@@ -42,7 +42,7 @@ struct ServiceResult {
   int64_t files_deleted = 0;
 };
 
-/// A completed action on the timeline.
+/// A completed Hudi action, a Delta commit or an Iceberg snapshot.
 struct HistoryEntry {
   std::string instant;
   std::string completed_at;

@@ -24,7 +24,7 @@ struct WriteOptions {
   Options options;
 };
 
-/// A Hudi instant such as "20260102030405678", a date and time in the timeline's zone, or a point in time.
+/// A Hudi instant, a Delta version, an Iceberg snapshot id, tag or branch; or a point in time, which may be text.
 using Version = std::variant<std::string, std::chrono::system_clock::time_point>;
 
 }  // namespace lakedex
