@@ -115,7 +115,16 @@ std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, 
   if (tasks.empty() && (table.schema() || settings_.operation == Operation::kDelete)) return {};
   locked.Store();
   choice_.Store(table.storage());
-  WriteAndCommit(table, tasks, *index, commit, clock);
+  try {
+    WriteAndCommit(table, tasks, *index, commit, clock);
+  } catch (const Error& error) {
+    // An index may refuse the table's keys only now, and the table must not be left bound to it.
+    if (error.kind() != ErrorKind::kInvalidArgument) throw;
+    choice_.Withdraw(table.storage());
+    locked.Refresh();
+    locked.Recover();
+    throw;
+  }
   return {};
 }
 

@@ -99,8 +99,14 @@ IndexChoice::IndexChoice(const hudi::Snapshot& table, const Options& options) : 
   }
 }
 
-void IndexChoice::Store(Storage& table) const {
+void IndexChoice::Withdraw(Storage& table) const {
   if (to_store_.empty()) return;
+  replaced_ ? table.Put(kPath, *replaced_) : table.Delete(kPath);
+}
+
+void IndexChoice::Store(Storage& table) {
+  if (to_store_.empty()) return;
+  if (table.Exists(kPath)) replaced_ = table.Read(kPath);
   Options properties = to_store_;
   properties[kFormatVersion] = "1";
   table.Put(kPath, hudi::FormatProperties(properties));

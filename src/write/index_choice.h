@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <optional>
 #include "lakedex/options.h"
 #include "source/hudi/snapshot.h"
 
@@ -22,12 +23,15 @@ class IndexChoice {
   bool is_settled() const { return is_settled_; }
 
   /// Does nothing if there is nothing new to store.
-  void Store(Storage& table) const;
+  void Store(Storage& table);
+  /// Puts back what Store() replaced.
+  void Withdraw(Storage& table) const;
 
  private:
   std::string name_;
   Options options_;
   Options to_store_;
+  std::optional<std::string> replaced_;
   bool is_settled_ = false;
 };
 

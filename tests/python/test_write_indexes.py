@@ -164,3 +164,12 @@ def test_buckets_split_when_large_and_merge_when_small(path):
     assert resize({"hoodie.parquet.max.file.size": 100, "hoodie.bucket.index.max.num.buckets": 5}) == (2, 5)
     assert resize({}) == (1, 2)
     assert read_rows(path, "id") == [(key,) for key in range(500)]
+
+
+def test_a_record_index_is_not_built_over_a_key_in_two_partitions(path):
+    lakedex.write(path, pa.concat_tables(rows([7], part=part) for part in "ab"), key="id", partition_by="part")
+    with pytest.raises(lakedex.Error, match="'7' is in two file groups"):
+        lakedex.write(path, rows([8], part="a"), index="record")
+    lakedex.write(path, rows([7], 1, part="b"))
+    assert read_rows(path, where="id >= 7") == [(7, 0, "a"), (7, 1, "b")]
+    assert lakedex.open(path).check().ok

@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "base/bytes.h"
+#include "base/errors.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/metadata/record_schema.h"
@@ -73,7 +74,14 @@ void RecordFile::AddEntries(std::span<IndexEntry> entries, const std::vector<hud
       __builtin_prefetch(ahead.data());
       __builtin_prefetch(ahead.data() + ahead.size());
     }
-    if (i == 0 || entries[i].key != entries[i - 1].key) AddEntry(entries[i].key, places, entries[i].place);
+    if (i == 0 || entries[i].key != entries[i - 1].key) {
+      AddEntry(entries[i].key, places, entries[i].place);
+    } else if (places[entries[i].place].group != places[entries[i - 1].place].group) {
+      Reject(
+          "a record index knows one place for each key, and '{}' is in two file groups, in the partitions '{}' and "
+          "'{}'. Remove one copy; or, if keys repeat across partitions, use an index that is not global.",
+          entries[i].key, places[entries[i - 1].place].group.partition, places[entries[i].place].group.partition);
+    }
   }
 }
 

@@ -29,7 +29,7 @@ class RecordFile {
   void AddLists(const hudi::FileLists& lists);
   /// `places` may grow from one call to the next.
   void AddEntry(std::string_view key, const std::vector<hudi::KeyPlace>& places, int32_t place);
-  /// Sorts the entries, and adds one for each key.
+  /// Sorts the entries, and adds one for each key. Throws if a key is in two file groups.
   void AddEntries(std::span<IndexEntry> entries, const std::vector<hudi::KeyPlace>& places);
 
   int64_t records() const { return file_.cells(); }
