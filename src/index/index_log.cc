@@ -67,15 +67,20 @@ void CommitIndexState(Storage& folder, IndexState& state) {
   Fail(ErrorKind::kConflict, "another process changed the index '{}' meanwhile. Try again.", state.name);
 }
 
-int64_t DeleteAllBut(Storage& folder, const IndexState& state) {
+/// The log goes first, and its newest state last, so that a crash leaves the index either whole or absent.
+int64_t DeleteIndexFiles(Storage& folder, const IndexState* kept) {
   std::vector<std::string> paths;
-  for (const std::string& name : folder.ListNames(kLog)) paths.push_back(JoinPath(kLog, name));
+  for (const std::string& name : folder.ListNames(kLog)) {
+    const std::string path = JoinPath(kLog, name);
+    if (name.ends_with(".state") && (kept == nullptr || path != StatePath(kept->version))) paths.push_back(path);
+  }
   for (const std::string& name : folder.ListNames("")) {
-    if (name.ends_with(".segment") && std::ranges::count(state.segments, name, &Segment::name) == 0)
+    if (name.ends_with(".segment") &&
+        (kept == nullptr || std::ranges::count(kept->segments, name, &Segment::name) == 0))
       paths.push_back(name);
   }
-  std::erase(paths, StatePath(state.version));
   for (const std::string& path : paths) folder.Delete(path);
+  for (const std::string_view emptied : {kLog, std::string_view()}) folder.Delete(emptied);
   return std::ssize(paths);
 }
 

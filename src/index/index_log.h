@@ -53,7 +53,7 @@ std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& o
 std::optional<IndexState> LoadIndexState(const Storage& folder);
 /// Atomically, as the version after `state.version`, which it advances.
 void CommitIndexState(Storage& folder, IndexState& state);
-/// Deletes all but this state and its segments, and gives how many files that were.
-int64_t DeleteAllBut(Storage& folder, const IndexState& state);
+/// Deletes all of an index's files but those of the state `kept`, which may be null, and gives how many went.
+int64_t DeleteIndexFiles(Storage& folder, const IndexState* kept);
 
 }  // namespace lakedex

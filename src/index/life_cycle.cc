@@ -4,6 +4,7 @@
 #include <cctype>
 #include <utility>
 
+#include <arrow/type.h>
 #include "base/errors.h"
 #include "base/text.h"
 #include "index/build.h"
@@ -53,15 +54,6 @@ struct LockedIndex {
     IndexState state = Load(table, name);
     if (state.is_dropped) Reject("the index '{}' is dropped. Restore it first.", name);
     return state;
-  }
-
-  /// The log goes first, and its newest state last, so that a crash leaves the index either whole or absent.
-  int64_t Erase() const {
-    const std::vector<std::string> states = folder->ListNames("log");
-    const int64_t files = std::ssize(states) + std::ssize(folder->ListNames("")) - 1;
-    for (const std::string& state : states) folder->Delete(JoinPath("log", state));
-    folder->DeleteTree("");
-    return files;
   }
 
   std::shared_ptr<Storage> folder;
@@ -153,7 +145,7 @@ IndexInfo Optimize(const IndexedTable& table, const std::string& name) {
 
 void Drop(const IndexedTable& table, const std::string& name, bool purge) {
   const LockedIndex index(table, name);
-  if (purge) return static_cast<void>(index.Erase());
+  if (purge) return static_cast<void>(DeleteIndexFiles(*index.folder, nullptr));
   IndexState state = index.Load(table, name);
   if (!std::exchange(state.is_dropped, true)) CommitIndexState(*index.folder, state);
 }
@@ -168,7 +160,7 @@ IndexInfo Restore(const IndexedTable& table, const std::string& name) {
 int64_t Vacuum(const IndexedTable& table, const std::string& name) {
   const LockedIndex index(table, name);
   const IndexState state = index.Load(table, name);
-  return state.is_dropped ? index.Erase() : DeleteAllBut(*index.folder, state);
+  return DeleteIndexFiles(*index.folder, state.is_dropped ? nullptr : &state);
 }
 
 }  // namespace lakedex::indexes

@@ -209,3 +209,11 @@ def test_the_commands(cli, path):
     assert cli("index", "list", path).stdout.splitlines()[1].split()[:5] == ["i", "covering", "rider", "fare", "active"]
     cli("index", "drop", path, "i", "--purge")
     assert "no index 'i'" in cli("index", "show", path, "i", code=1).stderr
+
+
+def test_a_purge_deletes_only_what_an_index_owns(path, tmp_path):
+    append(path, 0)
+    (tmp_path / "app/log").mkdir(parents=True)
+    (tmp_path / "app/log/today.txt").write_text("not ours")
+    lakedex.open(path, index_location=tmp_path).drop_index("app", purge=True)
+    assert (tmp_path / "app/log/today.txt").exists()

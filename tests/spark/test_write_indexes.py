@@ -86,6 +86,7 @@ def test_each_runs_what_the_other_left(hudi, path):
     turns.ours()
     turns.ours()
     table = lakedex.open(path)
+    table.create_index("by_value", ["value"])  # Spark must pass its folder by, from here on.
     assert_same_rows(
         hudi.read(path, {"hoodie.datasource.query.type": "read_optimized"}),
         table.scan(read_optimized=True, meta=True).to_arrow(),
@@ -110,6 +111,7 @@ def test_each_runs_what_the_other_left(hudi, path):
     assert written
     turns.sparks({"hoodie.compact.inline.max.delta.commits": "1", "hoodie.clean.commits.retained": "1"})
     assert [file for file in written if file.exists()] == []
+    assert table.indexes()[0].state == "active"
     turns.both_read_the_model()
 
 

@@ -16,7 +16,7 @@ struct ListedFile {
 void CollectPartitions(const Storage& table, const std::string& folder, std::vector<std::string>& partitions) {
   if (IsPartition(table, folder)) return partitions.push_back(folder);
   for (const DirectoryEntry& entry : table.List(folder)) {
-    if (entry.is_directory && entry.name != kMetaFolder)
+    if (entry.is_directory && entry.name != kMetaFolder && entry.name != "_lakedex")
       CollectPartitions(table, JoinPath(folder, entry.name), partitions);
   }
 }
