@@ -6,6 +6,7 @@
 #include <cctype>
 #include <memory>
 
+#include <nlohmann/json.hpp>
 #include "commands.h"
 #include "lakedex/lakedex.h"
 #include "terminal.h"

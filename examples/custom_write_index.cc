@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <ranges>
 
 namespace {
 
@@ -56,8 +57,8 @@ class MapIndex final : public lakedex::WriteIndex {
   const Entry* Find(std::string_view key) const {
     const auto entries = store_.find(key);
     if (entries == store_.end()) return nullptr;
-    for (auto entry = entries->second.rbegin(); entry != entries->second.rend(); ++entry) {
-      if (table_.IsCommitted(entry->instant)) return &*entry;
+    for (const Entry& entry : std::views::reverse(entries->second)) {
+      if (table_.IsCommitted(entry.instant)) return &entry;
     }
     return nullptr;
   }

@@ -132,7 +132,7 @@ ColumnPtr FindColumn(const arrow::Table& table, std::string_view dotted_name) {
 
 FieldPtr FindField(const arrow::Schema& schema, std::string_view dotted_name) {
   const std::vector<std::string_view> names = Split(dotted_name, '.');
-  FieldPtr field = schema.GetFieldByName(std::string(names[0]));
+  FieldPtr field = schema.GetFieldByName(names[0]);
   for (size_t i = 1; field && i < names.size(); ++i) {
     const auto* parent = dynamic_cast<const arrow::StructType*>(field->type().get());
     field = parent != nullptr ? parent->GetFieldByName(std::string(names[i])) : nullptr;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <arrow/type_traits.h>
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "index/segment_file.h"

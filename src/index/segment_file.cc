@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include <arrow/type_traits.h>
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/random.h"

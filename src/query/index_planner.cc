@@ -262,7 +262,7 @@ std::vector<SplitPart> IndexPlanner::Run(const Access& access, std::vector<std::
       throw Damage(index, CurrentError(ErrorKind::kCorrupt));
     }
   }
-  description += "(";
+  description += '(';
   std::vector<SplitPart> parts = Run(access.terms[0], used, description);
   for (const Access& term : std::span(access.terms).subspan(1)) {
     description += access.is_union ? " OR " : " AND ";
@@ -270,7 +270,7 @@ std::vector<SplitPart> IndexPlanner::Run(const Access& access, std::vector<std::
     for (size_t i = 0; i < parts.size(); ++i)
       parts[i].rows = access.is_union ? parts[i].rows | more[i].rows : parts[i].rows & more[i].rows;
   }
-  description += ")";
+  description += ')';
   return parts;
 }
 

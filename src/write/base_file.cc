@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include <arrow/io/interfaces.h>
+#include <arrow/type_traits.h>
+#include <ranges>
 #include "base/errors.h"
 #include "format/parquet/column_access.h"
 #include "source/hudi/key_footer.h"
@@ -35,8 +38,8 @@ void AddRemainingKeys(const pq::File& parent, const pq::Edit& edit, hudi::KeyFoo
                      [&](int64_t first, std::span<const std::string_view> keys) {
                        remaining.assign(keys.begin(), keys.end());
                        const std::span<const int64_t> deleted = pq::Within(edit.deleted, first, std::ssize(keys));
-                       for (auto position = deleted.rbegin(); position != deleted.rend(); ++position) {
-                         remaining[*position - first] = remaining.back();
+                       for (const int64_t position : std::views::reverse(deleted)) {
+                         remaining[position - first] = remaining.back();
                          remaining.pop_back();
                        }
                        footer.Add(remaining);

@@ -23,11 +23,11 @@ class BatchWrite {
   const Options& options() const { return choice_.options(); }
 
   /// Fills in `commit`, whose instant stays absent if there was nothing to change.
-  void Run(LockedTable& table, Commit& commit);
+  void Run(LockedTable& locked, Commit& commit);
 
  private:
   /// Gives the slices that must be compacted first, and then does nothing else.
-  std::vector<FileSlice> Attempt(LockedTable& table, Commit& commit, StageClock& clock);
+  std::vector<FileSlice> Attempt(LockedTable& locked, Commit& commit, StageClock& clock);
   bool LooksUp(const hudi::Snapshot& table) const;
   Resolution LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit, StageClock& clock) const;
   std::vector<Task> Plan(const hudi::Snapshot& table, Resolution resolution);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <nlohmann/json.hpp>
 #include "base/errors.h"
 #include "base/text.h"
 #include "format/avro/arrow_types.h"

@@ -27,7 +27,7 @@ std::optional<std::string> MergeModeAskedFor(const Options& options) {
   const auto mode = TextOption(options, kMergeModeOption);
   const auto payload = TextOption(options, "hoodie.datasource.write.payload.class");
   if (!payload || payload->empty()) return mode ? std::optional(Upper(*mode)) : std::nullopt;
-  const std::string implied = hudi::MergeModeOfPayload(*payload);
+  std::string implied = hudi::MergeModeOfPayload(*payload);
   if (implied == "CUSTOM") {
     Fail(ErrorKind::kUnsupported,
          "the payload class {} is Java code, which lakedex cannot run. Merge by a precombine field, or write with "

@@ -49,8 +49,7 @@ Transaction::Transaction(const hudi::Snapshot& table, const Options& options, st
 Transaction::~Transaction() {
   try {
     if (can_abandon_) Abandon();
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): the instant stays pending, and the first failure is the one to report.
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
   }
 }
 

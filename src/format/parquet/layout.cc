@@ -6,6 +6,7 @@
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 
+#include <arrow/type_traits.h>
 #include "base/conform.h"
 #include "base/errors.h"
 #include "format/parquet/spec.h"

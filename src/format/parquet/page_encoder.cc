@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <arrow/type.h>
 #include "base/errors.h"
 #include "format/parquet/page.h"
 #include "format/parquet/rle.h"

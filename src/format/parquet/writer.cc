@@ -6,6 +6,8 @@
 
 #include <set>
 
+#include <arrow/array.h>
+#include <arrow/buffer.h>
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/parquet/chunk_reader.h"

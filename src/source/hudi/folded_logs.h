@@ -34,9 +34,9 @@ class FoldedLogs {
 
   bool IsDelete(int64_t record) const { return kinds_[record] != Kind::kRow; }
   bool IsUnconditional(int64_t record) const { return kinds_[record] == Kind::kUnconditionalDelete; }
-  /// Whether the record prevails over row `row` of `base`.
-  bool Beats(int64_t record, const Ordering& base, int64_t row) const {
-    return IsUnconditional(record) || ordering_.Replaces(record, base, row);
+  /// Whether the record prevails over a row of `base`.
+  bool Beats(int64_t record, const Ordering& base, int64_t base_row) const {
+    return IsUnconditional(record) || ordering_.Replaces(record, base, base_row);
   }
 
   /// These records, none of them a delete, in some of the columns that were read.

@@ -82,9 +82,9 @@ bool Ordering::CanOrder(const arrow::DataType& type) {
   return arrow::is_primitive(type.id()) || arrow::is_binary_like(type.id()) || type.id() == arrow::Type::DECIMAL128;
 }
 
-bool Ordering::Replaces(int64_t row, const Ordering& earlier, int64_t earlier_row) const {
+bool Ordering::Replaces(int64_t later, const Ordering& earlier, int64_t earlier_row) const {
   for (size_t i = 0; i < columns_.size(); ++i) {
-    const std::weak_ordering order = Compare(*columns_[i], row, *earlier.columns_[i], earlier_row);
+    const std::weak_ordering order = Compare(*columns_[i], later, *earlier.columns_[i], earlier_row);
     if (std::is_neq(order)) return std::is_gt(order);
   }
   return true;

@@ -21,8 +21,8 @@ class Ordering {
 
   static bool CanOrder(const arrow::DataType& type);
 
-  /// Whether `row` replaces `earlier_row` of `earlier`: it does unless it is lower. Null is lowest.
-  bool Replaces(int64_t row, const Ordering& earlier, int64_t earlier_row) const;
+  /// Whether the row `later` replaces `earlier_row` of `earlier`: it does unless it is lower. Null is lowest.
+  bool Replaces(int64_t later, const Ordering& earlier, int64_t earlier_row) const;
 
  private:
   std::vector<ArrayPtr> columns_;

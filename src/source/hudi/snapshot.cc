@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <ranges>
 #include "base/errors.h"
 #include "format/avro/arrow_types.h"
 #include "source/hudi/file_names.h"
@@ -53,14 +54,14 @@ void Snapshot::CheckRetained() const {
 
 void Snapshot::ReadCommits() {
   size_t checked = 0;
-  for (auto commit = timeline_.commits().rbegin(); commit != timeline_.commits().rend(); ++commit) {
-    if (!IsVisible(commit->time)) continue;
+  for (const Instant& commit : std::views::reverse(timeline_.commits())) {
+    if (!IsVisible(commit.time)) continue;
     const bool is_checked = checked++ < kCheckedCommits || !as_of_.empty();
-    if (!is_checked && !avro_schema_.empty() && commit->action != action::kReplaceCommit) continue;
-    CommitMetadata metadata = timeline_.ReadCommit(*commit);
+    if (!is_checked && !avro_schema_.empty() && commit.action != action::kReplaceCommit) continue;
+    CommitMetadata metadata = timeline_.ReadCommit(commit);
     if (avro_schema_.empty() && metadata.schema.starts_with('{')) avro_schema_ = std::move(metadata.schema);
     for (const auto& [partition, ids] : metadata.replaced) {
-      for (const std::string& id : ids) replaced_[{partition, id}] = commit->time;
+      for (const std::string& id : ids) replaced_[{partition, id}] = commit.time;
     }
     for (WriteStat& stat : metadata.stats) {
       if (is_checked) recent_writes_[stat.partition].push_back(std::move(stat));

@@ -12,7 +12,7 @@ namespace lakedex {
 ServiceResult Compact(LockedTable& table, const WriteSettings& settings);
 
 /// The same for the groups of these slices alone.
-ServiceResult CompactGroups(LockedTable& table, const WriteSettings& settings, const std::vector<FileSlice>& slices);
+ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices);
 
 /// Compacts if enough delta commits have gone by since the last compaction.
 void CompactIfDue(LockedTable& table, const WriteSettings& settings);

@@ -7,6 +7,7 @@
 
 #include <fstream>
 
+#include <nlohmann/json.hpp>
 #include "base/base64.h"
 #include "base/bytes.h"
 #include "base/errors.h"
