@@ -116,8 +116,7 @@ def test_each_runs_what_the_other_left(hudi, path):
 
 
 def test_every_type_in_logs(hudi, path):
-    first, _ = all_types([1, 2, 3, 4], first=1)
-    lakedex.write(path, first, key="id", table_type="mor")
+    lakedex.write(path, all_types([4, 3, 2, 1])[0], key="id", table_type="mor")
     changes, stored = all_types([1, 2, 3, 4])
     lakedex.write(path, changes)
     assert len(lakedex.open(path).files()[0].slices[-1].logs) == 1
