@@ -83,7 +83,7 @@ void PrintFiles(std::span<const FileGroup> groups) {
 /// Adds a command that prints what `list` returns, for people or for scripts.
 template <typename Item>
 void AddListing(CLI::App& app, const std::string& name, const std::string& description,
-                std::vector<Item> (Table::*list)() const, void (*print)(std::span<const Item>),
+                std::vector<Item> (*list)(const Table&), void (*print)(std::span<const Item>),
                 Json (*to_json)(std::span<const Item>)) {
   struct Arguments {
     std::string table;
@@ -93,7 +93,7 @@ void AddListing(CLI::App& app, const std::string& name, const std::string& descr
   CLI::App* command = AddTableCommand(app, name, description, arguments->table);
   AddJsonFlag(*command, arguments->json);
   command->callback([=] {
-    const std::vector<Item> items = (Table::Open(arguments->table).*list)();
+    const std::vector<Item> items = list(Table::Open(arguments->table));
     arguments->json ? PrintJson(to_json(items)) : print(items);
   });
 }
@@ -101,9 +101,12 @@ void AddListing(CLI::App& app, const std::string& name, const std::string& descr
 }  // namespace
 
 void AddInspectCommands(CLI::App& app) {
-  AddListing(app, "history", "List a table's commits, oldest first", &Table::History, PrintHistory, HistoryJson);
-  AddListing(app, "files", "List a table's partitions, file groups and their versions", &Table::Files, PrintFiles,
-             FilesJson);
+  AddListing(
+      app, "history", "List a table's commits, oldest first", +[](const Table& table) { return table.History(); },
+      PrintHistory, HistoryJson);
+  AddListing(
+      app, "files", "List a table's partitions, file groups and their versions",
+      +[](const Table& table) { return table.Files(); }, PrintFiles, FilesJson);
 }
 
 }  // namespace lakedex::cli

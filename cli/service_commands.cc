@@ -11,7 +11,7 @@ namespace lakedex::cli {
 namespace {
 
 void AddService(CLI::App& app, const std::string& name, const std::string& description,
-                ServiceResult (Table::*service)() const) {
+                ServiceResult (*service)(const Table&)) {
   struct Arguments {
     std::string table;
     Options options;
@@ -22,7 +22,7 @@ void AddService(CLI::App& app, const std::string& name, const std::string& descr
   AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
   command->callback([=] {
-    const ServiceResult result = (Table::Open(arguments->table, arguments->options).*service)();
+    const ServiceResult result = service(Table::Open(arguments->table, arguments->options));
     if (arguments->json) {
       PrintJson({{"instant", result.instant ? Json(*result.instant) : Json()},
                  {"files_written", result.files_written},
@@ -39,9 +39,12 @@ void AddService(CLI::App& app, const std::string& name, const std::string& descr
 }  // namespace
 
 void AddServiceCommands(CLI::App& app) {
-  AddService(app, "clean", "Delete the file versions that the cleaning policy no longer retains", &Table::Clean);
-  AddService(app, "compact", "Fold the logs of a merge-on-read table into new base files", &Table::Compact);
-  AddService(app, "cluster", "Split large and merge small buckets of a consistent_bucket table", &Table::Cluster);
+  AddService(app, "clean", "Delete the file versions that the cleaning policy no longer retains",
+             [](const Table& self) { return self.Clean(); });
+  AddService(app, "compact", "Fold the logs of a merge-on-read table into new base files",
+             [](const Table& self) { return self.Compact(); });
+  AddService(app, "cluster", "Split large and merge small buckets of a consistent_bucket table",
+             [](const Table& self) { return self.Cluster(); });
 }
 
 }  // namespace lakedex::cli

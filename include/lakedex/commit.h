@@ -16,6 +16,16 @@ struct LookupStats {
   int64_t files_read = 0;
 };
 
+/// What it took to remove rows from the table's past as well.
+struct Erasure {
+  std::string oldest_readable;          ///< No earlier commit can be read any more.
+  int64_t commits_lost = 0;             ///< Those that could be read before.
+  std::vector<std::string> savepoints;  ///< Deleted, since they kept old files.
+  std::vector<std::string> indexes;     ///< Secondary ones that were built anew; or removed, if they had been dropped.
+  int64_t files_rewritten = 0;
+  int64_t files_deleted = 0;
+};
+
 /// The outcome of a write. By the time it is returned, the commit is on disk.
 struct Commit {
   std::optional<std::string> instant;  ///< Absent if there was nothing to change.
@@ -33,13 +43,23 @@ struct Commit {
   LookupStats lookup;
   std::vector<std::pair<std::string, double>> stage_seconds;  ///< In the order the stages ran.
   std::vector<std::string> warnings;
+  std::optional<Erasure> erasure;  ///< Of Table::Erase() alone.
 };
 
-/// The outcome of a table service, such as cleaning.
+/// What a table service, such as cleaning, did; after a dry run, what it would do.
 struct ServiceResult {
-  std::optional<std::string> instant;  ///< Absent if there was nothing to do.
+  std::optional<std::string> instant;  ///< Absent if it added nothing to the timeline.
   int64_t files_written = 0;
   int64_t files_deleted = 0;
+  std::vector<std::string> files;     ///< The data files that it deletes, reads to make new ones, or saves.
+  std::vector<std::string> instants;  ///< Those that it archives or undoes.
+};
+
+/// A commit whose files are kept from cleaning, so that the table can be restored to it.
+struct Savepoint {
+  std::string instant;
+  std::string comment;
+  int64_t files = 0;
 };
 
 /// A completed Hudi action, a Delta commit or an Iceberg snapshot.

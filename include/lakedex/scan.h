@@ -25,6 +25,8 @@ struct ScanOptions {
   std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
   std::optional<Where> where;
   std::optional<Version> as_of;  ///< The newest version if absent.
+  std::optional<Version> since;  ///< Hudi: only the rows that a commit after this one inserted or updated.
+  std::optional<Version> until;  ///< With `since`: the last commit that counts. The newest if absent.
   std::optional<int64_t> limit;
   bool meta = false;                 ///< Puts Hudi's five `_hoodie_*` columns first.
   bool read_optimized = false;       ///< Reads a merge-on-read table's base files and not its logs.

@@ -99,6 +99,8 @@ class SourceSnapshot {
   virtual int meta_column_count() const { return 0; }
   /// One for each column. By default, data files go by the schema's names.
   virtual std::vector<FieldMapping> Mapping() const;
+  /// SQL that a stored row must also meet to be a row of this snapshot; empty if all of them are.
+  virtual std::string RowCondition() const { return ""; }
   /// At least every split that may hold a match. They may point into the snapshot, which outlives them.
   virtual SplitListing Splits(const SplitFilter& filter) const = 0;
 };
@@ -112,6 +114,12 @@ class Source {
   /// The newest version unless `as_of` is given.
   virtual std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                                      const std::optional<Version>& as_of) const = 0;
+  /// Those rows of the version `until`, or of the newest, that were written after `since`. Null if it cannot tell.
+  virtual std::shared_ptr<const SourceSnapshot> OpenChanges(const std::string& /*location*/, const Options& /*options*/,
+                                                            const Version& /*since*/,
+                                                            const std::optional<Version>& /*until*/) const {
+    return nullptr;
+  }
   /// Oldest first.
   virtual std::vector<HistoryEntry> History(const std::string& /*location*/) const { return {}; }
 };

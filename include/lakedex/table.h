@@ -32,8 +32,8 @@ class Table {
   std::shared_ptr<arrow::Schema> schema() const;
 
   Scan NewScan(const ScanOptions& options = {}) const;
-  /// Oldest first.
-  std::vector<HistoryEntry> History() const;
+  /// Oldest first. With `archived`, a Hudi table's history starts with what its archive still holds.
+  std::vector<HistoryEntry> History(bool archived = false) const;
   /// Every live file group, with the versions of it that are still on storage.
   std::vector<FileGroup> Files() const;
 
@@ -44,13 +44,32 @@ class Table {
   Commit Delete(const Input& keys) const;
   /// Removes the keys of the rows that match. It finds them under the table's lock, so no write comes between.
   Commit DeleteWhere(const Where& where) const;
+  /// The same, and then removes every trace of those rows from the table's files. That costs the table its past.
+  Commit Erase(const Where& where, bool dry_run = false) const;
+  /// Replaces each partition that `rows` has a row for; or, if `whole_table`, all of them.
+  Commit Overwrite(const Input& rows, bool whole_table = false) const;
+  /// `partitions` are folders as Files() names them, in which `*` stands for any text.
+  Commit DeletePartitions(const std::vector<std::string>& partitions) const;
 
   /// Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves.
-  ServiceResult Clean() const;
+  ServiceResult Clean(bool dry_run = false) const;
+  /// Moves old instants off the active timeline, which every reader has to list. Writes do this by themselves.
+  ServiceResult Archive(bool dry_run = false) const;
   /// Merge-on-read: folds every log into a new base file, after running the compactions that were left pending.
-  ServiceResult Compact() const;
-  /// Consistent-hashing bucket index: splits the buckets that are too large and merges those that are small.
-  ServiceResult Cluster() const;
+  ServiceResult Compact(bool dry_run = false) const;
+  /// Joins small files, and sorts rows if asked, after running the clusterings that were left pending. Under the
+  /// consistent-hashing bucket index it splits the buckets that are too large and merges those that are small.
+  ServiceResult Cluster(const ClusterOptions& options = {}) const;
+  /// Undoes the newest commit or a pending instant, which `instant` names; if it is empty, the writes that died.
+  ServiceResult Rollback(const std::string& instant = "", bool dry_run = false) const;
+  /// Of the commit `instant`; if it is empty, of the newest one.
+  ServiceResult CreateSavepoint(const std::string& instant = "", const std::string& comment = "",
+                                bool dry_run = false) const;
+  ServiceResult DeleteSavepoint(const std::string& instant, bool dry_run = false) const;
+  /// Oldest first.
+  std::vector<Savepoint> Savepoints() const;
+  /// Undoes every commit after the savepoint `instant`, for good.
+  ServiceResult Restore(const std::string& instant, bool dry_run = false) const;
   /// Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.
   /// `repair` mends what can be mended; of a doubled key, the row that an upsert would keep stays.
   CheckReport Check(bool repair = false) const;

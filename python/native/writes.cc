@@ -140,8 +140,8 @@ auto Operation(Commit (Table::*apply)(const Input&) const) {
   };
 }
 
-auto Service(ServiceResult (Table::*run)() const) {
-  return [run](const Table& table) { return ToDict(WithoutGil([&] { return (table.*run)(); })); };
+auto Service(ServiceResult (*run)(const Table&)) {
+  return [run](const Table& table) { return ToDict(WithoutGil([&] { return run(table); })); };
 }
 
 }  // namespace
@@ -155,9 +155,9 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
     const Where where = ToWhere(filter);
     return ToDict(WithoutGil([&] { return self.DeleteWhere(where); }));
   });
-  table.def("clean", Service(&Table::Clean));
-  table.def("compact", Service(&Table::Compact));
-  table.def("cluster", Service(&Table::Cluster));
+  table.def("clean", Service([](const Table& self) { return self.Clean(); }));
+  table.def("compact", Service([](const Table& self) { return self.Compact(); }));
+  table.def("cluster", Service([](const Table& self) { return self.Cluster(); }));
   table.def("history", [](const Table& self) { return ToList(WithoutGil([&] { return self.History(); })); });
   table.def("check",
             [](const Table& self, bool repair) { return ToDict(WithoutGil([&] { return self.Check(repair); })); });

@@ -39,7 +39,7 @@ Scan Table::NewScan(const ScanOptions& options) const {
   });
 }
 
-std::vector<HistoryEntry> Table::History() const {
+std::vector<HistoryEntry> Table::History(bool /*archived*/) const {
   return Guarded([&] { return FindSource(format_)->History(path_); });
 }
 

@@ -84,9 +84,13 @@ Commit Table::DeleteWhere(const Where& where) const {
   return Guarded([&] { return WriteRows(HudiFolder(*this), find_keys, options); });
 }
 
-ServiceResult Table::Clean() const { return RunService(HudiFolder(*this), options_, lakedex::Clean); }
-ServiceResult Table::Compact() const { return RunService(HudiFolder(*this), options_, lakedex::Compact); }
-ServiceResult Table::Cluster() const { return RunService(HudiFolder(*this), options_, ResizeBuckets); }
+ServiceResult Table::Clean(bool /*dry_run*/) const { return RunService(HudiFolder(*this), options_, lakedex::Clean); }
+ServiceResult Table::Compact(bool /*dry_run*/) const {
+  return RunService(HudiFolder(*this), options_, lakedex::Compact);
+}
+ServiceResult Table::Cluster(const ClusterOptions& /*options*/) const {
+  return RunService(HudiFolder(*this), options_, ResizeBuckets);
+}
 
 std::vector<FileGroup> Table::Files() const {
   return Guarded([&] {

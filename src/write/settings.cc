@@ -55,8 +55,7 @@ ServiceSettings ServiceSettingsOf(const Options& options) {
   ServiceSettings services;
   const bool enabled = BoolOption(options, "hoodie.table.services.enabled").value_or(true);
   services.clean = BoolOption(options, "hoodie.clean.automatic").value_or(true) && enabled;
-  services.retained_commits =
-      IntegerOption(options, "hoodie.clean.commits.retained", 1).value_or(services.retained_commits);
+  services.retained = IntegerOption(options, "hoodie.clean.commits.retained", 1).value_or(services.retained);
 
   // As in Hudi, naming a number of versions alone chooses that policy.
   const auto versions = IntegerOption(options, "hoodie.clean.fileversions.retained", 1);
@@ -64,7 +63,8 @@ ServiceSettings ServiceSettingsOf(const Options& options) {
   const std::string policy = Upper(TextOption(options, "hoodie.clean.policy")
                                        .value_or(by_versions ? "KEEP_LATEST_FILE_VERSIONS" : "KEEP_LATEST_COMMITS"));
   if (policy == "KEEP_LATEST_FILE_VERSIONS") {
-    services.retained_versions = versions.value_or(3);
+    services.clean_policy = CleanPolicy::kFileVersions;
+    services.retained = versions.value_or(3);
   } else if (policy != "KEEP_LATEST_COMMITS") {
     Fail(ErrorKind::kUnsupported,
          "lakedex has no cleaning policy '{}'. Use KEEP_LATEST_COMMITS or KEEP_LATEST_FILE_VERSIONS.", policy);

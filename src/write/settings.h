@@ -11,7 +11,15 @@
 
 namespace lakedex {
 
-enum class Operation : uint8_t { kUpsert, kInsert, kBulkInsert, kDelete };
+enum class Operation : uint8_t {
+  kUpsert,
+  kInsert,
+  kBulkInsert,
+  kDelete,
+  kInsertOverwrite,
+  kInsertOverwriteTable,
+  kDeletePartition
+};
 
 /// As the options spell it.
 std::string_view Name(Operation operation);
@@ -25,11 +33,18 @@ struct FileSettings {
   pq::WriterOptions parquet;
 };
 
+enum class CleanPolicy : uint8_t { kCommits, kFileVersions, kHours };
+
 struct ServiceSettings {
+  bool dry_run = false;
   bool clean = true;
-  int64_t retained_commits = 10;
-  std::optional<int64_t> retained_versions;  ///< If given, this is the cleaning policy.
-  std::optional<int64_t> compact_every;      ///< So many commits; never, if absent.
+  CleanPolicy clean_policy = CleanPolicy::kCommits;
+  int64_t retained = 10;  ///< Commits, file versions or hours.
+  bool archive = true;
+  int64_t min_active_commits = 20;  ///< Archiving leaves so many, once there are more than the maximum.
+  int64_t max_active_commits = 30;
+  int64_t archived_instants = 1000;      ///< The archive keeps about so many; all, if this is negative.
+  std::optional<int64_t> compact_every;  ///< So many commits; never, if absent.
   std::optional<int64_t> cluster_every;
 };
 

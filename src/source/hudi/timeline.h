@@ -16,7 +16,7 @@ namespace action {
 inline constexpr std::string_view kCommit = "commit", kDeltaCommit = "deltacommit", kReplaceCommit = "replacecommit",
                                   kCompaction = "compaction", kLogCompaction = "logcompaction",
                                   kClustering = "clustering", kClean = "clean", kRollback = "rollback",
-                                  kSavepoint = "savepoint";
+                                  kSavepoint = "savepoint", kRestore = "restore";
 }
 
 enum class State : uint8_t { kRequested, kInflight, kCompleted };

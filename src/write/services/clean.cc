@@ -44,7 +44,7 @@ int64_t ExpiredSlices(const hudi::Snapshot& table, const FileGroup& group, const
                       const CleanPlan& plan) {
   const auto replaced_at = table.ReplacedAt(group);
   const int64_t count = std::ssize(group.slices);
-  if (policy.retained_versions) return replaced_at ? count : count - *policy.retained_versions;
+  if (policy.clean_policy == CleanPolicy::kFileVersions) return replaced_at ? count : count - policy.retained;
   if (replaced_at && *replaced_at < plan.earliest_retained) return count;
   return std::ranges::lower_bound(group.slices, plan.earliest_retained, {}, &FileSlice::instant) -
          group.slices.begin() - 1;
@@ -123,9 +123,9 @@ ServiceResult CleanPartitions(LockedTable& locked, const WriteSettings& settings
   }
   const hudi::Snapshot& table = locked.snapshot();
   const ServiceSettings& policy = settings.services;
-  const Instant* earliest =
-      policy.retained_versions ? nullptr : EarliestRetained(table.timeline(), policy.retained_commits);
-  if (table.timeline().commits().empty() || (earliest == nullptr && !policy.retained_versions)) return result;
+  const bool by_versions = policy.clean_policy == CleanPolicy::kFileVersions;
+  const Instant* earliest = by_versions ? nullptr : EarliestRetained(table.timeline(), policy.retained);
+  if (table.timeline().commits().empty() || (earliest == nullptr && !by_versions)) return result;
 
   CleanPlan plan = {.last_commit = table.timeline().commits().back().time};
   if (earliest != nullptr)
