@@ -35,6 +35,7 @@ struct Commit {
   int64_t stale = 0;  ///< Rows that lost to a stored row with a higher precombine value.
   /// Merge-on-read: those of `updated` that were logged without reading the stored row, and so may prove stale or new.
   int64_t unchecked = 0;
+  bool replayed = false;  ///< The table has this write's transaction number already, so nothing was done.
 
   int64_t files_written = 0;
   int64_t files_spliced = 0;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "lakedex/options.h"
+
 /// Secondary indexes say which rows a query needs. See docs/indexes.md.
 namespace lakedex {
 
@@ -13,6 +15,7 @@ struct IndexDefinition {
   std::vector<std::string> columns;  ///< To search by; a nested field is "address.city".
   std::vector<std::string> include;  ///< To hold as well, so that the index can answer alone.
   std::string kind = "covering";     ///< One of IndexKinds().
+  Options properties;                ///< Kept with the index, for its handler. `lakedex.*` ones apply to its builds.
 };
 
 enum class RefreshMode : uint8_t {

@@ -46,9 +46,11 @@ struct RowChanges {
 
 struct SplitFile {
   std::string location;            ///< An absolute path; empty if all of the split's rows are added ones.
-  std::string format = "parquet";  ///< Or orc, avro, csv, jsonl.
+  std::string format = "parquet";  ///< Or orc, avro, csv, jsonl; or Hive's textfile, sequencefile, rcfile.
   int64_t size_bytes = 0;
   std::optional<int64_t> rows;  ///< If the table records the count, a file with another is reported as damaged.
+  /// For Hive's formats, as Hive names them: "columns", "columns.types", "serialization.lib" and the SerDe's own.
+  std::shared_ptr<const Options> properties;
 };
 
 /// One data file, with whatever changes its rows.
