@@ -51,7 +51,9 @@ class CatalogSnapshot final : public lakedex::SourceSnapshot {
 
 class CatalogSource final : public lakedex::Source {
  public:
-  bool Recognizes(const std::string& location) const override { return fs::exists(fs::path(location) / "catalog.txt"); }
+  bool Recognizes(const std::string& location, const lakedex::Options& /*options*/) const override {
+    return fs::exists(fs::path(location) / "catalog.txt");
+  }
 
   std::shared_ptr<const lakedex::SourceSnapshot> Open(const std::string& location, const lakedex::Options& /*options*/,
                                                       const std::optional<lakedex::Version>& as_of) const override {

@@ -15,6 +15,7 @@ enum class ErrorKind : uint8_t {
   kIo,               ///< Storage or a service failed.
   kConflict,         ///< Another writer is in the way; the same call may succeed later.
   kCommitUnknown,    ///< The commit may have landed. Look at the history before writing again.
+  kInterrupted,      ///< The caller asked to stop; see Interruptible.
 };
 
 /// A stable name for scripts, such as "invalid_argument".

@@ -6,6 +6,7 @@
 
 #include "lakedex/error.h"
 #include "lakedex/index_handler.h"
+#include "lakedex/interrupt.h"
 #include "lakedex/source.h"
 #include "lakedex/table.h"
 #include "lakedex/write_index.h"

@@ -11,6 +11,7 @@
 namespace lakedex {
 
 /// Hudi's `hoodie.*` options and our `lakedex.*` ones, by name. See docs/options.md.
+/// Those named `lakedex.storage.*` say how to reach an object store. They may hold secrets: never store or print them.
 using Options = std::map<std::string, std::string, std::less<>>;
 
 /// Each named field is short for a Hudi option. Left empty, it comes from `options`, the table or Hudi's default.

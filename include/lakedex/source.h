@@ -45,7 +45,7 @@ struct RowChanges {
 };
 
 struct SplitFile {
-  std::string location;            ///< An absolute path; empty if all of the split's rows are added ones.
+  std::string location;            ///< An absolute path or a URI; empty if all of the split's rows are added ones.
   std::string format = "parquet";  ///< Or orc, avro, csv, jsonl; or Hive's textfile, sequencefile, rcfile.
   int64_t size_bytes = 0;
   std::optional<int64_t> rows;  ///< If the table records the count, a file with another is reported as damaged.
@@ -107,12 +107,12 @@ class SourceSnapshot {
   virtual SplitListing Splits(const SplitFilter& filter) const = 0;
 };
 
-/// A table format. `location` is an absolute path, and `options` are those given to Table::Open().
+/// A table format. `location` is an absolute path or a URI, and `options` are those given to Table::Open().
 class Source {
  public:
   virtual ~Source() = default;
   /// A quick look. It should claim a damaged table too, lest its data files be read as plain files.
-  virtual bool Recognizes(const std::string& location) const = 0;
+  virtual bool Recognizes(const std::string& location, const Options& options) const = 0;
   /// The newest version unless `as_of` is given.
   virtual std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                                      const std::optional<Version>& as_of) const = 0;
@@ -123,7 +123,9 @@ class Source {
     return nullptr;
   }
   /// Oldest first.
-  virtual std::vector<HistoryEntry> History(const std::string& /*location*/) const { return {}; }
+  virtual std::vector<HistoryEntry> History(const std::string& /*location*/, const Options& /*options*/) const {
+    return {};
+  }
 };
 
 /// Makes `format` known to Table::Open() in this process. Detection asks it before the built-in sources.

@@ -38,12 +38,15 @@ def to_names(names: Names | None, argument: str) -> list[str]:
     return listed
 
 
-def to_options(options: Options | None) -> dict[str, str]:
+def to_options(options: Options | None, storage_options: Options | None = None) -> dict[str, str]:
     """Values as Spark would spell them."""
+    for_storage = {
+        f"lakedex.storage.{name}": value for name, value in (storage_options or {}).items() if value is not None
+    }
     spelled = {}
-    for name, value in (options or {}).items():
+    for name, value in {**(options or {}), **for_storage}.items():
         if not isinstance(name, str) or not isinstance(value, str | int | float | os.PathLike):
-            raise Error(f"option {name!r} is {value!r}; give text, a number or a bool")
+            raise Error(f"option {name!r} is a {type(value).__name__}; give text, a number or a bool")
         if isinstance(value, os.PathLike):
             spelled[name] = to_path(value)
         else:

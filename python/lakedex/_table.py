@@ -44,6 +44,7 @@ def write(
     table_type: str | None = None,
     index: str | None = None,
     options: Options | None = None,
+    storage_options: Options | None = None,
 ) -> Commit:
     """Writes `rows` to the Hudi table at `path` in one atomic commit, creating the table if there is none.
 
@@ -58,6 +59,7 @@ def write(
         table_type: "cow" (copy-on-write, the default) or "mor" (merge-on-read).
         index: The write index, such as "simple" (the default), "bloom", "bucket" or "record".
         options: Hudi's `hoodie.*` options, as Spark takes them, and our `lakedex.*` ones.
+        storage_options: How to reach an object store, such as {"endpoint_url": ..., "region": ...}.
     """
     fields = _native.write(
         to_path(path),
@@ -68,13 +70,18 @@ def write(
         to_names(partition_by, "partition_by"),
         str(table_type or ""),
         str(index or ""),
-        to_options(options),
+        to_options(options, storage_options),
     )
     return _committed(fields)
 
 
 def open(
-    path: Path, *, format: str | None = None, options: Options | None = None, index_location: Path | None = None
+    path: Path,
+    *,
+    format: str | None = None,
+    options: Options | None = None,
+    storage_options: Options | None = None,
+    index_location: Path | None = None,
 ) -> "Table":
     """The Hudi, Delta or Iceberg table at `path`, or the plain files that a file, a folder or a glob stands for.
 
@@ -82,11 +89,13 @@ def open(
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
         options: They apply to every scan, write and service made through the table.
+        storage_options: How to reach an object store, for the table and for its indexes.
         index_location: A folder for this table's secondary indexes, if they are not to be under it.
     """
-    settings = to_options(options)
+    settings = to_options(options, storage_options)
     if index_location is not None:
-        settings["lakedex.index.location"] = os.path.abspath(to_path(index_location))
+        location = to_path(index_location)
+        settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)
     return Table(_native.Table.open(to_path(path), settings, str(format or "")))
 
 

@@ -8,7 +8,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <functional>
 #include <memory>
+#include <optional>
+#include <type_traits>
 
 #include "lakedex/table.h"
 
@@ -24,11 +27,19 @@ void BindScans(nb::module_& module, nb::class_<Table>& table);
 /// `where` is SQL text, the bytes of a serialized Arrow expression, or the capsule of a stream of keys.
 Where ToWhere(const nb::handle& where);
 
-/// Lets other Python threads run meanwhile.
+/// Lets other Python threads and signal handlers run meanwhile. If a handler raises, as Ctrl-C's does, `work` is
+/// interrupted and that exception goes on.
+void RunWithoutGil(const std::function<void()>& work);
+
 template <typename Function>
 auto WithoutGil(const Function& function) {
-  const nb::gil_scoped_release released;
-  return function();
+  if constexpr (std::is_void_v<decltype(function())>) {
+    RunWithoutGil(function);
+  } else {
+    std::optional<decltype(function())> result;
+    RunWithoutGil([&] { result.emplace(function()); });
+    return *std::move(result);
+  }
 }
 
 /// Arrow's PyCapsule interface: what `__arrow_c_stream__` and `__arrow_c_schema__` return.

@@ -101,8 +101,12 @@ void BindIndexes(nb::module_& module, nb::class_<Table>& table) {
   table.def("restore_index", [](const Table& self, const std::string& name) {
     return ToDict(WithoutGil([&] { return self.RestoreIndex(name); }));
   });
-  table.def("drop_index", &Table::DropIndex, nb::call_guard<nb::gil_scoped_release>());
-  table.def("vacuum_index", &Table::VacuumIndex, nb::call_guard<nb::gil_scoped_release>());
+  table.def("drop_index", [](const Table& self, const std::string& name, bool purge) {
+    WithoutGil([&] { self.DropIndex(name, purge); });
+  });
+  table.def("vacuum_index", [](const Table& self, const std::string& name) {
+    return WithoutGil([&] { return self.VacuumIndex(name); });
+  });
   table.def("indexes", [](const Table& self) { return ToDicts(WithoutGil([&] { return self.Indexes(); })); });
   table.def("advise_indexes",
             [](const Table& self, const std::vector<std::pair<nb::object, std::optional<Names>>>& given) {

@@ -10,6 +10,7 @@
 #include "source/files/files_source.h"
 #include "source/hudi/hudi_source.h"
 #include "source/iceberg/iceberg_source.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
@@ -48,10 +49,10 @@ std::vector<NamedSource> Sources() {
 }
 
 /// Empty unless it is more than plain files.
-std::string TableFormatAt(const std::string& location) {
+std::string TableFormatAt(const std::string& location, const Options& options) {
   for (const auto& [format, source] : Sources()) {
     if (format == kFilesFormat) break;
-    if (source->Recognizes(location)) return format;
+    if (source->Recognizes(location, options)) return format;
   }
   return "";
 }
@@ -81,15 +82,15 @@ std::shared_ptr<const Source> FindSource(const std::string& format) {
   Reject("there is no format '{}'.{} The formats are: {}.", format, DidYouMean(format, names), Join(names, ", "));
 }
 
-std::string DetectFormat(const std::string& location) {
-  if (std::string format = TableFormatAt(location); !format.empty()) return format;
-  if (!FindSource(kFilesFormat)->Recognizes(location)) {
+std::string DetectFormat(const std::string& location, const Options& options) {
+  if (std::string format = TableFormatAt(location, options); !format.empty()) return format;
+  if (!FindSource(kFilesFormat)->Recognizes(location, options)) {
     Fail(ErrorKind::kNotFound, "there is no table at {}: the path does not exist", location);
   }
-  const std::optional<DirectoryEntry> entry = OpenStorage(location)->Stat("");
-  for (std::string_view folder = ParentOf(location); entry && entry->is_directory && !folder.empty();
-       folder = ParentOf(folder)) {
-    if (const std::string format = TableFormatAt(std::string(folder)); !format.empty()) {
+  const std::optional<DirectoryEntry> entry = OpenStorage(location, options)->Stat("");
+  for (std::string_view folder = ParentLocation(location); entry && entry->is_directory && !folder.empty();
+       folder = ParentLocation(folder)) {
+    if (const std::string format = TableFormatAt(std::string(folder), options); !format.empty()) {
       Reject(
           "{} is a part of the {} table at {}, and may hold replaced or deleted rows. Open that table and filter it, "
           "or give the format as 'files' to read the files as they are.",
@@ -99,8 +100,8 @@ std::string DetectFormat(const std::string& location) {
   return kFilesFormat;
 }
 
-void RefuseForeignTable(const std::string& location) {
-  if (const std::string format = TableFormatAt(location); !format.empty() && format != kHudiFormat) {
+void RefuseForeignTable(const std::string& location, const Options& options) {
+  if (const std::string format = TableFormatAt(location, options); !format.empty() && format != kHudiFormat) {
     Fail(ErrorKind::kUnsupported, "{} is a table in the {} format, and lakedex writes only Hudi tables", location,
          format);
   }

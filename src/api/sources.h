@@ -13,9 +13,9 @@ inline constexpr const char* kHudiFormat = "hudi";
 std::shared_ptr<const Source> FindSource(const std::string& format);
 
 /// Throws if no source claims the location, or if it is a part of a table.
-std::string DetectFormat(const std::string& location);
+std::string DetectFormat(const std::string& location, const Options& options);
 
 /// Throws, naming its format, if `location` holds a table that is not Hudi's.
-void RefuseForeignTable(const std::string& location);
+void RefuseForeignTable(const std::string& location, const Options& options);
 
 }  // namespace lakedex

@@ -16,12 +16,12 @@ Table::Table(std::string path, Options options, std::string format)
 
 Table Table::Open(const std::string& path, const Options& options, const std::string& format) {
   return Guarded([&] {
-    const std::shared_ptr<Storage> folder = OpenStorage(path);
+    const std::shared_ptr<Storage> folder = OpenStorage(path, options);
     const std::string location = folder->Locate("");
-    if (!format.empty() && !FindSource(format)->Recognizes(location)) {
+    if (!format.empty() && !FindSource(format)->Recognizes(location, options)) {
       Fail(ErrorKind::kNotFound, "there is no {} table at {}", format, location);
     }
-    return Table(location, options, format.empty() ? DetectFormat(location) : format);
+    return Table(location, options, format.empty() ? DetectFormat(location, options) : format);
   });
 }
 
@@ -40,7 +40,7 @@ Scan Table::NewScan(const ScanOptions& options) const {
 }
 
 std::vector<HistoryEntry> Table::History(bool /*archived*/) const {
-  return Guarded([&] { return FindSource(format_)->History(path_); });
+  return Guarded([&] { return FindSource(format_)->History(path_, options_); });
 }
 
 }  // namespace lakedex

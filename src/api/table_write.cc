@@ -28,7 +28,7 @@ std::shared_ptr<Storage> HudiFolder(const Table& table) {
     Fail(ErrorKind::kUnsupported, "{} is in the {} format, and this call is for Hudi tables only", table.path(),
          table.format());
   }
-  return OpenStorage(table.path());
+  return OpenStorage(table.path(), table.options());
 }
 
 ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& options,
@@ -48,8 +48,8 @@ ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& 
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
   return Guarded([&] {
-    const std::shared_ptr<Storage> folder = OpenStorage(path);
-    RefuseForeignTable(folder->Locate(""));
+    const std::shared_ptr<Storage> folder = OpenStorage(path, options.options);
+    RefuseForeignTable(folder->Locate(""), options.options);
     return WriteRows(folder, rows, options);
   });
 }

@@ -20,8 +20,8 @@ class KindDetail final : public arrow::StatusDetail {
 }  // namespace
 
 std::string_view Name(ErrorKind kind) {
-  static constexpr std::array kNames = {"invalid_argument", "not_found",     "unsupported", "corrupt", "io",
-                                        "conflict",         "commit_unknown"};
+  static constexpr std::array kNames = {"invalid_argument", "not_found",      "unsupported", "corrupt", "io",
+                                        "conflict",         "commit_unknown", "interrupted"};
   return kNames.at(static_cast<size_t>(kind));
 }
 

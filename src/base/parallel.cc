@@ -6,8 +6,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 #include "base/errors.h"
+#include "base/interrupt.h"
 
 namespace lakedex {
 namespace {
@@ -20,9 +22,11 @@ struct Loop {
   Loop(size_t count, const std::function<void(size_t)>& body) : count(count), body(&body) {}
 
   void Work() {
+    const InterruptScope scope(interrupt_source);
     for (size_t index = next++; index < count; index = next++) {
       std::exception_ptr thrown;
       try {
+        CheckInterrupt();
         if (!failed) (*body)(index);
       } catch (...) {
         thrown = std::current_exception();
@@ -33,8 +37,14 @@ struct Loop {
     }
   }
 
+  bool WaitAWhile() {
+    std::unique_lock lock(mutex);
+    return all_finished.wait_for(lock, kInterruptPeriod, [&] { return finished == count; });
+  }
+
   const size_t count;
   const std::function<void(size_t)>* body;
+  const InterruptSource interrupt_source = CurrentInterruptSource();
   std::atomic<size_t> next = 0;
   std::atomic<bool> failed = false;
   std::mutex mutex;
@@ -51,9 +61,12 @@ void RunLoop(arrow::internal::ThreadPool& pool, size_t count, const std::functio
     if (!pool.Spawn([loop] { loop->Work(); }).ok()) break;  // The caller does the work alone.
   }
   loop->Work();
-  std::unique_lock lock(loop->mutex);
-  loop->all_finished.wait(lock, [&] { return loop->finished == count; });
-  if (loop->failure) std::rethrow_exception(loop->failure);
+  while (!loop->WaitAWhile()) IsInterrupted();  // The helpers learn of an interrupt only through the caller.
+  if (loop->failure) std::rethrow_exception(std::exchange(loop->failure, nullptr));
+}
+
+void AwaitResult(const std::future<void>& result) {
+  while (result.wait_for(kInterruptPeriod) != std::future_status::ready) IsInterrupted();
 }
 
 }  // namespace
@@ -78,17 +91,19 @@ struct BackgroundTask::State {
 BackgroundTask::BackgroundTask(std::function<void()> work) : state_(std::make_shared<State>()) {
   state_->work = std::packaged_task<void()>(std::move(work));
   result_ = state_->work.get_future();
-  Check(arrow::internal::GetCpuThreadPool()->Spawn([state = state_] {
+  Check(arrow::internal::GetCpuThreadPool()->Spawn([state = state_, source = CurrentInterruptSource()] {
+    const InterruptScope scope(source);
     if (state->Claim()) state->work();
   }));
 }
 
 BackgroundTask::~BackgroundTask() {
-  if (!state_->Claim() && result_.valid()) result_.wait();
+  if (!state_->Claim() && result_.valid()) AwaitResult(result_);
 }
 
 void BackgroundTask::Wait() {
   if (state_->Claim()) state_->work();
+  AwaitResult(result_);
   result_.get();
 }
 

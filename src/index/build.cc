@@ -89,8 +89,10 @@ Segment BuildSegment(Storage& folder, const IndexedTable& table, const IndexLayo
                      std::span<const SplitPtr> splits, const Progress& progress) {
   if (splits.size() >> (63 - kPositionBits) > 0)
     Fail(ErrorKind::kUnsupported, "cannot index {} files at once", splits.size());
-  const auto request = std::make_shared<const ReadRequest>(ReadRequest{
-      .table = table.snapshot->schema(), .mapping = table.snapshot->Mapping(), .columns = TopLevelColumns(layout)});
+  const auto request = std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
+                                                                       .mapping = table.snapshot->Mapping(),
+                                                                       .options = table.options,
+                                                                       .columns = TopLevelColumns(layout)});
   SegmentBuilder builder(folder, layout, table.options);
   std::vector<CoveredFile> files;
   std::vector<Piece> pieces;

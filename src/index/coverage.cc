@@ -17,10 +17,11 @@ std::string KeyOf(std::string_view path, std::string_view fingerprint) {
   return fmt::format("{}\n{}", path, fingerprint);
 }
 
-std::optional<Cover> CoverByAncestor(const SourceSplit& split, const std::string& path, const CoverMap& covers) {
+std::optional<Cover> CoverByAncestor(const SourceSplit& split, const Options& options, const std::string& path,
+                                     const CoverMap& covers) {
   std::vector<hudi::SpliceStep> steps;
   try {
-    steps = hudi::ReadLineage(OpenFile(split.file().location), NameOf(path));
+    steps = hudi::ReadLineage(OpenFile(split.file().location, options), NameOf(path));
   } catch (const Error&) {
     return std::nullopt;  // The scan will report it.
   }
@@ -45,7 +46,7 @@ std::string CoveredPath(const IndexedTable& table, const std::string& location) 
 }
 
 std::string CoveredLocation(const IndexedTable& table, const std::string& path) {
-  return path.starts_with('/') ? path : JoinPath(table.location, path);
+  return path.starts_with('/') || IsUri(path) ? path : JoinPath(table.location, path);
 }
 
 std::vector<SplitPtr> AllFileSplits(const IndexedTable& table) {
@@ -78,7 +79,7 @@ std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::spa
   }
   ParallelFor(maybe_spliced.size(), [&](size_t i) {
     const auto& [split, path] = maybe_spliced[i];
-    found[split] = CoverByAncestor(*splits[split], path, covers);
+    found[split] = CoverByAncestor(*splits[split], table.options, path, covers);
   });
   return found;
 }

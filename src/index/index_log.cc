@@ -44,12 +44,12 @@ IndexState ParseState(std::string_view file) {
 }  // namespace
 
 std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& options) {
-  if (const auto elsewhere = TextOption(options, kIndexLocationOption)) return OpenStorage(*elsewhere);
-  const std::shared_ptr<Storage> table = OpenStorage(location);
+  if (const auto elsewhere = TextOption(options, kIndexLocationOption)) return OpenStorage(*elsewhere, options);
+  const std::shared_ptr<Storage> table = OpenStorage(location, options);
   const std::optional<DirectoryEntry> entry = table->Stat("");
   if (!entry) return nullptr;
   if (entry->is_directory) return table->Child(JoinPath(kHome, "indexes"));
-  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kHome, NameOf(location))));
+  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kHome, NameOf(location))), options);
 }
 
 std::optional<IndexState> LoadIndexState(const Storage& folder) {

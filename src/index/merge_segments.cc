@@ -70,7 +70,7 @@ bool MergeSegments(Storage& folder, const IndexedTable& table, std::span<const S
     const std::vector<CoveredFile>& files = state.segments[segment].files;
     for (size_t file = 0; file < files.size() && state.segments[segment].signature == layout.signature; ++file) {
       const std::string& path = files[file].path;
-      if (!current_paths.contains(path) && OpenStorage(CoveredLocation(table, path))->Exists(""))
+      if (!current_paths.contains(path) && OpenStorage(CoveredLocation(table, path), table.options)->Exists(""))
         past[segment].insert(file);
     }
   }

@@ -89,8 +89,8 @@ uint64_t TailChecksum(InputFile& file, const Segment& segment) {
   return XXH3_64bits(tail->data(), tail->size());
 }
 
-std::shared_ptr<ReadRequest> RequestFor(const SchemaPtr& schema) {
-  return ReadRequest::ForAll(schema, MappingByName(schema->fields()));
+std::shared_ptr<ReadRequest> RequestFor(const Storage& folder, const SchemaPtr& schema) {
+  return ReadRequest::ForAll(schema, MappingByName(schema->fields()), folder.options());
 }
 
 SourceSplit VerifiedSplit(const Storage& folder, const Segment& segment) {
@@ -137,14 +137,14 @@ void VerifySegment(const Storage& folder, const Segment& segment) {
 
 std::vector<std::unique_ptr<Block>> OpenSegment(const Storage& folder, const Segment& segment, const SchemaPtr& schema,
                                                 const expr::PredicatePtr& filter, std::vector<int> columns) {
-  const std::shared_ptr<ReadRequest> request = RequestFor(schema);
+  const std::shared_ptr<ReadRequest> request = RequestFor(folder, schema);
   request->filter = filter;
   request->columns = std::move(columns);
   return OpenRowGroups(request, VerifiedSplit(folder, segment));
 }
 
 RowSource ReadSegment(const Storage& folder, const Segment& segment, const SchemaPtr& schema) {
-  return [reader = std::make_shared<SplitReader>(RequestFor(schema), VerifiedSplit(folder, segment))] {
+  return [reader = std::make_shared<SplitReader>(RequestFor(folder, schema), VerifiedSplit(folder, segment))] {
     const SplitReader::Task task = reader->Next();
     return task ? task() : nullptr;
   };

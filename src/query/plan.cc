@@ -73,7 +73,10 @@ void Prune(const expr::Predicate& filter, std::vector<std::shared_ptr<const Sour
 Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
     : format_(table.format),
       snapshot_(table.snapshot),
-      request_({.table = snapshot_->schema(), .mapping = snapshot_->Mapping(), .limit = options.limit}) {
+      request_({.table = snapshot_->schema(),
+                .mapping = snapshot_->Mapping(),
+                .options = table.options,
+                .limit = options.limit}) {
   if (options.limit.value_or(0) < 0) Reject("the limit is {}, and cannot be negative", *options.limit);
   if (std::ssize(request_.mapping) != request_.table->num_fields()) {
     Reject("the source '{}' maps {} columns of {}", format_, request_.mapping.size(), request_.table->num_fields());

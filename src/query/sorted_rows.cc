@@ -80,8 +80,10 @@ SortedRows ReadSorted(const IndexedTable& table, const std::vector<std::string>&
   std::iota(all.begin(), all.end(), 0);
   const auto live = std::make_shared<Liveness>(Liveness{index.Drifts(*table.snapshot->schema(), all, {})});
 
-  const auto request = std::make_shared<const ReadRequest>(ReadRequest{
-      .table = table.snapshot->schema(), .mapping = table.snapshot->Mapping(), .columns = TopLevelColumns(layout)});
+  const auto request = std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
+                                                                       .mapping = table.snapshot->Mapping(),
+                                                                       .options = table.options,
+                                                                       .columns = TopLevelColumns(layout)});
   std::vector<TablePtr> unindexed = {Unwrap(arrow::Table::MakeEmpty(layout.row_schema))};
   for (size_t i = 0; i < splits.size(); ++i) {
     SplitReader reader(request, *splits[i],

@@ -17,6 +17,7 @@ class CountedFile final : public InputFile {
   arrow::Result<int64_t> Tell() const override { return file_->Tell(); }
   arrow::Status Seek(int64_t position) override { return file_->Seek(position); }
   arrow::Result<int64_t> GetSize() override { return file_->GetSize(); }
+  arrow::Status WillNeed(const std::vector<arrow::io::ReadRange>& ranges) override { return file_->WillNeed(ranges); }
 
   arrow::Result<int64_t> Read(int64_t count, void* out) override { return Counted(file_->Read(count, out)); }
   arrow::Result<BufferPtr> Read(int64_t count) override { return Counted(file_->Read(count)); }

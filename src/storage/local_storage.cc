@@ -3,7 +3,6 @@
 #include <arrow/io/file.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -15,14 +14,14 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "storage/local_locks.h"
 #include "storage/posix.h"
 
 namespace lakedex {
 namespace {
-
-bool IsAbsent(int error) { return error == ENOENT || error == ENOTDIR; }
 
 void SyncPath(const std::string& path) {
   const Descriptor file(open(path.empty() ? "/" : path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -66,6 +65,7 @@ class LocalOutputFile final : public OutputFile {
   }
 
   void Write(std::span<const std::string_view> pieces) override {
+    CheckInterrupt();
     std::vector<iovec> vectors;
     for (const std::string_view piece : pieces) {
       if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
@@ -86,6 +86,7 @@ class LocalOutputFile final : public OutputFile {
   }
 
   void Copy(InputFile& source, int64_t offset, int64_t length) override {
+    CheckInterrupt();
     const auto* local = dynamic_cast<arrow::io::ReadableFile*>(&source);
     while (local != nullptr && length > 0) {
       const ssize_t copied = copy_file_range(local->file_descriptor(), &offset, file_.get(), nullptr, length, 0);
@@ -117,30 +118,15 @@ class LocalOutputFile final : public OutputFile {
   int64_t flushed_ = 0;
 };
 
-class LocalLock final : public StorageLock {
- public:
-  explicit LocalLock(const std::string& directory)
-      : file_(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-    if (!file_) FailWithErrno("open the folder", directory);
-    while (flock(file_.get(), LOCK_EX) != 0) {
-      if (errno != EINTR) FailWithErrno("lock", directory);
-    }
-  }
-  /// Closing alone would leave the lock with any child forked meanwhile.
-  ~LocalLock() override { flock(file_.get(), LOCK_UN); }
-
- private:
-  Descriptor file_;
-};
-
 class LocalStorage final : public Storage {
  public:
-  explicit LocalStorage(std::string root) : root_(std::move(root)) {}
+  LocalStorage(std::string root, std::shared_ptr<const Options> options)
+      : Storage(std::move(options)), root_(std::move(root)) {}
 
   std::string Locate(std::string_view path) const override { return JoinPath(root_, path); }
 
   std::shared_ptr<Storage> Child(std::string_view path) const override {
-    return std::make_shared<LocalStorage>(Locate(path));
+    return std::make_shared<LocalStorage>(Locate(path), shared_options());
   }
 
   std::vector<std::string> ListNames(std::string_view directory) const override {
@@ -186,10 +172,7 @@ class LocalStorage final : public Storage {
   }
 
   bool PutIfAbsent(std::string_view path, std::string_view content) override {
-    return Publish(Locate(path), content, [](const char* from, const char* to) {
-      const int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-      return result != 0 && errno == EINVAL ? link(from, to) : result;  // NFS has only the older way.
-    });
+    return Publish(Locate(path), content, MoveIfAbsent);
   }
 
   void Put(std::string_view path, std::string_view content) override {
@@ -218,14 +201,22 @@ class LocalStorage final : public Storage {
     ParallelWait(all.size(), [&](size_t i) { SyncPath(Locate(all[i])); });
   }
 
-  std::unique_ptr<StorageLock> Lock() override {
+  std::unique_ptr<StorageLock> TryLock(std::string_view /*lease*/) override {
     MakeDurableDirectories(root_);
-    return std::make_unique<LocalLock>(root_);
+    return TryLockFolder(root_);
   }
+
+  std::unique_ptr<StorageLock> Claim(std::string_view path) override {
+    MakeDirectories(Locate(ParentOf(path)));
+    return ClaimLocalFile(Locate(path));
+  }
+
+  Claimant ClaimantOf(std::string_view path) const override { return ClaimantOfLocalFile(Locate(path)); }
 
  private:
   /// Writes a hidden file, syncs it and has `move` give it its name. False if the name was taken.
   static bool Publish(const std::string& path, std::string_view content, int (*move)(const char*, const char*)) {
+    CheckInterrupt();
     const std::string directory(ParentOf(path));
     MakeDurableDirectories(directory);
     const std::string draft = fmt::format("{}/.{}.tmp", directory, RandomUuid());
@@ -253,12 +244,12 @@ std::shared_ptr<InputFile> OpenLocalFile(const std::string& path) {
   return Unwrap(arrow::io::ReadableFile::Open(file.Release()));
 }
 
-std::shared_ptr<Storage> OpenLocalStorage(std::string_view root) {
+std::shared_ptr<Storage> OpenLocalStorage(std::string_view root, const Options& options) {
   std::error_code error;
   std::string path = std::filesystem::weakly_canonical(std::filesystem::absolute(root), error).string();
   if (error) Fail(ErrorKind::kIo, "cannot use {}: {}", root, error.message());
   if (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  return std::make_shared<LocalStorage>(std::move(path));
+  return std::make_shared<LocalStorage>(std::move(path), std::make_shared<Options>(options));
 }
 
 }  // namespace lakedex

@@ -9,6 +9,12 @@ namespace lakedex {
 /// Throws "cannot <action> <target>: <errno's text>".
 [[noreturn]] void FailWithErrno(std::string_view action, std::string_view target);
 
+/// Whether an errno means that there is no such file.
+bool IsAbsent(int error);
+
+/// As rename(), but it fails with EEXIST rather than replace a file. `from` may remain.
+int MoveIfAbsent(const char* from, const char* to);
+
 /// Owns a file descriptor; -1 is none.
 class Descriptor {
  public:

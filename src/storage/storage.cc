@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "storage/local_storage.h"
 #include "storage/locations.h"
+#include "storage/lock_wait.h"
 
 namespace lakedex {
 
@@ -36,23 +37,31 @@ std::string Storage::Read(std::string_view path) const {
   return Reading(Locate(path), [&] { return ReadRange(*file, 0, Unwrap(file->GetSize()))->ToString(); });
 }
 
+std::unique_ptr<StorageLock> Storage::Lock(std::string_view lease) {
+  return WaitForLock(*this, "another writer holds its lock", [&] { return TryLock(lease); });
+}
+
 void Storage::WriteFile(std::string_view path, std::string_view content) {
   const auto file = Create(path);
   file->Write({&content, 1});
   file->Close();
 }
 
-std::shared_ptr<Storage> OpenStorage(std::string_view location) {
+std::shared_ptr<Storage> OpenStorage(std::string_view location, const Options& options) {
   if (location.empty() || location.find('\0') != std::string_view::npos)
     Reject("the path is empty or holds a NUL byte");
   if (const std::string path = WithoutFileScheme(location); path != location) {
-    return OpenLocalStorage(arrow::util::UriUnescape(path));
+    return OpenLocalStorage(arrow::util::UriUnescape(path), options);
   }
   if (const size_t end = location.find("://"); end != std::string_view::npos && location.find('/') > end) {
     Fail(ErrorKind::kUnsupported, "cannot use {}: {}:// is not supported. Give a path on a local file system.",
          location, location.substr(0, end));
   }
-  return OpenLocalStorage(location);
+  return OpenLocalStorage(location, options);
+}
+
+std::shared_ptr<Storage> OpenStorageForOneRead(std::string_view location, const Options& options) {
+  return OpenStorage(location, options);
 }
 
 std::string JoinPath(std::string_view directory, std::string_view name) {

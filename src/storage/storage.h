@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lakedex/options.h"
+
 namespace lakedex {
 
 using InputFile = arrow::io::RandomAccessFile;
@@ -43,11 +45,21 @@ class StorageLock {
   virtual ~StorageLock() = default;
 };
 
+/// Who stands behind a file such as Storage::Claim() makes.
+enum class Claimant : uint8_t { kNone, kAlive, kDead, kOtherProgram };
+
 /// A folder and everything under it. Paths are relative to it and "" is the folder itself. Thread-safe.
 /// Every change to a table passes through here, which is where tests inject faults.
 class Storage {
  public:
+  explicit Storage(std::shared_ptr<const Options> options) : options_(std::move(options)) {}
   virtual ~Storage() = default;
+
+  /// Those that it was opened with, for opening other locations alike. They may hold secrets.
+  const Options& options() const { return *options_; }
+  const std::shared_ptr<const Options>& shared_options() const { return options_; }
+  /// Whether each call costs a request. Such storage has no empty folders.
+  virtual bool is_remote() const { return false; }
 
   /// The absolute location, for messages and for Hudi's plans.
   virtual std::string Locate(std::string_view path) const = 0;
@@ -72,17 +84,29 @@ class Storage {
   /// Makes the files durable, or their deletion, along with the folder entries that lead to them.
   virtual void Sync(std::span<const std::string> paths) = 0;
 
-  /// Waits for exclusive use of the folder, which it creates if need be.
-  virtual std::unique_ptr<StorageLock> Lock() = 0;
+  /// Exclusive use of the folder, which it creates if need be; null if another has that. An object store keeps a lease
+  /// in the file `lease`, and refuses changes through this object and its children once that has lapsed.
+  virtual std::unique_ptr<StorageLock> TryLock(std::string_view lease) = 0;
+  /// Makes a file, and keeps its time fresh until the result is destroyed, which deletes it. Null if the file exists.
+  virtual std::unique_ptr<StorageLock> Claim(std::string_view path) = 0;
+  virtual Claimant ClaimantOf(std::string_view path) const = 0;
 
+  /// Waits for TryLock(), and throws a conflict if that takes longer than the options allow.
+  std::unique_ptr<StorageLock> Lock(std::string_view lease = ".lock");
   bool Exists(std::string_view path) const { return Stat(path).has_value(); }
   std::string Read(std::string_view path) const;
   /// Create(), one write and Close().
   void WriteFile(std::string_view path, std::string_view content);
+
+ private:
+  std::shared_ptr<const Options> options_;
 };
 
-/// The storage for a local path or a `file:` URI. Other schemes are refused.
-std::shared_ptr<Storage> OpenStorage(std::string_view location);
+/// The storage for a local path or a URI. `options` are the table's. See docs/storage.md.
+std::shared_ptr<Storage> OpenStorage(std::string_view location, const Options& options);
+/// The same for reading one version of a table: an object store then answers many questions from one listing, and so
+/// does not see later changes.
+std::shared_ptr<Storage> OpenStorageForOneRead(std::string_view location, const Options& options);
 
 /// Joins with "/"; either side may be empty.
 std::string JoinPath(std::string_view directory, std::string_view name);

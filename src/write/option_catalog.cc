@@ -219,6 +219,7 @@ constexpr std::array kTuning = {"hoodie.allow.empty.commit",
 /// A table's options serve its scans too, and an index of the user's has options that we cannot know.
 bool IsForOthers(std::string_view name) {
   return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" ||
+         name.starts_with("lakedex.storage.") ||
          (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
 }
 

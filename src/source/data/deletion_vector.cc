@@ -24,10 +24,11 @@ std::vector<int64_t> ParseDeletionVector(std::string_view bytes, int64_t cardina
   return positions;
 }
 
-std::vector<int64_t> ReadDeletionVector(const std::string& location, int64_t offset, int64_t cardinality) {
+std::vector<int64_t> ReadDeletionVector(const std::string& location, const Options& options, int64_t offset,
+                                        int64_t cardinality) {
   constexpr int64_t kWordBytes = sizeof(uint32_t);
   return Reading(location, [&] {
-    const std::shared_ptr<InputFile> file = OpenListedFile(location);
+    const std::shared_ptr<InputFile> file = OpenListedFile(location, options);
     const int64_t length = SwapBytes(Load<uint32_t>(ReadRange(*file, offset, kWordBytes)->data_as<char>()));
     const BufferPtr stored = ReadRange(*file, offset + kWordBytes, length + kWordBytes);
     ByteReader in{std::string_view(*stored)};

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lakedex/options.h"
+
 /// The bitmaps of deleted rows that Delta and Iceberg share. Each throws unless it finds `cardinality` positions.
 namespace lakedex {
 
@@ -12,6 +14,7 @@ namespace lakedex {
 std::vector<int64_t> ParseDeletionVector(std::string_view bytes, int64_t cardinality);
 
 /// The same in a file, between its length and its checksum.
-std::vector<int64_t> ReadDeletionVector(const std::string& location, int64_t offset, int64_t cardinality);
+std::vector<int64_t> ReadDeletionVector(const std::string& location, const Options& options, int64_t offset,
+                                        int64_t cardinality);
 
 }  // namespace lakedex

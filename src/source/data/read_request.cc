@@ -15,8 +15,9 @@ SchemaPtr Select(const arrow::Schema& schema, const std::vector<int>& columns) {
 
 }  // namespace
 
-std::shared_ptr<ReadRequest> ReadRequest::ForAll(SchemaPtr table, std::vector<FieldMapping> mapping) {
-  auto request = std::make_shared<ReadRequest>(ReadRequest{.table = std::move(table), .mapping = std::move(mapping)});
+std::shared_ptr<ReadRequest> ReadRequest::ForAll(SchemaPtr table, std::vector<FieldMapping> mapping, Options options) {
+  auto request = std::make_shared<ReadRequest>(
+      ReadRequest{.table = std::move(table), .mapping = std::move(mapping), .options = std::move(options)});
   for (int i = 0; i < request->table->num_fields(); ++i) request->columns.push_back(i);
   return request;
 }

@@ -21,7 +21,7 @@ struct ReadCounters {
 /// What to read from each split of a snapshot.
 struct ReadRequest {
   /// Every column of `table`.
-  static std::shared_ptr<ReadRequest> ForAll(SchemaPtr table, std::vector<FieldMapping> mapping);
+  static std::shared_ptr<ReadRequest> ForAll(SchemaPtr table, std::vector<FieldMapping> mapping, Options options);
 
   /// The fields of `columns`.
   SchemaPtr OutputSchema() const;
@@ -31,6 +31,7 @@ struct ReadRequest {
 
   SchemaPtr table;
   std::vector<FieldMapping> mapping;
+  Options options;  ///< The table's, which say how to reach its files.
   std::vector<int> columns;
   expr::PredicatePtr filter = expr::Predicate::Always();
   std::optional<int64_t> limit;  ///< No part of a split need give more rows.

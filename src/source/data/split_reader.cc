@@ -128,7 +128,8 @@ SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const Sourc
       std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request), std::move(part.rows)});
   if (!file.location.empty() && !context_->wanted.empty()) {
     blocks_ = Reading(file.location, [&] {
-      auto input = CountReads(OpenListedFile(file.location), {request->counters, &request->counters->bytes});
+      auto input =
+          CountReads(OpenListedFile(file.location, request->options), {request->counters, &request->counters->bytes});
       return file.format == "parquet" ? OpenParquetBlocks(context_, input) : OpenBatchBlocks(context_, input);
     });
   }
@@ -161,7 +162,7 @@ std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequ
   return Reading(split.file().location, [&] {
     const auto context =
         std::make_shared<SplitContext>(SplitContext{request, split.file(), PartitionOf(split, *request)});
-    const BlockSequence sequence = OpenParquetBlocks(context, OpenListedFile(split.file().location));
+    const BlockSequence sequence = OpenParquetBlocks(context, OpenListedFile(split.file().location, request->options));
     std::vector<std::unique_ptr<Block>> blocks;
     while (const BlockLoader load = sequence()) blocks.push_back(load());
     return blocks;
@@ -177,9 +178,9 @@ TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit
   return Unwrap(arrow::ConcatenateTables(ParallelMap(tasks, [](const SplitReader::Task& task) { return task(); })));
 }
 
-std::shared_ptr<InputFile> OpenListedFile(const std::string& location) {
+std::shared_ptr<InputFile> OpenListedFile(const std::string& location, const Options& options) {
   try {
-    return OpenFile(location);
+    return OpenFile(location, options);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
     Fail(ErrorKind::kCorrupt,

@@ -39,6 +39,6 @@ std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequ
 TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
 
 /// Opens a file that a table lists; if it is missing, the table is damaged.
-std::shared_ptr<InputFile> OpenListedFile(const std::string& location);
+std::shared_ptr<InputFile> OpenListedFile(const std::string& location, const Options& options);
 
 }  // namespace lakedex

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "format/avro/schema.h"
+#include "lakedex/options.h"
 
 namespace lakedex::delta {
 
@@ -32,11 +33,11 @@ struct Actions {
 };
 
 /// A commit, or a checkpoint in JSON.
-Actions ReadJsonActions(const std::string& location);
+Actions ReadJsonActions(const std::string& location, const Options& options);
 
 /// Of a checkpoint or a sidecar in Parquet: the protocol and the metadata; and, apart, the adds and the sidecars.
-Actions ReadCheckpointHeader(const std::string& location);
-Actions ReadCheckpointFiles(const std::string& location);
+Actions ReadCheckpointHeader(const std::string& location, const Options& options);
+Actions ReadCheckpointFiles(const std::string& location, const Options& options);
 
 /// The location that a URI in the log stands for, if relative then under `folder`.
 std::string ResolveUri(const std::string& folder, const std::string& uri);

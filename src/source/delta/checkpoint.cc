@@ -39,16 +39,18 @@ Json ToJson(const arrow::Array& array, int64_t row) {
 }
 
 /// The rows that hold one kind of action. Its first field is one that is never null.
-arrow::ArrayVector ReadActions(const std::string& location, const std::string& name, const arrow::FieldVector& fields) {
+arrow::ArrayVector ReadActions(const std::string& location, const Options& options, const std::string& name,
+                               const arrow::FieldVector& fields) {
   const SchemaPtr schema = arrow::schema({field(name, struct_(fields))});
-  const auto request = ReadRequest::ForAll(schema, MappingByName(schema->fields()));
+  const auto request = ReadRequest::ForAll(schema, MappingByName(schema->fields()), options);
   request->filter = expr::IsNull({{0, 0}, fields[0]->type(), name}).is_false;
   return ReadSplit(request, SourceSplit({.location = location}))->column(0)->chunks();
 }
 
-std::vector<Json> ReadAsJson(const std::string& location, const std::string& name, const arrow::FieldVector& fields) {
+std::vector<Json> ReadAsJson(const std::string& location, const Options& options, const std::string& name,
+                             const arrow::FieldVector& fields) {
   std::vector<Json> actions;
-  for (const ArrayPtr& chunk : ReadActions(location, name, fields)) {
+  for (const ArrayPtr& chunk : ReadActions(location, options, name, fields)) {
     for (int64_t row = 0; row < chunk->length(); ++row) actions.push_back(ToJson(*chunk, row));
   }
   return actions;
@@ -82,9 +84,9 @@ void AppendAdds(const arrow::Array& adds, std::vector<FileAction>& out) {
 
 }  // namespace
 
-Actions ReadCheckpointHeader(const std::string& location) {
+Actions ReadCheckpointHeader(const std::string& location, const Options& options) {
   const auto read_one = [&](const std::string& name, const arrow::FieldVector& fields) {
-    const std::vector<Json> found = ReadAsJson(location, name, fields);
+    const std::vector<Json> found = ReadAsJson(location, options, name, fields);
     return found.empty() ? Json() : found[0];
   };
   return {
@@ -95,7 +97,7 @@ Actions ReadCheckpointHeader(const std::string& location) {
                                         field("format", struct_({field("provider", utf8())}))})};
 }
 
-Actions ReadCheckpointFiles(const std::string& location) {
+Actions ReadCheckpointFiles(const std::string& location, const Options& options) {
   const TypePtr vector =
       struct_({field("storageType", utf8()), field("pathOrInlineDv", utf8()), field("offset", int64()),
                field("sizeInBytes", int64()), field("cardinality", int64())});
@@ -103,8 +105,8 @@ Actions ReadCheckpointFiles(const std::string& location) {
       field("path", utf8()),  field("size", int64()),          field("modificationTime", int64()),
       field("stats", utf8()), field("deletionVector", vector), field("partitionValues", arrow::map(utf8(), utf8()))};
   Actions actions;
-  for (const ArrayPtr& chunk : ReadActions(location, "add", add)) AppendAdds(*chunk, actions.added);
-  for (const Json& sidecar : ReadAsJson(location, "sidecar", {field("path", utf8())})) {
+  for (const ArrayPtr& chunk : ReadActions(location, options, "add", add)) AppendAdds(*chunk, actions.added);
+  for (const Json& sidecar : ReadAsJson(location, options, "sidecar", {field("path", utf8())})) {
     actions.sidecars.push_back(sidecar.at("path"));
   }
   return actions;

@@ -15,10 +15,12 @@ bool IsJson(const std::string& location) { return location.ends_with(".json"); }
 
 class DeltaSnapshot final : public SourceSnapshot {
  public:
-  DeltaSnapshot(std::string table, LogSegment segment)
+  DeltaSnapshot(std::string table, Options options, LogSegment segment)
       : table_(std::move(table)),
+        options_(std::move(options)),
         segment_(std::move(segment)),
-        commits_(ParallelMap(segment_.commits, ReadJsonActions)),
+        commits_(
+            ParallelMap(segment_.commits, [&](const std::string& file) { return ReadJsonActions(file, options_); })),
         schema_(ReadSchema()) {}
 
   std::string version() const override { return std::to_string(segment_.version); }
@@ -31,14 +33,14 @@ class DeltaSnapshot final : public SourceSnapshot {
     SplitListing list;
     for (const Actions& commit : commits_) {
       for (const FileAction& add : commit.added) {
-        if (seen.insert(IdOf(add)).second) list.splits.push_back(MakeSplit(table_, schema_, add));
+        if (seen.insert(IdOf(add)).second) list.splits.push_back(MakeSplit(table_, options_, schema_, add));
       }
       for (const FileAction& remove : commit.removed) seen.insert(IdOf(remove));
     }
     for (Actions& part : ReadCheckpoint()) {
       for (FileAction& add : part.added) {
         if (seen.empty() || !seen.contains(IdOf(add)))
-          list.splits.push_back(MakeSplit(table_, schema_, std::move(add)));
+          list.splits.push_back(MakeSplit(table_, options_, schema_, std::move(add)));
       }
     }
     std::ranges::reverse(list.splits);
@@ -59,7 +61,7 @@ class DeltaSnapshot final : public SourceSnapshot {
     for (size_t i = 0; i < commits_.size(); ++i) take_from(commits_[i], segment_.commits[i]);
     for (const std::string& part : segment_.checkpoint) {
       if (protocol.is_null() || metadata.is_null()) {
-        take_from(IsJson(part) ? ReadJsonActions(part) : ReadCheckpointHeader(part), part);
+        take_from(IsJson(part) ? ReadJsonActions(part, options_) : ReadCheckpointHeader(part, options_), part);
       }
     }
     return Reading(metadata_file, [&] {
@@ -78,8 +80,8 @@ class DeltaSnapshot final : public SourceSnapshot {
   }
 
   std::vector<Actions> ReadCheckpoint() const {
-    const auto read = [](const std::string& part) {
-      return IsJson(part) ? ReadJsonActions(part) : ReadCheckpointFiles(part);
+    const auto read = [&](const std::string& part) {
+      return IsJson(part) ? ReadJsonActions(part, options_) : ReadCheckpointFiles(part, options_);
     };
     std::vector<Actions> parts = ParallelMap(segment_.checkpoint, read);
     std::vector<std::string> sidecars;
@@ -87,14 +89,17 @@ class DeltaSnapshot final : public SourceSnapshot {
       for (const std::string& uri : part.sidecars)
         sidecars.push_back(ResolveUri(fmt::format("{}/{}/_sidecars", table_, kLogFolder), uri));
     }
-    std::ranges::move(ParallelMap(sidecars, ReadCheckpointFiles), std::back_inserter(parts));
+    std::ranges::move(
+        ParallelMap(sidecars, [&](const std::string& file) { return ReadCheckpointFiles(file, options_); }),
+        std::back_inserter(parts));
     return parts;
   }
 
   /// Nothing else shows that a commit has lost whole lines.
   void CheckFileCount(int64_t files) const {
     if (!segment_.checksum) return;
-    const Json checksum = Json::parse(OpenStorage(*segment_.checksum)->Read(""), nullptr, /*allow_exceptions=*/false);
+    const Json checksum =
+        Json::parse(OpenStorage(*segment_.checksum, options_)->Read(""), nullptr, /*allow_exceptions=*/false);
     if (!checksum.contains("numFiles") || !checksum.at("numFiles").is_number() || checksum.at("numFiles") == files)
       return;
     std::vector<std::string> names;
@@ -106,6 +111,7 @@ class DeltaSnapshot final : public SourceSnapshot {
   }
 
   std::string table_;
+  Options options_;
   LogSegment segment_;
   std::vector<Actions> commits_;
   TableSchema schema_;
@@ -113,14 +119,18 @@ class DeltaSnapshot final : public SourceSnapshot {
 
 class DeltaSource final : public Source {
  public:
-  bool Recognizes(const std::string& location) const override { return OpenStorage(location)->Exists(kLogFolder); }
-
-  std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& /*options*/,
-                                             const std::optional<Version>& as_of) const override {
-    return std::make_shared<DeltaSnapshot>(location, Log(location).Segment(as_of));
+  bool Recognizes(const std::string& location, const Options& options) const override {
+    return OpenStorage(location, options)->Exists(kLogFolder);
   }
 
-  std::vector<HistoryEntry> History(const std::string& location) const override { return Log(location).History(); }
+  std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
+                                             const std::optional<Version>& as_of) const override {
+    return std::make_shared<DeltaSnapshot>(location, options, Log(location, options).Segment(as_of));
+  }
+
+  std::vector<HistoryEntry> History(const std::string& location, const Options& options) const override {
+    return Log(location, options).History();
+  }
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string DecodeZ85(std::string_view text) {
   return bytes;
 }
 
-std::vector<int64_t> ReadDeleted(const std::string& table, const Json& vector) {
+std::vector<int64_t> ReadDeleted(const std::string& table, const Options& options, const Json& vector) {
   constexpr size_t kUuidDigits = 20;
   const std::string storage = vector.at("storageType");
   const std::string text = vector.at("pathOrInlineDv");
@@ -48,7 +48,7 @@ std::vector<int64_t> ReadDeleted(const std::string& table, const Json& vector) {
                                    : fmt::format("{}/deletion_vector_{}.bin", JoinPath(table, text.substr(0, uuid_at)),
                                                  FormatUuid(DecodeZ85(text.substr(uuid_at))));
   const Json offset = vector.value("offset", Json());
-  return ReadDeletionVector(location, offset.is_null() ? 1 : offset.get<int64_t>(),
+  return ReadDeletionVector(location, options, offset.is_null() ? 1 : offset.get<int64_t>(),
                             cardinality);  // 1 is past the version.
 }
 
@@ -85,9 +85,10 @@ ScalarPtr ToBound(const Json& value, const arrow::DataType& type, bool is_upper)
 
 class FileSplit final : public SourceSplit {
  public:
-  FileSplit(const std::string& table, const TableSchema& schema, FileAction add)
+  FileSplit(const std::string& table, const Options& options, const TableSchema& schema, FileAction add)
       : SourceSplit({.location = ResolveUri(table, add.path), .size_bytes = add.size_bytes}),
         table_(table),
+        options_(options),
         schema_(schema),
         add_(std::move(add)) {}
 
@@ -122,7 +123,7 @@ class FileSplit final : public SourceSplit {
 
   RowChanges ReadChanges(const SchemaPtr& /*columns*/) const override {
     if (add_.deletion_vector.is_null()) return {};
-    return {.deleted = Reading(file().location, [&] { return ReadDeleted(table_, add_.deletion_vector); })};
+    return {.deleted = Reading(file().location, [&] { return ReadDeleted(table_, options_, add_.deletion_vector); })};
   }
 
  private:
@@ -139,6 +140,7 @@ class FileSplit final : public SourceSplit {
   }
 
   const std::string& table_;
+  const Options& options_;
   const TableSchema& schema_;
   FileAction add_;
   mutable std::once_flag parsed_;
@@ -147,8 +149,9 @@ class FileSplit final : public SourceSplit {
 
 }  // namespace
 
-std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const TableSchema& schema, FileAction add) {
-  return std::make_shared<FileSplit>(table, schema, std::move(add));
+std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const Options& options,
+                                             const TableSchema& schema, FileAction add) {
+  return std::make_shared<FileSplit>(table, options, schema, std::move(add));
 }
 
 }  // namespace lakedex::delta

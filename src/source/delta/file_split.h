@@ -8,7 +8,8 @@
 
 namespace lakedex::delta {
 
-/// `table`, the table's folder, and `schema` outlive the split.
-std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const TableSchema& schema, FileAction add);
+/// `table`, the table's folder, `options` and `schema` outlive the split.
+std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const Options& options,
+                                             const TableSchema& schema, FileAction add);
 
 }  // namespace lakedex::delta

@@ -57,10 +57,10 @@ void Append(Actions& part, Actions& all) {
 
 }  // namespace
 
-Actions ReadJsonActions(const std::string& location) {
+Actions ReadJsonActions(const std::string& location, const Options& options) {
   constexpr size_t kPartBytes = 256 << 10;
   return Reading(location, [&] {
-    const std::shared_ptr<InputFile> file = OpenListedFile(location);
+    const std::shared_ptr<InputFile> file = OpenListedFile(location, options);
     const BufferPtr bytes = ReadRange(*file, 0, Unwrap(file->GetSize()));
     std::vector<std::string_view> texts;
     for (std::string_view rest = Trim(std::string_view(*bytes)); !rest.empty();

@@ -31,7 +31,8 @@ struct Log::CommitSummary {
   HistoryEntry entry;
 };
 
-Log::Log(const std::string& table) : table_(table), folder_(OpenStorage(table)->Child(kLogFolder)) {
+Log::Log(const std::string& table, const Options& options)
+    : table_(table), folder_(OpenStorage(table, options)->Child(kLogFolder)) {
   for (const std::string& name : folder_->ListNames("")) {
     const std::vector<std::string_view> parts = Split(name, '.');
     const std::optional<int64_t> version = IsDigits(parts[0]) ? ParseInteger(parts[0]) : std::nullopt;
@@ -128,7 +129,7 @@ void Log::FailMissing(int64_t commit, int64_t version, bool is_past) const {
 std::vector<Log::CommitSummary> Log::ReadCommits() const {
   const std::vector<int64_t> versions(commits_.begin(), commits_.end());
   std::vector<CommitSummary> commits = ParallelMap(versions, [&](int64_t version) {
-    const Actions actions = ReadJsonActions(folder_->Locate(CommitName(version)));
+    const Actions actions = ReadJsonActions(folder_->Locate(CommitName(version)), folder_->options());
     const Json& info = actions.commit_info;
     const auto member = [&](const char* name) { return info.contains(name) ? info.at(name) : Json(); };
     const DirectoryEntry file = folder_->Stat(CommitName(version)).value_or(DirectoryEntry());

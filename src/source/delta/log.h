@@ -27,7 +27,7 @@ struct LogSegment {
 /// A table's log, as one listing saw it.
 class Log {
  public:
-  explicit Log(const std::string& table);
+  Log(const std::string& table, const Options& options);
 
   /// Throws if there is no such version, or if a file of it is missing.
   LogSegment Segment(const std::optional<Version>& as_of) const;

@@ -25,12 +25,12 @@ namespace {
 /// Names and values, outermost first; null is absent.
 using FolderValues = std::vector<std::pair<std::string, std::optional<std::string>>>;
 
-std::string FormatOf(const std::string& location) {
+std::string FormatOf(const std::string& location, const Options& options) {
   static const std::map<std::string, std::string> kByExtension = {
       {"parquet", "parquet"}, {"pq", "parquet"},  {"orc", "orc"},      {"avro", "avro"}, {"csv", "csv"},
       {"tsv", "csv"},         {"jsonl", "jsonl"}, {"ndjson", "jsonl"}, {"json", "jsonl"}};
   if (const auto found = kByExtension.find(InputExtension(location)); found != kByExtension.end()) return found->second;
-  const std::string start = Reading(location, [&] { return Unwrap(OpenFile(location)->Read(4))->ToString(); });
+  const std::string start = Reading(location, [&] { return Unwrap(OpenFile(location, options)->Read(4))->ToString(); });
   if (start == "PAR1") return "parquet";
   if (start.starts_with("ORC")) return "orc";
   if (start == "Obj\1") return "avro";
@@ -79,19 +79,19 @@ class FileSplit final : public SourceSplit {
 
 class FilesSnapshot final : public SourceSnapshot {
  public:
-  FilesSnapshot(const std::string& location, const std::string& format, int64_t sample_bytes) {
-    const Listing listing = List(location);
+  FilesSnapshot(const std::string& location, const Options& options, const std::string& format, int64_t sample_bytes) {
+    const Listing listing = List(location, options);
     if (listing.files.empty()) Fail(ErrorKind::kNotFound, "there is no table at {}: no data file is there", location);
     for (const DirectoryEntry& entry : listing.files) {
       SplitFile file = {.location = listing.folder + "/" + entry.name, .size_bytes = entry.size_bytes};
-      file.format = format.empty() ? FormatOf(file.location) : format;
+      file.format = format.empty() ? FormatOf(file.location, options) : format;
       if (!splits_.empty() && file.format != splits_[0]->file().format) {
         Reject("{} and {} differ in format. Choose among them with a glob.", splits_[0]->file().location,
                file.location);
       }
       splits_.push_back(std::make_shared<FileSplit>(std::move(file), entry, schema_));
     }
-    ReadSchemas(sample_bytes);
+    ReadSchemas(options, sample_bytes);
     AddPartitionColumns();
   }
 
@@ -99,14 +99,14 @@ class FilesSnapshot final : public SourceSnapshot {
   SplitListing Splits(const SplitFilter& /*filter*/) const override { return {{splits_.begin(), splits_.end()}}; }
 
  private:
-  void ReadSchemas(int64_t sample_bytes) {
+  void ReadSchemas(const Options& options, int64_t sample_bytes) {
     const std::vector<SchemaPtr> schemas = ParallelMap(splits_, [&](const auto& split) {
       const SplitFile& file = split->file();
       return Reading(file.location, [&] {
-        SchemaPtr schema =
-            file.format == "parquet"
-                ? pq::File(OpenFile(file.location), file.location).layout()->schema()
-                : OpenBatchFile(file.format, file.location, OpenFile(file.location), nullptr)->ReadSchema(sample_bytes);
+        SchemaPtr schema = file.format == "parquet"
+                               ? pq::File(OpenFile(file.location, options), file.location).layout()->schema()
+                               : OpenBatchFile(file.format, file.location, OpenFile(file.location, options), nullptr)
+                                     ->ReadSchema(sample_bytes);
         if (!schema->HasDistinctFieldNames()) Fail(ErrorKind::kUnsupported, "two of its columns have the same name");
         return schema;
       });
@@ -148,7 +148,9 @@ class FilesSource final : public Source {
  public:
   explicit FilesSource(std::string format) : format_(std::move(format)) {}
 
-  bool Recognizes(const std::string& location) const override { return MayHoldFiles(location); }
+  bool Recognizes(const std::string& location, const Options& options) const override {
+    return MayHoldFiles(location, options);
+  }
 
   std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                              const std::optional<Version>& as_of) const override {
@@ -156,7 +158,7 @@ class FilesSource final : public Source {
     const std::string guess_from = TextOption(options, "lakedex.files.guess_from").value_or("start");
     if (guess_from != "start" && guess_from != "all")
       Reject("lakedex.files.guess_from must be start or all, not '{}'", guess_from);
-    return std::make_shared<FilesSnapshot>(location, format_, guess_from == "all" ? INT64_MAX : 1);
+    return std::make_shared<FilesSnapshot>(location, options, format_, guess_from == "all" ? INT64_MAX : 1);
   }
 
  private:

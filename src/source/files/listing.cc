@@ -36,8 +36,8 @@ void Walk(const Storage& root, const std::string& folder, std::span<const std::s
 
 }  // namespace
 
-Listing List(const std::string& location) {
-  const std::optional<DirectoryEntry> entry = OpenStorage(location)->Stat("");
+Listing List(const std::string& location, const Options& options) {
+  const std::optional<DirectoryEntry> entry = OpenStorage(location, options)->Stat("");
   if (entry && !entry->is_directory) {
     Listing listing = {std::string(ParentOf(location)), {*entry}};
     listing.files[0].name = NameOf(location);
@@ -45,11 +45,11 @@ Listing List(const std::string& location) {
   }
   Listing listing = {.folder = location};
   while (!listing.folder.empty() && listing.folder.find_first_of(kWildcards) != std::string::npos &&
-         !OpenStorage(listing.folder)->Exists("")) {
+         !OpenStorage(listing.folder, options)->Exists("")) {
     listing.folder.resize(ParentOf(listing.folder).size());
   }
   const std::string_view glob = std::string_view(location).substr(listing.folder.size());
-  Walk(*OpenStorage(listing.folder + "/"), "",
+  Walk(*OpenStorageForOneRead(listing.folder + "/", options), "",
        glob.empty() ? std::vector<std::string_view>() : Split(glob.substr(1), '/'), listing.files);
   std::ranges::sort(listing.files, {}, &DirectoryEntry::name);
   const auto repeats = std::ranges::unique(listing.files, {}, &DirectoryEntry::name);
@@ -57,8 +57,8 @@ Listing List(const std::string& location) {
   return listing;
 }
 
-bool MayHoldFiles(const std::string& location) {
-  return location.find_first_of(kWildcards) != std::string::npos || OpenStorage(location)->Exists("");
+bool MayHoldFiles(const std::string& location, const Options& options) {
+  return location.find_first_of(kWildcards) != std::string::npos || OpenStorage(location, options)->Exists("");
 }
 
 }  // namespace lakedex::files

@@ -151,19 +151,21 @@ class HudiSource final : public Source {
  public:
   explicit HudiSource(SliceNarrower narrow) : narrow_(std::move(narrow)) {}
 
-  bool Recognizes(const std::string& location) const override { return OpenStorage(location)->Exists(kMetaFolder); }
+  bool Recognizes(const std::string& location, const Options& options) const override {
+    return OpenStorage(location, options)->Exists(kMetaFolder);
+  }
 
   std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                              const std::optional<Version>& as_of) const override {
     const std::optional<Version> version = as_of ? as_of : TextOption(options, kAsOf);
     // A write index describes the newest version alone.
     const bool uses_index = !version && BoolOption(options, kUseIndexes).value_or(true);
-    return std::make_shared<TableSnapshot>(Snapshot::Open(OpenStorage(location), version), options,
+    return std::make_shared<TableSnapshot>(Snapshot::Open(OpenStorageForOneRead(location, options), version), options,
                                            uses_index ? narrow_ : nullptr);
   }
 
-  std::vector<HistoryEntry> History(const std::string& location) const override {
-    return hudi::History(*Snapshot::Open(OpenStorage(location)));
+  std::vector<HistoryEntry> History(const std::string& location, const Options& options) const override {
+    return hudi::History(*Snapshot::Open(OpenStorageForOneRead(location, options)));
   }
 
  private:

@@ -23,7 +23,7 @@ constexpr int32_t kPositionId = 2147483545;
 void AppendPositions(const TableMetadata& table, const Entry& deletes, std::string_view data_path,
                      std::vector<int64_t>& out) {
   const SchemaPtr schema = arrow::schema({{"file_path", arrow::utf8()}, {"pos", arrow::int64()}});
-  const auto request = ReadRequest::ForAll(schema, {{kPathId, {"file_path"}}, {kPositionId, {"pos"}}});
+  const auto request = ReadRequest::ForAll(schema, {{kPathId, {"file_path"}}, {kPositionId, {"pos"}}}, table.options());
   request->columns = {1};
   request->filter =
       expr::Compare({{0}, arrow::utf8(), "file_path"}, expr::Comparison::kEqual, expr::Literal::Text(data_path))
@@ -94,7 +94,8 @@ class Deletes::EqualityGroup {
   }
 
   void VisitKeys(const Entry& file, const std::function<void(int64_t position, const std::string& key)>& visit) const {
-    SplitReader reader(ReadRequest::ForAll(schema_.arrow, schema_.mapping), EntrySplit(table_, schema_, file));
+    SplitReader reader(ReadRequest::ForAll(schema_.arrow, schema_.mapping, table_.options()),
+                       EntrySplit(table_, schema_, file));
     int64_t position = 0;
     std::string key;
     while (const SplitReader::Task task = reader.Next()) {
@@ -155,9 +156,9 @@ std::vector<int64_t> Deletes::ReadPositionDeletes(const Entry& data) const {
       const SplitFile puffin = file->File(table_);
       if (file->referenced_path().empty())
         Fail(ErrorKind::kCorrupt, "a vector in {} is listed with no data file", puffin.location);
-      std::ranges::copy(
-          ReadDeletionVector(puffin.location, file->content_offset().value_or(-1), puffin.rows.value_or(-1)),
-          std::back_inserter(positions));
+      std::ranges::copy(ReadDeletionVector(puffin.location, table_.options(), file->content_offset().value_or(-1),
+                                           puffin.rows.value_or(-1)),
+                        std::back_inserter(positions));
     } else if (!has_vector) {  // A vector holds all the earlier position deletes too.
       AppendPositions(table_, *file, data.path(), positions);
     }

@@ -23,8 +23,8 @@ class DataSplit final : public EntrySplit {
 
 class IcebergSnapshot final : public SourceSnapshot {
  public:
-  IcebergSnapshot(const std::string& location, const std::optional<Version>& as_of)
-      : table_(location),
+  IcebergSnapshot(const std::string& location, const Options& options, const std::optional<Version>& as_of)
+      : table_(location, options),
         chosen_(Reading(table_.file(), [&] { return table_.Choose(as_of); })),
         schema_(
             Reading(table_.file(), [&] { return TableSchema(chosen_.schema->at("fields"), table_.NameMapping()); })) {}
@@ -84,15 +84,17 @@ class IcebergSnapshot final : public SourceSnapshot {
 
 class IcebergSource final : public Source {
  public:
-  bool Recognizes(const std::string& location) const override { return IsTable(location); }
-
-  std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& /*options*/,
-                                             const std::optional<Version>& as_of) const override {
-    return std::make_shared<IcebergSnapshot>(location, as_of);
+  bool Recognizes(const std::string& location, const Options& options) const override {
+    return IsTable(location, options);
   }
 
-  std::vector<HistoryEntry> History(const std::string& location) const override {
-    const TableMetadata table(location);
+  std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
+                                             const std::optional<Version>& as_of) const override {
+    return std::make_shared<IcebergSnapshot>(location, options, as_of);
+  }
+
+  std::vector<HistoryEntry> History(const std::string& location, const Options& options) const override {
+    const TableMetadata table(location, options);
     return Reading(table.file(), [&] { return table.History(); });
   }
 };

@@ -63,8 +63,8 @@ struct AvroFile {
   Records records;
 };
 
-AvroFile ReadAvro(const std::string& location, std::optional<int64_t> listed_bytes) {
-  const std::shared_ptr<InputFile> file = OpenListedFile(location);
+AvroFile ReadAvro(const std::string& location, const Options& options, std::optional<int64_t> listed_bytes) {
+  const std::shared_ptr<InputFile> file = OpenListedFile(location, options);
   const BufferPtr stored = ReadRange(*file, 0, Unwrap(file->GetSize()));
   if (stored->size() < listed_bytes.value_or(0)) {
     Fail(ErrorKind::kCorrupt, "it has {} bytes, and is listed with {}", stored->size(), *listed_bytes);
@@ -97,7 +97,7 @@ std::vector<PartitionSummary> ReadSummaries(const arrow::ListArray& lists, int64
 }
 
 std::vector<ManifestFile> ReadManifestList(const TableMetadata& table, const std::string& location) {
-  const Records list = ReadAvro(location, std::nullopt).records;
+  const Records list = ReadAvro(location, table.options(), std::nullopt).records;
   const auto paths = list.Required<arrow::StringArray>(500, "manifest_path", utf8());
   const auto sizes = list.Required<arrow::Int64Array>(501, "manifest_length", int64());
   const auto specs = list.Required<arrow::Int64Array>(502, "partition_spec_id", int64());
@@ -197,7 +197,7 @@ std::vector<ManifestFile> ListManifests(const TableMetadata& table, const Json& 
 std::vector<Entry> ReadManifest(const TableMetadata& table, const ManifestFile& manifest) {
   constexpr int64_t kDeleted = 2;
   return Reading(manifest.location, [&] {
-    AvroFile file = ReadAvro(manifest.location, manifest.size_bytes);
+    AvroFile file = ReadAvro(manifest.location, table.options(), manifest.size_bytes);
     const int64_t spec_id = manifest.spec_id.value_or(ParseInteger(file.metadata["partition-spec-id"]).value_or(0));
     const auto columns =
         std::make_shared<const ManifestColumns>(file.records, file.records.Nested(2, "data_file"),

@@ -29,9 +29,9 @@ std::optional<int64_t> VersionOf(std::string_view name) {
   return ParseInteger(name.substr(0, name.find_first_of("-.")));
 }
 
-std::string FindCurrentFile(const std::string& location) {
+std::string FindCurrentFile(const std::string& location, const Options& options) {
   if (IsMetadataName(NameOf(location))) return location;
-  const std::shared_ptr<Storage> folder = OpenStorage(location)->Child(kFolder);
+  const std::shared_ptr<Storage> folder = OpenStorage(location, options)->Child(kFolder);
   const std::string hint = folder->Exists(kHint) ? std::string(Trim(folder->Read(kHint))) : "";
   std::map<int64_t, std::vector<std::string>> by_version;
   for (const std::string& name : folder->ListNames("")) {
@@ -78,16 +78,17 @@ const Json* FindBy(const Json& list, const char* key, const Json& value) {
 
 }  // namespace
 
-bool IsTable(const std::string& location) {
+bool IsTable(const std::string& location, const Options& options) {
   if (IsMetadataName(NameOf(location))) return true;
-  return std::ranges::any_of(OpenStorage(location)->ListNames(kFolder), [](const std::string& name) {
+  return std::ranges::any_of(OpenStorage(location, options)->ListNames(kFolder), [](const std::string& name) {
     return IsMetadataName(name) || name == kHint || (name.starts_with("snap-") && name.ends_with(".avro"));
   });
 }
 
-TableMetadata::TableMetadata(const std::string& location) : file_(FindCurrentFile(location)) {
+TableMetadata::TableMetadata(const std::string& location, const Options& options)
+    : options_(options), file_(FindCurrentFile(location, options)) {
   Reading(file_, [&] {
-    const std::string stored = OpenStorage(file_)->Read("");
+    const std::string stored = OpenStorage(file_, options)->Read("");
     json_ = Json::parse(stored.starts_with("\x1f\x8b") ? Gunzip(stored) : stored);
     if (const int version = json_.at("format-version"); version < 1 || version > 3) {
       Fail(ErrorKind::kUnsupported, "it has Iceberg format version {}, and lakedex reads 1 to 3", version);

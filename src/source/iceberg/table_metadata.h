@@ -12,7 +12,7 @@
 namespace lakedex::iceberg {
 
 /// A metadata file, or a folder whose `metadata` folder holds some.
-bool IsTable(const std::string& location);
+bool IsTable(const std::string& location, const Options& options);
 
 /// The current metadata file of a table. Its accessors throw whatever the JSON library does; see Reading().
 class TableMetadata {
@@ -22,9 +22,10 @@ class TableMetadata {
     const Json* schema = nullptr;
   };
 
-  explicit TableMetadata(const std::string& location);
+  TableMetadata(const std::string& location, const Options& options);
 
   const std::string& file() const { return file_; }
+  const Options& options() const { return options_; }
   Chosen Choose(const std::optional<Version>& as_of) const;
   /// Newest first.
   std::vector<const Json*> Schemas() const;
@@ -43,6 +44,7 @@ class TableMetadata {
   const Json& SchemaOf(const Json* snapshot) const;
   const Json& SnapshotAt(int64_t millis) const;
 
+  Options options_;
   std::string file_;
   Json json_;
   std::string stated_folder_;

@@ -50,6 +50,6 @@ int CountRefusedDamage(const std::string& bytes, int copies, const std::function
   return refused;
 }
 
-std::string ReadFixture(const std::string& path) { return OpenStorage(LAKEDEX_TESTS_DIR "/data")->Read(path); }
+std::string ReadFixture(const std::string& path) { return OpenStorage(LAKEDEX_TESTS_DIR "/data", {})->Read(path); }
 
 }  // namespace lakedex

@@ -35,7 +35,8 @@ class FaultyFile final : public OutputFile {
 
 class Faulty final : public Storage {
  public:
-  Faulty(std::shared_ptr<Storage> base, Hook hook) : base_(std::move(base)), hook_(std::move(hook)) {}
+  Faulty(std::shared_ptr<Storage> base, Hook hook)
+      : Storage(base->shared_options()), base_(std::move(base)), hook_(std::move(hook)) {}
 
   std::string Locate(std::string_view path) const override { return base_->Locate(path); }
   std::shared_ptr<Storage> Child(std::string_view path) const override {
@@ -45,7 +46,9 @@ class Faulty final : public Storage {
   std::vector<std::string> ListNames(std::string_view directory) const override { return base_->ListNames(directory); }
   std::optional<DirectoryEntry> Stat(std::string_view path) const override { return base_->Stat(path); }
   std::shared_ptr<InputFile> Open(std::string_view path) const override { return base_->Open(path); }
-  std::unique_ptr<StorageLock> Lock() override { return base_->Lock(); }
+  std::unique_ptr<StorageLock> TryLock(std::string_view lease) override { return base_->TryLock(lease); }
+  std::unique_ptr<StorageLock> Claim(std::string_view path) override { return base_->Claim(path); }
+  Claimant ClaimantOf(std::string_view path) const override { return base_->ClaimantOf(path); }
 
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
     return std::make_unique<FaultyFile>(Changed().Create(path), hook_);

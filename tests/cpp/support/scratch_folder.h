@@ -22,7 +22,7 @@ class ScratchFolder {
   Storage* operator->() const { return storage_.get(); }
 
  private:
-  std::shared_ptr<Storage> storage_ = OpenStorage(testing::TempDir() + "lakedex-" + RandomUuid());
+  std::shared_ptr<Storage> storage_ = OpenStorage(testing::TempDir() + "lakedex-" + RandomUuid(), {});
 };
 
 }  // namespace lakedex

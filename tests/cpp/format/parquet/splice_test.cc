@@ -156,7 +156,7 @@ class SpliceTest : public testing::TestWithParam<int> {
 
   RandomRows random_{static_cast<uint64_t>(GetParam())};
   const std::string folder_ = testing::TempDir() + "lakedex-" + RandomUuid();
-  const std::shared_ptr<Storage> storage_ = OpenStorage(folder_);
+  const std::shared_ptr<Storage> storage_ = OpenStorage(folder_, {});
 };
 
 TEST_P(SpliceTest, EqualsTheRewriteAndTheModel) {
