@@ -34,6 +34,7 @@ struct FieldMapping {
   std::optional<int32_t> id;       ///< Decides alone in a file that has field ids.
   std::vector<std::string> names;  ///< The first that the file has.
   bool ignore_case = false;
+  bool widens_as_java = false;  ///< A stored float 1.1 is the double 1.1, and a stored double 1e7 the string "1.0E7".
   std::shared_ptr<arrow::Scalar> absent_value;  ///< For a file without the field; null means null.
   std::vector<FieldMapping> children;           ///< One for each child of the field's Arrow type.
 };

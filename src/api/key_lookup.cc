@@ -33,10 +33,10 @@ ArrayPtr ListedValues(const arrow::Schema& schema, const std::string& name, cons
 
 /// The record keys that a match can have; null if the filter leaves them open.
 ColumnPtr ListedKeys(const hudi::Snapshot& table, const arrow::Schema& schema, const SplitFilter& filter) {
+  if (!table.config().has_meta_fields()) return nullptr;
   if (ArrayPtr keys = ListedValues(schema, hudi::kMetaColumns[hudi::kKeyColumn], filter)) return AsColumn(keys);
-  const hudi::KeyGenerator generator = hudi::KeyGenerator::Of(table.config());
-  // Releases of Hudi disagree on whether a complex key of one field names it.
-  if (generator.key_fields.empty() || (generator.key_fields.size() == 1 && generator.names_key_fields)) return nullptr;
+  const hudi::KeyGenerator generator = hudi::KeyGenerator::ForKeys(table.config());
+  if (generator.key_fields.empty() || generator.has_two_forms) return nullptr;
   std::vector<ArrayPtr> lists;
   int64_t count = 1;
   for (const std::string& field : generator.key_fields) {

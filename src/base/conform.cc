@@ -10,6 +10,7 @@
 #include <arrow/util/bitmap_ops.h>
 
 #include "base/errors.h"
+#include "base/java_text.h"
 #include "base/text.h"
 
 namespace lakedex {
@@ -31,9 +32,11 @@ Family FamilyOf(const arrow::DataType& type) {
   return static_cast<const arrow::TimestampType&>(type).timezone().empty() ? Family::kLocalTime : Family::kInstant;
 }
 
+bool IsStored(Origin origin) { return origin == Origin::kStored || origin == Origin::kHudi; }
+
 bool Converts(Family from, Family to, Origin origin) {
   if (from == Family::kOther || (to == Family::kOther && origin == Origin::kText)) return false;
-  if (from == to || origin == Origin::kStored) return true;
+  if (from == to || IsStored(origin)) return true;
   return from == Family::kText && (origin == Origin::kText || to == Family::kBytes);
 }
 
@@ -68,6 +71,25 @@ ArrayPtr ParseStrings(const arrow::StringArray& strings, const TypePtr& type) {
   return Cast(*Unwrap(trimmed.Finish()), type);
 }
 
+template <typename FloatArray>
+ArrayPtr JavaTexts(const arrow::Array& untyped) {
+  const auto& array = static_cast<const FloatArray&>(untyped);
+  arrow::StringBuilder texts;
+  for (int64_t row = 0; row < array.length(); ++row)
+    Check(array.IsNull(row) ? texts.AppendNull() : texts.Append(JavaText(array.Value(row))));
+  return Unwrap(texts.Finish());
+}
+
+/// Null where Hudi's way is the usual one.
+ArrayPtr WidenAsHudi(const arrow::Array& array, const TypePtr& type) {
+  const Type::type from = array.type_id();
+  if (arrow::is_integer(from) && arrow::is_floating(type->id()))
+    return Unwrap(arrow::compute::Cast(array, type, arrow::compute::CastOptions::Unsafe()));
+  if (from == Type::FLOAT && type->id() == Type::DOUBLE) return Cast(*Cast(array, arrow::utf8()), type);
+  if (!arrow::is_floating(from) || type->id() != Type::STRING) return nullptr;
+  return from == Type::FLOAT ? JavaTexts<arrow::FloatArray>(array) : JavaTexts<arrow::DoubleArray>(array);
+}
+
 ArrayPtr ConvertFlat(const ArrayPtr& array, const TypePtr& type, Origin origin) {
   const Type::type from = array->type_id();
   const Family family = FamilyOf(*type);
@@ -81,6 +103,7 @@ ArrayPtr ConvertFlat(const ArrayPtr& array, const TypePtr& type, Origin origin) 
     return ParseStrings(static_cast<const arrow::StringArray&>(*array), type);
   }
   if (from == Type::HALF_FLOAT) return ConvertFlat(Cast(*array, arrow::float32()), type, origin);
+  if (ArrayPtr widened = origin == Origin::kHudi ? WidenAsHudi(*array, type) : nullptr) return widened;
   // Arrow judges integer to decimal by the types' widths; going through the widest decimal judges the values.
   if (arrow::is_integer(from) && arrow::is_decimal(type->id()))
     return Cast(*Cast(*array, arrow::decimal128(38, 0)), type);
@@ -108,7 +131,7 @@ ArrayPtr Convert(const ArrayPtr& array, const TypePtr& type, Origin origin);
 ArrayPtr ConvertStruct(const arrow::StructArray& array, const TypePtr& type, Origin origin) {
   const auto& wanted = static_cast<const arrow::StructType&>(*type);
   for (const FieldPtr& field : array.type()->fields()) {
-    if (origin != Origin::kStored && wanted.GetFieldIndex(field->name()) < 0) {
+    if (!IsStored(origin) && wanted.GetFieldIndex(field->name()) < 0) {
       Reject("the table has no field '{}' in it", field->name());
     }
   }
@@ -229,7 +252,7 @@ bool HasForbiddenNull(const arrow::Array& array, const arrow::Field& field, int6
 
 ArrayPtr ConvertChecked(const ArrayPtr& array, const arrow::Field& field, Origin origin) {
   ArrayPtr converted = Convert(array, field.type(), origin);
-  if (origin != Origin::kStored && HasForbiddenNull(*converted, field, 0)) Reject("the table allows no null there");
+  if (!IsStored(origin) && HasForbiddenNull(*converted, field, 0)) Reject("the table allows no null there");
   return converted;
 }
 
@@ -277,7 +300,7 @@ TablePtr ConformStored(const arrow::Table& rows, const SchemaPtr& schema) {
   std::vector<ColumnPtr> columns;
   for (const FieldPtr& field : schema->fields()) {
     const ColumnPtr column = rows.GetColumnByName(field->name());
-    columns.push_back(column ? Conform(column, *field, Origin::kStored) : NullColumn(field->type(), rows.num_rows()));
+    columns.push_back(column ? Conform(column, *field, Origin::kHudi) : NullColumn(field->type(), rows.num_rows()));
   }
   return arrow::Table::Make(schema, std::move(columns), rows.num_rows());
 }

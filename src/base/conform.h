@@ -11,15 +11,17 @@ namespace lakedex {
 /// Where values come from, which decides the conversions that are fair.
 enum class Origin : uint8_t {
   kTyped,   ///< The user's typed rows: a number stays a number and text stays text.
+  kSparse,  ///< The same, but absent struct fields are null.
   kText,    ///< A text file: strings are parsed, and a blank one is null unless text or bytes are wanted.
   kStored,  ///< A file that may predate the table's schema: absent struct fields are null and extra ones are dropped.
+  kHudi,  ///< The same, but numbers widen as in Hudi: to the nearest float, from float by its text, and to Java's text.
 };
 
 /// `column` as the type of `field`, with no value changed. Throws, naming the column and the row, if that is
 /// impossible; `rows_before` shifts that row's number.
 ColumnPtr Conform(const ColumnPtr& column, const arrow::Field& field, Origin origin, int64_t rows_before = 0);
 
-/// Stored rows in the columns of `schema`, matched by name. A column that `rows` lacks is null.
+/// Rows of a Hudi file in the columns of `schema`, matched by name. A column that `rows` lacks is null.
 TablePtr ConformStored(const arrow::Table& rows, const SchemaPtr& schema);
 
 /// Whether `column` holds a null, at any depth, where `field` allows none. Their types have the same shape.

@@ -3,6 +3,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <array>
 
 #include <arrow/io/interfaces.h>
 #include <arrow/type_traits.h>
@@ -47,10 +48,22 @@ void AddRemainingKeys(const pq::File& parent, const pq::Edit& edit, hudi::KeyFoo
   }
 }
 
+/// A table without meta fields leaves the key column blank, and its files say nothing of their keys.
+bool HasBlankKeys(const pq::File* parent, std::span<const std::string_view> added) {
+  if (!added.empty()) return std::ranges::find(added, "") != added.end();
+  if (parent == nullptr || parent->rows() == 0 || hudi::HasKeyFilter(parent->key_values())) return false;
+  const ColumnPtr first =
+      pq::ReadAt(*parent, arrow::field(kMetaColumns[kKeyColumn], arrow::utf8()), std::array<int64_t, 1>{0});
+  std::vector<std::string_view> keys;
+  AppendViews(*first, keys);
+  return keys[0].empty();
+}
+
 /// Hashing every key of a file costs more than splicing it, so the parent's filter is kept or extended where it can be.
 void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettings& settings, pq::KeyValues& entries) {
   std::vector<std::string_view> added;
   AppendViews(*edit.appended->column(kKeyColumn), added);
+  if (HasBlankKeys(parent, added)) return hudi::EraseKeyFooter(entries);
   const auto range = parent != nullptr ? hudi::KeyRange::Read(parent->key_values()) : std::nullopt;
   std::optional<hudi::KeyFooter> footer;
   if (range && hudi::HasKeyFilter(parent->key_values()) && RangeHolds(*parent, edit, *range)) {
@@ -111,7 +124,8 @@ std::set<int> ColumnsFixedByKey(const hudi::TableConfig& config, const arrow::Sc
   std::set<int> columns = {kKeyColumn, hudi::kPartitionColumn};
   const std::vector<std::string> keys = config.key_fields();
   const int key = keys.size() == 1 ? stored_schema.GetFieldIndex(keys[0]) : -1;
-  if (key >= 0 && !arrow::is_floating(stored_schema.field(key)->type()->id())) columns.insert(key);
+  const arrow::Type::type type = key >= 0 ? stored_schema.field(key)->type()->id() : arrow::Type::NA;
+  if (key >= 0 && !arrow::is_floating(type) && type != arrow::Type::TIMESTAMP) columns.insert(key);
   return columns;
 }
 

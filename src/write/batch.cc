@@ -9,13 +9,17 @@
 #include <bit>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/conform.h"
 #include "base/errors.h"
 #include "base/key_table.h"
 #include "base/parallel.h"
+#include "base/random.h"
 #include "base/text.h"
+#include "source/hudi/instant_time.h"
 #include "source/hudi/key_text.h"
 #include "source/hudi/meta_columns.h"
+#include "write/stamp.h"
 
 namespace lakedex {
 namespace {
@@ -33,24 +37,37 @@ void CheckFields(const arrow::Schema& schema, const std::vector<std::string>& na
   }
 }
 
-void CheckNoOtherColumns(const arrow::Schema& input, const arrow::Schema& table) {
-  for (const std::string& name : input.field_names()) {
-    if (table.GetFieldIndex(name) >= 0 || hudi::IsMetaColumn(name) || name == hudi::kIsDeleted) continue;
-    Reject("the table has no column '{}'.{} Drop it from the rows: lakedex does not add columns.", name,
-           DidYouMean(name, table.field_names()));
-  }
-}
-
-TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields) {
+TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, bool fills_gaps) {
+  const Origin origin = fills_gaps && input.origin == Origin::kTyped ? Origin::kSparse : input.origin;
   const auto conform = [&](const FieldPtr& field) {
     const size_t copies = input.rows->schema()->GetAllFieldIndices(field->name()).size();
     if (copies > 1) Reject("the rows have {} columns named '{}'. Keep one.", copies, field->name());
-    if (copies == 1) return Conform(input.rows->GetColumnByName(field->name()), *field, input.origin);
-    if (field->name() != hudi::kIsDeleted)
-      Reject("the rows lack the table's column '{}'. Give every column: a row is replaced whole.", field->name());
-    return AsColumn(Unwrap(arrow::MakeArrayFromScalar(arrow::BooleanScalar(false), input.rows->num_rows())));
+    if (copies == 1) return Conform(input.rows->GetColumnByName(field->name()), *field, origin);
+    if (field->name() == hudi::kIsDeleted)
+      return AsColumn(Unwrap(arrow::MakeArrayFromScalar(arrow::BooleanScalar(false), input.rows->num_rows())));
+    if (fills_gaps && field->nullable()) return NullColumn(field->type(), input.rows->num_rows());
+    Reject("the rows lack the table's column '{}'.{} A row is replaced whole: give every column{}.", field->name(),
+           DidYouMean(field->name(), input.rows->ColumnNames()),
+           field->nullable() ? fmt::format(", or set {}=true", kNullForMissing) : "");
   };
   return arrow::Table::Make(arrow::schema(fields), ParallelMap(fields, conform), input.rows->num_rows());
+}
+
+/// Where keys are generated, a change names its row by the meta column. Null if the rows are new.
+ColumnPtr GivenKeys(const InputRows& input, Operation operation) {
+  const char* name = hudi::kMetaColumns[hudi::kKeyColumn];
+  const ColumnPtr given = input.rows->GetColumnByName(name);
+  if (operation != Operation::kDelete && (operation != Operation::kUpsert || !given)) return nullptr;
+  if (!given)
+    Reject("the table's keys are generated, so a delete needs the column '{}'. Give it, or delete by a filter.", name);
+  const TablePtr keys = ConformRows(input, {arrow::field(name, arrow::utf8())}, false);
+  return hudi::KeyGenerator{.key_fields = {name}}.RecordKeys(*keys);
+}
+
+/// Hudi's are <instant>_<task>_<row>. A random task keeps apart two writers in the same millisecond.
+ColumnPtr NewKeys(const hudi::TableConfig& config, int64_t count) {
+  const auto task = Load<uint32_t>(RandomBytes(sizeof(uint32_t)).data()) >> 1;
+  return NumberedTexts(fmt::format("{}_{}_", hudi::InstantAfter("", config.uses_utc()), task), 0, count);
 }
 
 std::vector<bool> DeleteMarks(const InputRows& input) {
@@ -63,8 +80,8 @@ std::vector<bool> DeleteMarks(const InputRows& input) {
   return deletes;
 }
 
-void CheckOrderingValues(const Batch& batch) {
-  for (const std::string& field : batch.ordering_fields) {
+void CheckOrderingValues(const Batch& batch, const std::vector<std::string>& fields) {
+  for (const std::string& field : fields) {
     if (const auto row = FirstNull(*FindColumn(*batch.rows, field))) {
       Reject("row {} (key {}) has a null in the precombine column '{}'. Give every row a value there.", *row + 1,
              batch.keys.keys[*row], field);
@@ -82,7 +99,7 @@ void MarkReplaced(const Batch& batch, std::span<const int64_t> rows, std::vector
     if (id == winners.size()) {
       winners.push_back(row);
     } else {
-      const bool wins = batch.ordering.Replaces(row, batch.ordering, winners[id]);
+      const bool wins = batch.combining.Replaces(row, batch.combining, winners[id]);
       is_replaced[wins ? std::exchange(winners[id], row) : row] = 1;
     }
   }
@@ -101,8 +118,9 @@ std::vector<std::vector<int64_t>> ShareByKey(const std::vector<std::string_view>
 }  // namespace
 
 Batch Batch::Prepare(const InputRows& input, const TableSchema& schema, const hudi::KeyGenerator& generator,
-                     const std::vector<std::string>& ordering_fields, Operation operation) {
-  const bool deletes_all = operation == Operation::kDelete;
+                     const hudi::TableConfig& config, const WriteSettings& settings) {
+  const std::vector<std::string> combining_fields = hudi::CombiningFields(config, *schema.arrow);
+  const bool deletes_all = settings.operation == Operation::kDelete;
   const arrow::Schema& given = *input.rows->schema();
   const auto any_type = [](const arrow::DataType& /*type*/) { return true; };
   std::vector<std::string> identifiers = generator.key_fields;
@@ -111,24 +129,33 @@ Batch Batch::Prepare(const InputRows& input, const TableSchema& schema, const hu
   CheckFields(given, generator.partition_fields, "partition", any_type);
   CheckFields(*schema.arrow, identifiers, "key or partition", hudi::HasKeyText);
   if (!deletes_all) {
-    CheckFields(given, ordering_fields, "precombine", any_type);
-    CheckFields(*schema.arrow, ordering_fields, "precombine", hudi::Ordering::CanOrder);
-    CheckNoOtherColumns(given, *schema.arrow);
+    CheckFields(given, combining_fields, "precombine", any_type);
+    CheckFields(*schema.arrow, combining_fields, "precombine", hudi::Ordering::CanOrder);
   }
 
   Batch batch;
   batch.rows =
-      ConformRows(input, deletes_all ? hudi::ColumnsHolding(*schema.arrow, identifiers) : schema.arrow->fields());
-  batch.key_column = generator.RecordKeys(*batch.rows);
+      ConformRows(input, deletes_all ? hudi::ColumnsHolding(*schema.arrow, identifiers) : schema.arrow->fields(),
+                  FillsMissingColumns(settings.options));
+  batch.has_meta_fields = config.has_meta_fields();
+  if (!generator.key_fields.empty()) {
+    batch.key_column = generator.RecordKeys(*batch.rows);
+  } else if (ColumnPtr stored = GivenKeys(input, settings.operation)) {
+    batch.key_column = std::move(stored);
+  } else {
+    batch.key_column = NewKeys(config, input.rows->num_rows());
+    batch.has_new_keys = true;
+  }
   AppendViews(*batch.key_column, batch.keys.keys);
   batch.keys.partitions = generator.Partition(*batch.rows);
   if (deletes_all) {
     batch.deletes.assign(batch.keys.keys.size(), true);
   } else {
     batch.deletes = DeleteMarks(input);
-    batch.ordering_fields = ordering_fields;
-    CheckOrderingValues(batch);
-    batch.ordering = hudi::Ordering(*batch.rows, ordering_fields);
+    batch.ordering_fields = config.ordering_fields();
+    CheckOrderingValues(batch, combining_fields);
+    batch.combining = hudi::Ordering(*batch.rows, combining_fields);
+    if (!batch.ordering_fields.empty()) batch.ordering = batch.combining;
   }
   return batch;
 }

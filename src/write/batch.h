@@ -17,7 +17,7 @@ namespace lakedex {
 struct Batch {
   /// Throws, naming the column and the row, if anything is wrong with the input.
   static Batch Prepare(const InputRows& input, const TableSchema& schema, const hudi::KeyGenerator& generator,
-                       const std::vector<std::string>& ordering_fields, Operation operation);
+                       const hudi::TableConfig& config, const WriteSettings& settings);
 
   /// Drops from `keys.partitions` every row that another with its key replaces.
   void Combine(bool across_partitions);
@@ -29,7 +29,10 @@ struct Batch {
   KeyBatch keys;
   std::vector<bool> deletes;                 ///< Empty if no row deletes its key.
   std::vector<std::string> ordering_fields;  ///< None for the delete operation, which always wins.
-  hudi::Ordering ordering;
+  hudi::Ordering ordering;                   ///< Against stored rows.
+  hudi::Ordering combining;                  ///< Among these rows.
+  bool has_meta_fields = true;
+  bool has_new_keys = false;  ///< They were generated, so no stored row has one.
 };
 
 }  // namespace lakedex

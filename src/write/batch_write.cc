@@ -17,6 +17,7 @@
 #include "write/run_task.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
+#include "write/table_setup.h"
 #include "write/transaction.h"
 #include "write_index/registry.h"
 
@@ -61,15 +62,13 @@ BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, cons
     : settings_(settings),
       choice_(table, settings.options),
       traits_(MakeIndex(table, choice_)->traits()),
-      schema_(TableSchema::Of(table)),
-      generator_(KeyGeneratorFor(table)) {
+      schema_(TableSchema::For(table, input, settings)),
+      generator_(KeyGeneratorFor(table, settings.options, traits_.global)) {
   metadata::CheckUpkeep(table, choice_.options());
   if (!choice_.is_settled()) CheckIndexFitsFiles(table, choice_.name(), *MakeIndex(table, choice_));
   const bool deletes = settings.operation == Operation::kDelete;
-  if (!schema_.arrow)
-    schema_ = TableSchema::ForNewTable(*input.rows->schema(), table.config().Get(hudi::property::kName));
   if (deletes && traits_.global) generator_.partition_fields.clear();  // The key alone finds the row.
-  batch_ = Batch::Prepare(input, schema_, generator_, table.config().ordering_fields(), settings.operation);
+  batch_ = Batch::Prepare(input, schema_, generator_, WithUnrecorded(table.config(), settings.options), settings);
   ReuseStoredFolders(table, batch_.keys.partitions);
   CheckPartitionFolders(table, batch_.keys.partitions);
   if (settings.combines || LooksUp(table)) batch_.Combine(traits_.global);
@@ -77,6 +76,7 @@ BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, cons
 
 /// Rows that are logged to a group merge by key when read, so there an insert can only be an upsert.
 bool BatchWrite::LooksUp(const hudi::Snapshot& table) const {
+  if (batch_.has_new_keys) return false;
   return settings_.operation == Operation::kUpsert || settings_.operation == Operation::kDelete ||
          settings_.skips_stored_keys || (traits_.assigns_groups && table.config().is_merge_on_read());
 }
@@ -165,7 +165,7 @@ void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<T
   hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)), .schema = schema_.avro};
   std::set<std::string> partitions;
   for (const Task& task : tasks) {
-    written.stats.push_back(DescribeTask(task, context.instant));
+    written.stats.push_back(DescribeTask(context, task));
     partitions.insert(task.partition);
   }
   index.BeforeWriting(std::vector(partitions.begin(), partitions.end()));

@@ -7,7 +7,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "source/hudi/meta_columns.h"
+#include "source/hudi/row_keys.h"
 #include "write/sample.h"
 
 namespace lakedex {
@@ -34,10 +34,10 @@ void CheckIndexFitsFiles(const hudi::Snapshot& table, const std::string& name, W
         table.location(), name);
   }
   constexpr int64_t kKeysPerSlice = 1000;
-  const SchemaPtr key_column = arrow::schema({{hudi::kMetaColumns[hudi::kKeyColumn], arrow::utf8()}});
-  for (const auto& [slice, rows] : SampleRows(table, key_column, kKeysPerSlice)) {
+  for (const auto& [slice, rows] : SampleRows(table, hudi::KeyColumns(table), kKeysPerSlice)) {
     KeyBatch batch = {.partitions = {{slice.partition, std::vector<int64_t>(rows->num_rows())}}};
-    AppendViews(*rows->column(0), batch.keys);
+    const ColumnPtr keys = hudi::KeysOf(table, *rows);
+    AppendViews(*keys, batch.keys);
     std::iota(batch.partitions[0].rows.begin(), batch.partitions[0].rows.end(), 0);
     for (const GroupRows& group : index.Locate(batch).groups) {
       if (group.file_id == slice.file_id) continue;

@@ -33,7 +33,7 @@ ColumnPtr WithField(const ColumnPtr& column, std::span<const std::string_view> p
 }  // namespace
 
 void TakePartitionValues(const std::vector<PartitionRows>& kept, const hudi::KeyGenerator& generator, Batch& batch) {
-  if (kept.empty()) return;
+  if (kept.empty() || !generator.time_fields.empty()) return;  // A formatted time cannot give its value back.
   const int64_t count = batch.rows->num_rows();
   std::vector<int64_t> source(count);  // Rows of the batch, followed by one for each of `kept`.
   std::iota(source.begin(), source.end(), 0);

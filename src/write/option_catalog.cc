@@ -32,6 +32,25 @@ const std::vector<Names>& Honoured() {
       {"hoodie.datasource.write.partitionpath.urlencode"},
       {"hoodie.write.record.merge.mode", "hoodie.record.merge.mode"},
       {"hoodie.datasource.write.payload.class", "hoodie.compaction.payload.class"},
+      {"hoodie.populate.meta.fields"},
+      // Keys
+      {"hoodie.keygen.timebased.timestamp.type", "hoodie.deltastreamer.keygen.timebased.timestamp.type"},
+      {"hoodie.keygen.timebased.timestamp.scalar.time.unit",
+       "hoodie.deltastreamer.keygen.timebased.timestamp.scalar.time.unit"},
+      {"hoodie.keygen.timebased.input.dateformat", "hoodie.deltastreamer.keygen.timebased.input.dateformat"},
+      {"hoodie.keygen.timebased.input.dateformat.list.delimiter.regex",
+       "hoodie.deltastreamer.keygen.timebased.input.dateformat.list.delimiter.regex"},
+      {"hoodie.keygen.timebased.output.dateformat", "hoodie.deltastreamer.keygen.timebased.output.dateformat"},
+      {"hoodie.keygen.timebased.timezone", "hoodie.deltastreamer.keygen.timebased.timezone"},
+      {"hoodie.keygen.timebased.input.timezone", "hoodie.deltastreamer.keygen.timebased.input.timezone"},
+      {"hoodie.keygen.timebased.output.timezone", "hoodie.deltastreamer.keygen.timebased.output.timezone"},
+      {"hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"},
+      {"hoodie.write.complex.keygen.new.encoding"},
+      {"lakedex.keygen.timezone"},
+      // The schema
+      {"hoodie.write.set.null.for.missing.columns"},
+      {"hoodie.datasource.write.reconcile.schema"},
+      {"lakedex.schema.evolution"},
       // The write
       {option::kOperation},
       {"hoodie.combine.before.insert"},
@@ -113,9 +132,7 @@ const std::map<std::string_view, std::string_view>& Fixed() {
       {"hoodie.datasource.insert.dup.policy", "none"},
       {"hoodie.datasource.meta.sync.enable", "false"},
       {"hoodie.datasource.write.drop.partition.columns", "false"},
-      {"hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled", "false"},
       {"hoodie.datasource.write.partitions.to.delete", ""},
-      {"hoodie.datasource.write.reconcile.schema", "false"},
       {"hoodie.datasource.write.schema.allow.auto.evolution.column.drop", "false"},
       {"hoodie.datasource.write.slash.separated.date.partitioning", "false"},
       {"hoodie.errortable.enable", "false"},
@@ -123,16 +140,13 @@ const std::map<std::string_view, std::string_view>& Fixed() {
       {"hoodie.index.hbase.security.authentication", "simple"},
       {"hoodie.merge.allow.duplicate.on.inserts", "true"},
       {"hoodie.partition.ttl.inline", "false"},
-      {"hoodie.populate.meta.fields", "true"},
       {"hoodie.precommit.validators", ""},
       {"hoodie.schema.on.read.enable", "false"},
       {"hoodie.table.base.file.format", "PARQUET"},
       {"hoodie.table.cdc.enabled", "false"},
       {"hoodie.table.format", "native"},
-      {"hoodie.write.complex.keygen.new.encoding", "false"},
       {"hoodie.write.concurrency.mode", "SINGLE_WRITER"},
       {"hoodie.write.record.merge.custom.implementation.classes", ""},
-      {"hoodie.write.set.null.for.missing.columns", "false"},
   };
   return options;
 }
@@ -229,12 +243,6 @@ bool IsTuning(std::string_view name) {
 }
 
 [[noreturn]] void RejectUnknown(const std::string& name) {
-  if (name.starts_with("hoodie.keygen.") || name.starts_with("hoodie.deltastreamer.keygen.")) {
-    Fail(ErrorKind::kUnsupported,
-         "the option {} is for the timestamp key generator, which lakedex does not support. "
-         "Partition by a column that holds the formatted time.",
-         name);
-  }
   std::vector<std::string> names;
   for (const Names& aliases : Honoured()) names.insert(names.end(), aliases.begin(), aliases.end());
   for (const auto& [fixed, value] : Fixed()) names.emplace_back(fixed);

@@ -43,21 +43,34 @@ void AddDataBlocks(const TaskContext& context, const Task& task, size_t number, 
   const int64_t step = count / (Unwrap(arrow::util::ReferencedBufferSize(*stamped)) / kBlockBytes + 1) + 1;
   for (int64_t done = 0; done < count; done += step) {
     blocks.push_back(hudi::MakeDataBlock(context.instant, context.schema.avro, *stamped->Slice(done, step)));
-    if (std::ssize(task.updates.positions) < count) continue;
+    if (std::ssize(task.updates.positions) < count || context.table.config().is_version_6()) continue;
     hudi::SetPositions(blocks.back(), task.slice->base->instant,
                        std::span(task.updates.positions).subspan(done, std::min(step, count - done)));
   }
 }
 
+hudi::NewBlock DeleteBlock(const TaskContext& context, const Task& task, std::span<const int64_t> rows) {
+  std::vector<std::string_view> keys;
+  for (const int64_t row : rows) keys.push_back(context.batch.keys.keys[row]);
+  return hudi::MakeDeleteBlock(context.instant, task.partition, keys);
+}
+
+/// Under commit-time merging, Hudi 0.15 still lets an earlier log's row win by its precombine value. Deleting the key
+/// first makes every release read the later row.
+bool DeletesBeforeUpdating(const hudi::TableConfig& config, const Task& task) {
+  return !task.updates.rows.empty() && task.slice && !task.slice->logs.empty() &&
+         config.combining_fields() != config.ordering_fields();
+}
+
 /// Only deletes that have won are logged, so they are unconditional, which every release of Hudi reads alike.
 void WriteLog(const TaskContext& context, const Task& task, size_t number, TaskResult& result) {
   std::vector<hudi::NewBlock> blocks;
+  if (DeletesBeforeUpdating(context.table.config(), task))
+    blocks.push_back(DeleteBlock(context, task, task.updates.rows));
   AddDataBlocks(context, task, number, blocks);
   if (!task.deletes.rows.empty()) {
-    std::vector<std::string_view> keys;
-    for (const int64_t row : task.deletes.rows) keys.push_back(context.batch.keys.keys[row]);
-    blocks.push_back(hudi::MakeDeleteBlock(context.instant, task.partition, keys));
-    if (task.deletes.has_positions())
+    blocks.push_back(DeleteBlock(context, task, task.deletes.rows));
+    if (task.deletes.has_positions() && !context.table.config().is_version_6())
       hudi::SetPositions(blocks.back(), task.slice->base->instant, task.deletes.positions);
   }
   result.stat.rows = result.stat.inserted + result.stat.updated;
@@ -66,11 +79,11 @@ void WriteLog(const TaskContext& context, const Task& task, size_t number, TaskR
 
 }  // namespace
 
-hudi::WriteStat DescribeTask(const Task& task, const std::string& instant) {
+hudi::WriteStat DescribeTask(const TaskContext& context, const Task& task) {
   return {.partition = task.partition,
           .file_id = task.file_id,
-          .path = JoinPath(task.partition, task.to_log ? hudi::LogFileName(task.file_id, instant)
-                                                       : hudi::BaseFileName(task.file_id, instant)),
+          .path = task.to_log ? context.logs.PathFor(task.partition, task.file_id, task.slice)
+                              : JoinPath(task.partition, hudi::BaseFileName(task.file_id, context.instant)),
           .previous_instant = task.slice ? task.slice->instant : "",
           .inserted = std::ssize(task.inserts),
           .updated = std::ssize(task.updates.rows),
@@ -78,7 +91,7 @@ hudi::WriteStat DescribeTask(const Task& task, const std::string& instant) {
 }
 
 TaskResult RunTask(const TaskContext& context, const Task& task, size_t number) {
-  TaskResult result = {DescribeTask(task, context.instant)};
+  TaskResult result = {DescribeTask(context, task)};
   (task.to_log ? WriteLog : WriteBase)(context, task, number, result);
   return result;
 }

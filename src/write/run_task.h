@@ -4,6 +4,7 @@
 
 #include "source/hudi/commit_metadata.h"
 #include "source/hudi/snapshot.h"
+#include "source/hudi/written_files.h"
 #include "write/batch.h"
 #include "write/settings.h"
 #include "write/table_schema.h"
@@ -18,6 +19,7 @@ struct TaskContext {
   const Batch& batch;
   const FileSettings& files;
   std::string instant;
+  hudi::LogNamer logs = hudi::LogNamer(table.timeline(), instant);
 };
 
 struct TaskResult {
@@ -27,7 +29,7 @@ struct TaskResult {
 };
 
 /// The entry for the task's file in the commit, short of its row count and size.
-hudi::WriteStat DescribeTask(const Task& task, const std::string& instant);
+hudi::WriteStat DescribeTask(const TaskContext& context, const Task& task);
 
 /// Writes the task's file. `number` tells it from the other tasks of the write.
 TaskResult RunTask(const TaskContext& context, const Task& task, size_t number);

@@ -25,7 +25,11 @@ TablePtr FirstRows(const hudi::Snapshot& table, const FileSlice& slice, const Sc
 
 std::vector<SliceSample> SampleRows(const hudi::Snapshot& table, const SchemaPtr& columns, int64_t rows_per_slice) {
   constexpr size_t kSlices = 16;
-  const std::vector<FileSlice> slices = table.AllSlices();
+  const std::vector<std::string> partitions = table.Partitions();
+  std::vector<FileSlice> slices;
+  for (size_t i = 0; i < partitions.size(); i += partitions.size() / kSlices + 1)
+    std::ranges::move(table.Slices(partitions[i]), std::back_inserter(slices));
+  if (slices.empty()) slices = table.AllSlices();
   std::vector<SliceSample> samples;
   for (size_t i = 0; i < slices.size(); i += slices.size() / kSlices + 1) {
     TablePtr rows = FirstRows(table, slices[i], columns, rows_per_slice);

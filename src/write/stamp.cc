@@ -8,18 +8,13 @@
 #include <charconv>
 
 #include "base/errors.h"
+#include "source/hudi/meta_columns.h"
 
 namespace lakedex {
 
-Stamp::Stamp(std::string instant, size_t task, std::string partition, std::string file_name)
-    : instant_(std::move(instant)),
-      sequence_prefix_(fmt::format("{}_{}_", instant_, task)),
-      partition_(std::move(partition)),
-      file_name_(std::move(file_name)) {}
-
-ColumnPtr Stamp::SequenceNumbers(int64_t count) {
+ColumnPtr NumberedTexts(std::string_view prefix, int64_t first, int64_t count) {
   constexpr int64_t kChunkRows = 1 << 20;
-  const auto longest = std::ssize(sequence_prefix_) + std::ssize(std::to_string(stamped_ + count));
+  const auto longest = std::ssize(prefix) + std::ssize(std::to_string(first + count));
   arrow::ArrayVector chunks;
   for (; count > 0; count -= kChunkRows) {
     const int64_t rows = std::min(count, kChunkRows);
@@ -30,7 +25,7 @@ ColumnPtr Stamp::SequenceNumbers(int64_t count) {
     auto* ends = offsets->mutable_data_as<int32_t>();
     ends[0] = 0;
     for (int64_t row = 1; row <= rows; ++row) {
-      at = std::to_chars(std::ranges::copy(sequence_prefix_, at).out, start + text->size(), stamped_++).ptr;
+      at = std::to_chars(std::ranges::copy(prefix, at).out, start + text->size(), first++).ptr;
       ends[row] = static_cast<int32_t>(at - start);
     }
     chunks.push_back(std::make_shared<arrow::StringArray>(rows, offsets, text));
@@ -38,18 +33,30 @@ ColumnPtr Stamp::SequenceNumbers(int64_t count) {
   return std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::utf8());
 }
 
+Stamp::Stamp(std::string instant, size_t task, std::string partition, std::string file_name)
+    : instant_(std::move(instant)),
+      sequence_prefix_(fmt::format("{}_{}_", instant_, task)),
+      partition_(std::move(partition)),
+      file_name_(std::move(file_name)) {}
+
 TablePtr Stamp::Apply(const Batch& batch, std::span<const int64_t> rows, const SchemaPtr& stored_schema) {
   if (rows.empty()) return Unwrap(arrow::Table::MakeEmpty(stored_schema));
   const int64_t count = std::ssize(rows);
   const TablePtr data = TakeRows(*batch.rows, rows);
+  if (!batch.has_meta_fields) {
+    std::vector<ColumnPtr> columns(hudi::kMetaColumnCount, NullColumn(arrow::utf8(), count));
+    columns.insert(columns.end(), data->columns().begin(), data->columns().end());
+    return arrow::Table::Make(stored_schema, std::move(columns), count);
+  }
   // Sharing its memory with the column that it came from, the key is encoded once for both.
   const auto source = std::ranges::find(batch.rows->columns(), batch.key_column);
   const ColumnPtr keys = source == batch.rows->columns().end()
                              ? TakeRows(batch.key_column, rows)
                              : data->column(static_cast<int>(source - batch.rows->columns().begin()));
 
-  std::vector<ColumnPtr> columns = {ConstantColumn(instant_, count), SequenceNumbers(count), keys,
-                                    ConstantColumn(partition_, count), ConstantColumn(file_name_, count)};
+  std::vector<ColumnPtr> columns = {ConstantColumn(instant_, count), NumberedTexts(sequence_prefix_, stamped_, count),
+                                    keys, ConstantColumn(partition_, count), ConstantColumn(file_name_, count)};
+  stamped_ += count;
   columns.insert(columns.end(), data->columns().begin(), data->columns().end());
   return arrow::Table::Make(stored_schema, std::move(columns), count);
 }

@@ -9,6 +9,9 @@
 
 namespace lakedex {
 
+/// `prefix` followed by each of `count` numbers from `first` on.
+ColumnPtr NumberedTexts(std::string_view prefix, int64_t first, int64_t count);
+
 /// Puts the meta columns in front of the rows that one task writes.
 class Stamp {
  public:
@@ -18,8 +21,6 @@ class Stamp {
   TablePtr Apply(const Batch& batch, std::span<const int64_t> rows, const SchemaPtr& stored_schema);
 
  private:
-  ColumnPtr SequenceNumbers(int64_t count);
-
   std::string instant_;
   std::string sequence_prefix_;
   std::string partition_;

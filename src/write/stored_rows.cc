@@ -30,6 +30,7 @@ std::vector<StoredRow> FindStoredRows(const hudi::Snapshot& table, const FileSli
   const hudi::FoldedLogs logs(table, slice);
   std::unordered_map<int64_t, int64_t> record_of = LoggedRecords(logs, batch, located);
   const auto yields_to = [&](int64_t row, int64_t record) {
+    if (table.config().is_version_6() && table.config().ordering_fields().empty()) return true;
     // Hudi 1.0 fails on a row that is logged after an unconditional delete of its key.
     if (logs.IsUnconditional(record)) return table.config().version() >= 9;
     return batch.ordering.Replaces(row, logs.ordering(), record);
@@ -39,7 +40,7 @@ std::vector<StoredRow> FindStoredRows(const hudi::Snapshot& table, const FileSli
   if (slice.base) {
     const pq::File base(table.storage(), slice.base->path);
     const hudi::KeyMatches matches = located.positions.empty()
-                                         ? hudi::FindKeys(base, hudi::WantedKeys(batch.keys.keys, located.rows))
+                                         ? hudi::FindKeys(table, base, hudi::WantedKeys(batch.keys.keys, located.rows))
                                          : hudi::KeyMatches{located.rows, located.positions};
     const auto fields = record_of.empty() ? batch.ordering_fields : table.config().ordering_fields();
     const auto stored = hudi::Ordering::Read(base, *table.schema(), fields, matches.positions);

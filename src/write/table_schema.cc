@@ -1,145 +1,152 @@
 #include "write/table_schema.h"
 
-#include <arrow/extension_type.h>
+#include <arrow/table.h>
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include <nlohmann/json.hpp>
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/text.h"
 #include "format/avro/arrow_types.h"
 #include "source/hudi/meta_columns.h"
+#include "write/storable_types.h"
 
 namespace lakedex {
 namespace {
 
 using arrow::Type;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsNameCharacter(char c) { return IsDigit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr const char* kEvolution = "lakedex.schema.evolution";
 
-/// Java's Avro takes letters beyond ASCII too, but not every character there is a letter.
-bool IsAvroName(std::string_view name) {
-  return !name.empty() && !IsDigit(name[0]) && std::ranges::all_of(name, IsNameCharacter);
+/// Hudi's promotions. Those that can round a stored number, or turn it into text, are not lossless.
+bool Promotes(Type::type from, Type::type to, bool only_lossless) {
+  if ((from == Type::INT32 && to == Type::INT64) ||
+      ((from == Type::INT32 || from == Type::FLOAT) && to == Type::DOUBLE))
+    return true;
+  if (only_lossless) return false;
+  return (arrow::is_integer(from) && arrow::is_floating(to)) || (arrow::is_numeric(from) && to == Type::STRING);
 }
 
-std::string AsAvroName(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return !IsNameCharacter(c); }, '_');
-  return IsAvroName(name) ? name : "_" + name;
-}
-
-[[noreturn]] void RefuseType(const std::string& column, const arrow::DataType& type, std::string_view remedy) {
-  Fail(ErrorKind::kUnsupported, "column '{}' is {}, which a Hudi table cannot hold. {}", column, type.ToString(),
-       remedy);
-}
-
-TypePtr StorableType(const TypePtr& type, const std::string& column);
-
-arrow::FieldVector StorableFields(const arrow::FieldVector& fields, const std::string& prefix) {
-  arrow::FieldVector storable;
-  std::set<std::string> names;
-  for (const FieldPtr& field : fields) {
-    const std::string column = prefix + field->name();
-    if (!IsAvroName(field->name())) {
-      Reject(
-          "column '{}' has a name that Hudi cannot hold. Rename it with letters, digits and _ only, not starting with "
-          "a digit.",
-          column);
-    }
-    if (!names.insert(Lower(field->name())).second)
-      Reject("there are two columns named '{}', if case is ignored, as Spark does. Rename one.", column);
-    storable.push_back(arrow::field(field->name(), StorableType(field->type(), column)));
+/// Makes a table's fields take in those of some rows. What it cannot take in, it leaves for the rows' conversion to
+/// refuse.
+class Evolution {
+ public:
+  Evolution(const hudi::TableConfig& config, Origin origin, const Options& options)
+      : mode_(Lower(TextOption(options, kEvolution).value_or("lossless"))), is_typed_(origin != Origin::kText) {
+    if (mode_ != "none" && mode_ != "lossless" && mode_ != "all")
+      Reject("{} must be none, lossless or all, not '{}'", kEvolution, mode_);
+    for (const auto& fields : {config.key_fields(), config.partition_fields(), config.precombine_fields()})
+      identifiers_.insert(fields.begin(), fields.end());
   }
-  return storable;
-}
 
-TypePtr StorableDecimal(const arrow::DecimalType& type, const std::string& column) {
-  const int scale = std::max(type.scale(), 0);
-  const int precision = std::max(type.precision() - type.scale(), 0) + scale;
-  if (precision > arrow::Decimal128Type::kMaxPrecision) RefuseType(column, type, "Cast it to at most 38 digits.");
-  return arrow::decimal128(precision, scale);
-}
-
-TypePtr StorableMap(const arrow::MapType& type, const std::string& column) {
-  if (StorableType(type.key_type(), column)->id() != Type::STRING)
-    RefuseType(column, type, "Cast the map's keys to strings.");
-  return arrow::map(arrow::utf8(), arrow::field("value", StorableType(type.item_type(), column)));
-}
-
-TypePtr StorableType(const TypePtr& type, const std::string& column) {
-  switch (type->id()) {
-    case Type::BOOL:
-    case Type::INT32:
-    case Type::INT64:
-    case Type::FLOAT:
-    case Type::DOUBLE:
-      return type;
-    case Type::INT8:
-    case Type::UINT8:
-    case Type::INT16:
-    case Type::UINT16:
-      return arrow::int32();
-    case Type::UINT32:
-      return arrow::int64();
-    case Type::UINT64:
-      return arrow::decimal128(20, 0);
-    case Type::HALF_FLOAT:
-      return arrow::float32();
-    case Type::STRING:
-    case Type::LARGE_STRING:
-    case Type::STRING_VIEW:
-      return arrow::utf8();
-    case Type::BINARY:
-    case Type::LARGE_BINARY:
-    case Type::BINARY_VIEW:
-    case Type::FIXED_SIZE_BINARY:
-      return arrow::binary();
-    case Type::DATE32:
-    case Type::DATE64:
-      return arrow::date32();
-    case Type::TIMESTAMP:
-      return arrow::timestamp(arrow::TimeUnit::MICRO,
-                              static_cast<const arrow::TimestampType&>(*type).timezone().empty() ? "" : "UTC");
-    case Type::DECIMAL32:
-    case Type::DECIMAL64:
-    case Type::DECIMAL128:
-    case Type::DECIMAL256:
-      return StorableDecimal(static_cast<const arrow::DecimalType&>(*type), column);
-    case Type::DICTIONARY:
-      return StorableType(static_cast<const arrow::DictionaryType&>(*type).value_type(), column);
-    case Type::RUN_END_ENCODED:
-      return StorableType(static_cast<const arrow::RunEndEncodedType&>(*type).value_type(), column);
-    case Type::EXTENSION: {
-      const auto& extension = static_cast<const arrow::ExtensionType&>(*type);
-      return extension.extension_name() == "arrow.bool8" ? arrow::boolean()
-                                                         : StorableType(extension.storage_type(), column);
+  arrow::FieldVector Fields(arrow::FieldVector fields, const arrow::FieldVector& given,
+                            const std::string& prefix) const {
+    for (const FieldPtr& field : given) {
+      const std::string column = prefix + field->name();
+      const auto known =
+          std::ranges::find(fields, Lower(field->name()), [](const FieldPtr& old) { return Lower(old->name()); });
+      if (known != fields.end() && (*known)->name() == field->name()) {
+        *known = Field(*known, field->type(), column);
+      } else if (known != fields.end() || mode_ == "none") {
+        std::vector<std::string> names;
+        for (const FieldPtr& old : fields) names.push_back(old->name());
+        Reject("the table has no column '{}'.{} {}", column, DidYouMean(field->name(), names),
+               known != fields.end() ? "Spell it as the table does."
+                                     : fmt::format("Drop it from the rows, or leave out {}=none.", kEvolution));
+      } else if (field->type()->id() != Type::NA || !prefix.empty()) {  // A column of no type has no value to lose.
+        fields.push_back(StorableFields({field}, prefix)[0]);
+      }
     }
-    case Type::LIST:
-    case Type::LARGE_LIST:
-    case Type::FIXED_SIZE_LIST:
-    case Type::LIST_VIEW:
-    case Type::LARGE_LIST_VIEW:
-      return arrow::list(arrow::field("element", StorableType(type->field(0)->type(), column)));
-    case Type::MAP:
-      return StorableMap(static_cast<const arrow::MapType&>(*type), column);
-    case Type::STRUCT:
-      if (type->num_fields() == 0) RefuseType(column, *type, "Give it a field, or drop it.");
-      return arrow::struct_(StorableFields(type->fields(), column + "."));
-    case Type::NA:
-      RefuseType(column, *type, "Cast it to the type that its values will have.");
-    default:
-      RefuseType(column, *type, "Cast it to a number or a string.");
+    return fields;
+  }
+
+ private:
+  FieldPtr Field(const FieldPtr& field, const TypePtr& given, const std::string& column) const {
+    const TypePtr& type = field->type();
+    if (type->Equals(given)) return field;
+    if (type->id() == Type::STRUCT && given->id() == Type::STRUCT)
+      return field->WithType(arrow::struct_(Fields(type->fields(), given->fields(), column + ".")));
+    if (type->id() == Type::MAP && given->id() == Type::MAP) {
+      const auto value_of = [](const TypePtr& map) { return map->field(0)->type()->field(1); };
+      return field->WithType(arrow::map(arrow::utf8(), Field(value_of(type), value_of(given)->type(), column)));
+    }
+    if (type->id() == Type::LIST && (arrow::is_list(given->id()) || arrow::is_list_view(given->id())))
+      return field->WithType(arrow::list(Field(type->field(0), given->field(0)->type(), column)));
+    if (given->id() == Type::DICTIONARY)
+      return Field(field, static_cast<const arrow::DictionaryType&>(*given).value_type(), column);
+    const bool may_promote =
+        arrow::is_numeric(given->id()) || arrow::is_string(given->id()) || given->id() == Type::STRING_VIEW;
+    if (!may_promote || !is_typed_ || mode_ == "none") return field;
+    const TypePtr wider = StorableType(given, column);
+    // Only a wider integer leaves the keys, partitions and ordering values of the stored rows as they are.
+    const bool is_allowed = wider->id() == Type::INT64 || !identifiers_.contains(column);
+    return is_allowed && Promotes(type->id(), wider->id(), mode_ == "lossless") ? field->WithType(wider) : field;
+  }
+
+  std::string mode_;
+  bool is_typed_;
+  std::set<std::string> identifiers_;
+};
+
+Json AvroField(const FieldPtr& field, const std::string& record_name) {
+  return avro::FromArrowSchema(arrow::Schema({field}), record_name).at("fields").at(0);
+}
+
+/// Changes only what differs, so that the names, docs and defaults of another writer stay.
+void UpdateAvro(Json& avro, const arrow::DataType& before, const TypePtr& after, const std::string& name) {
+  if (before.Equals(after)) return;
+  Json& type = avro.is_array() ? avro.at(avro.at(0) == "null" ? 1 : 0) : avro;
+  if (!type.is_object() || !arrow::is_nested(after->id())) {
+    const size_t dot = name.rfind('.');
+    type = AvroField(arrow::field(name.substr(dot + 1), after, /*nullable=*/false), name.substr(0, dot)).at("type");
+  } else if (after->id() == Type::LIST) {
+    UpdateAvro(type.at("items"), *before.field(0)->type(), after->field(0)->type(), name);
+  } else if (after->id() == Type::MAP) {
+    UpdateAvro(type.at("values"), *before.field(0)->type()->field(1)->type(), after->field(0)->type()->field(1)->type(),
+               name);
+  } else {
+    Json& fields = type.at("fields");
+    for (int i = 0; const FieldPtr& field : after->fields()) {
+      const auto known =
+          std::find_if(fields.begin(), fields.end(), [&](const Json& old) { return old.at("name") == field->name(); });
+      if (known == fields.end()) {
+        fields.push_back(AvroField(field, name));
+      } else {
+        UpdateAvro(known->at("type"), *before.field(i)->type(), field->type(), name + "." + field->name());
+      }
+      ++i;
+    }
   }
 }
 
 }  // namespace
 
-TableSchema TableSchema::ForNewTable(const arrow::Schema& input, const std::string& table_name) {
-  const SchemaPtr schema = arrow::schema(StorableFields(hudi::WithoutMetaColumns(input)->fields(), ""));
-  const std::string name = AsAvroName(table_name);
-  return {schema, avro::FromArrowSchema(*schema, fmt::format("hoodie.{0}.{0}_record", name)).dump()};
+bool FillsMissingColumns(const Options& options) {
+  return BoolOption(options, kNullForMissing) == true ||
+         BoolOption(options, "hoodie.datasource.write.reconcile.schema") == true;
+}
+
+TableSchema TableSchema::For(const hudi::Snapshot& table, const InputRows& input, const WriteSettings& settings) {
+  const Evolution evolution(table.config(), input.origin, settings.options);
+  const std::string name = fmt::format("hoodie.{0}.{0}_record", AsAvroName(table.config().Get(hudi::property::kName)));
+  arrow::FieldVector given = hudi::WithoutMetaColumns(*input.rows->schema())->fields();
+  const SchemaPtr stored = table.schema();
+  if (!stored) {
+    const SchemaPtr schema = arrow::schema(StorableFields(given, ""));
+    return {schema, avro::FromArrowSchema(*schema, name).dump()};
+  }
+  if (settings.operation == Operation::kDelete || settings.operation == Operation::kDeletePartition) given.clear();
+  std::erase_if(given, [](const FieldPtr& field) { return field->name() == hudi::kIsDeleted; });
+  const arrow::StructType before(stored->fields());
+  const TypePtr after = arrow::struct_(evolution.Fields(stored->fields(), given, ""));
+  if (before.Equals(after)) return {stored, table.avro_schema()};
+
+  Json avro = Json::parse(table.avro_schema());
+  UpdateAvro(avro, before, after, name);
+  return {hudi::WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
 }
 
 }  // namespace lakedex

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
+#include "source/hudi/written_files.h"
 #include "write/metadata/upkeep.h"
 
 namespace lakedex {
@@ -16,12 +17,9 @@ namespace {
 using hudi::State;
 
 /// One list, in the form of Spark's timeline server, costs two files however many the write makes.
-std::string MarkerList(std::span<const hudi::WriteStat> files) {
+std::string MarkerList(const hudi::TableConfig& config, std::span<const hudi::WriteStat> files) {
   std::string list;
-  for (const hudi::WriteStat& file : files) {
-    const bool is_rewrite = !file.previous_instant.empty() && !NameOf(file.path).starts_with('.');
-    list += fmt::format("{}.marker.{}\n", file.path, is_rewrite ? "MERGE" : "CREATE");
-  }
+  for (const hudi::WriteStat& file : files) list += hudi::MarkerOf(config, file) + "\n";
   return list;
 }
 
@@ -62,7 +60,8 @@ void Transaction::Begin(std::span<const hudi::WriteStat> files, std::string_view
     if (!storage.Exists(path)) storage.WriteFile(timeline_files_.emplace_back(path), "");
   }
   std::vector<std::string> intent = timeline_files_;
-  storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS0")), MarkerList(files));
+  storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS0")),
+                    MarkerList(table_.config(), files));
   storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS.type")), "TIMELINE_SERVER_BASED");
   storage.Sync(intent);
 
@@ -100,7 +99,7 @@ void Transaction::CheckAlone() const {
 }
 
 void Transaction::Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys) {
-  const std::string content = commit.Serialize();
+  const std::string content = table_.timeline().Serialize(commit, action_);
   table_.storage().Sync(files_);
   CheckAlone();
   can_abandon_ = false;  // From here on only a rollback, which also undoes the metadata table, is safe.

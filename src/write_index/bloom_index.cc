@@ -28,7 +28,7 @@ class BloomIndex final : public FileSearchIndex {
       return {};
     }
     ++stats.files_read;
-    return hudi::FindKeys(base, wanted);
+    return hudi::FindKeys(table(), base, wanted);
   }
 };
 

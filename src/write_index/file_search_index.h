@@ -20,6 +20,9 @@ class FileSearchIndex : public WriteIndex {
   WriteIndexTraits traits() const final { return traits_; }
   Locations Locate(const KeyBatch& batch) final;
 
+ protected:
+  const hudi::Snapshot& table() const { return table_; }
+
  private:
   /// Searches one base file, and counts it in `stats` as pruned or read.
   virtual hudi::KeyMatches Search(const pq::File& base, const KeyBatch& batch, const hudi::WantedKeys& wanted,

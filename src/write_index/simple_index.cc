@@ -13,7 +13,7 @@ class SimpleIndex final : public FileSearchIndex {
   hudi::KeyMatches Search(const pq::File& base, const KeyBatch& /*batch*/, const hudi::WantedKeys& wanted,
                           LookupStats& stats) const override {
     ++stats.files_read;
-    return hudi::FindKeys(base, wanted);
+    return hudi::FindKeys(table(), base, wanted);
   }
 };
 

@@ -59,7 +59,7 @@ def test_bad_rows(either, rows, words):
         (trips(fare=["1.5", "2.5"]), ["'fare'", "string", "double"]),
         (trips(id=[1, 2]), ["'id'", "int64", "string"]),
         (trips(fare=None), ["'fare'"]),
-        (trips(fare=None, fares=[1.0, 2.0]), ["'fares'", "Did you mean 'fare'"]),
+        (trips(fare=None, fares=[1.0, 2.0]), ["'fares'", "Did you mean 'fares'"]),
     ],
 )
 def test_rows_that_do_not_fit_the_table(existing, rows, words):

@@ -87,7 +87,7 @@ def test_a_value_is_cast_if_nothing_is_lost(path, stored, given, want):
 def test_a_value_that_would_change_is_refused_by_row(path, stored, given):
     lakedex.write(path, pa.table({"id": [1], "v": pa.nulls(1, stored)}), key="id")
     with refused(path, "'v'", "row 2"):
-        lakedex.write(path, pa.table({"id": [2, 3], "v": given}))
+        lakedex.write(path, pa.table({"id": [2, 3], "v": given}), options={"lakedex.schema.evolution": "none"})
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,8 @@ class MappedFile {
       if (route.back() < 0) return -1;
       type = type->field(route.back())->type();
     }
+    // Such widening changes values, so the file's statistics do not bound them.
+    if (mapping->widens_as_java && !type->Equals(column.type)) return -1;
     const std::vector<pq::Leaf>& leaves = file_.layout()->leaves();
     for (auto leaf = std::ranges::lower_bound(leaves, top, {}, &pq::Leaf::field);
          leaf != leaves.end() && leaf->field == top; ++leaf) {

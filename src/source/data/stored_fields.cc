@@ -28,10 +28,10 @@ std::optional<int64_t> IdOf(const arrow::Field& field) {
        stored.ToString(), field.type()->ToString());
 }
 
-ArrayPtr AdaptFlat(const ArrayPtr& stored, const arrow::Field& field) {
+ArrayPtr AdaptFlat(const ArrayPtr& stored, const arrow::Field& field, Origin origin) {
   if (stored->type()->Equals(field.type())) return stored;
   try {
-    return Conform(AsColumn(stored), field, Origin::kStored)->chunk(0);
+    return Conform(AsColumn(stored), field, origin)->chunk(0);
   } catch (const Error&) {
     FailToConvert(*stored->type(), field);
   }
@@ -41,7 +41,8 @@ ArrayPtr AdaptFlat(const ArrayPtr& stored, const arrow::Field& field) {
 ArrayPtr AdaptArray(const ArrayPtr& stored, const arrow::Field& field, const FieldMapping& mapping, bool by_position) {
   const TypePtr& type = field.type();
   if (type->id() == Type::NA || stored->type_id() == Type::NA) return NullColumn(type, stored->length())->chunk(0);
-  if (!arrow::is_nested(type->id())) return AdaptFlat(stored, field);
+  if (!arrow::is_nested(type->id()))
+    return AdaptFlat(stored, field, mapping.widens_as_java ? Origin::kHudi : Origin::kStored);
   // Avro has maps with text keys alone, so Iceberg stores the others as lists of entries.
   const bool fits = stored->type_id() == type->id() || (stored->type_id() == Type::LIST && type->id() == Type::MAP);
   if (!fits || (by_position && stored->num_fields() != type->num_fields())) FailToConvert(*stored->type(), field);

@@ -44,7 +44,7 @@ Json CommitSchema(bool replaces) {
   return ModelRecord(replaces ? "HoodieReplaceCommitMetadata" : "HoodieCommitMetadata", fields);
 }
 
-Json ToJson(const WriteStat& stat) {
+Json Describe(const WriteStat& stat) {
   Json json = {{"partitionPath", stat.partition},
                {"fileId", stat.file_id},
                {"path", stat.path},
@@ -60,6 +60,17 @@ Json ToJson(const WriteStat& stat) {
   return json;
 }
 
+Json Describe(const CommitMetadata& commit, bool replaces) {
+  Json json = {{"operationType", commit.operation},
+               {"compacted", commit.operation == "COMPACT"},
+               {"extraMetadata", commit.extra},
+               {"partitionToWriteStats", Json::object()}};
+  json["extraMetadata"]["schema"] = commit.schema;
+  for (const WriteStat& stat : commit.stats) json["partitionToWriteStats"][stat.partition].push_back(Describe(stat));
+  if (replaces) json["partitionToReplaceFileIds"] = commit.replaced;
+  return json;
+}
+
 }  // namespace
 
 CommitMetadata CommitMetadata::Parse(std::string_view file) {
@@ -67,6 +78,9 @@ CommitMetadata CommitMetadata::Parse(std::string_view file) {
   const Json json = avro::IsContainer(file) ? avro::ReadRecordFile(file) : Json::parse(file);
   CommitMetadata commit = {.operation = TextMember(json, "operationType"),
                            .schema = TextMember(Member(json, "extraMetadata"), "schema")};
+  for (const auto& [key, value] : Member(json, "extraMetadata").items()) {
+    if (key != "schema" && value.is_string()) commit.extra[key] = value.get<std::string>();
+  }
   for (const auto& [partition, stats] : Member(json, "partitionToWriteStats").items()) {
     for (const Json& entry : stats) {
       WriteStat& stat =
@@ -82,15 +96,14 @@ CommitMetadata CommitMetadata::Parse(std::string_view file) {
   return commit;
 }
 
-std::string CommitMetadata::Serialize() const {
-  Json by_partition = Json::object();
-  for (const WriteStat& stat : stats) by_partition[stat.partition].push_back(ToJson(stat));
-  return avro::WriteRecordFile(CommitSchema(!replaced.empty()), {{"operationType", operation},
-                                                                 {"compacted", operation == "COMPACT"},
-                                                                 {"extraMetadata", {{"schema", schema}}},
-                                                                 {"partitionToWriteStats", std::move(by_partition)},
-                                                                 {"partitionToReplaceFileIds", replaced},
-                                                                 {"version", 1}});
+std::string CommitMetadata::ToJson(bool replaces) const {
+  return Describe(*this, replaces).dump(-1, ' ', /*ensure_ascii=*/true);
+}
+
+std::string CommitMetadata::ToAvro(bool replaces) const {
+  Json record = Describe(*this, replaces);
+  record["version"] = 1;
+  return avro::WriteRecordFile(CommitSchema(replaces), record);
 }
 
 }  // namespace lakedex::hudi

@@ -13,6 +13,16 @@ namespace {
 
 constexpr std::string_view kToken = "0-0-0";
 
+constexpr size_t kDateDigits = 8;
+constexpr size_t kTimeDigits = 9;
+
+/// A token is three numbers of 32 bits. Ours are zero, the writer's date and its time of day.
+std::string WriterOf(std::string_view token) {
+  const std::vector<std::string_view> parts = Split(token, '-');
+  if (parts.size() != 3 || parts[1].size() != kDateDigits || parts[2].size() != kTimeDigits) return "";
+  return std::string(parts[1]).append(parts[2]);
+}
+
 /// .<file id>_<instant>.log.<version>[_<token>]
 std::optional<FileName> ParseLogName(std::string_view name) {
   constexpr std::string_view kInfix = ".log.";
@@ -28,7 +38,8 @@ std::optional<FileName> ParseLogName(std::string_view name) {
                   .instant = std::string(stem.substr(split + 1)),
                   .token = std::string(tail.size() > 1 ? tail[1] : ""),
                   .is_log = true,
-                  .log_version = static_cast<int>(ParseInteger(tail[0]).value_or(0))};
+                  .log_version = static_cast<int>(ParseInteger(tail[0]).value_or(0)),
+                  .writer = WriterOf(tail.back())};
 }
 
 }  // namespace
@@ -47,6 +58,12 @@ std::string BaseFileName(std::string_view file_id, std::string_view instant, std
 
 std::string LogFileName(std::string_view file_id, std::string_view instant) {
   return fmt::format(".{}_{}.log.1_{}", file_id, instant, kToken);
+}
+
+std::string SliceLogName(std::string_view file_id, std::string_view slice_instant, int version,
+                         std::string_view writer) {
+  return fmt::format(".{}_{}.log.{}_0-{}-{}", file_id, slice_instant, version, writer.substr(0, kDateDigits),
+                     writer.substr(kDateDigits, kTimeDigits));
 }
 
 std::string NewFileId() {

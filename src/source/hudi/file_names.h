@@ -11,10 +11,11 @@ inline constexpr std::string_view kPartitionMarker = ".hoodie_partition_metadata
 
 struct FileName {
   std::string file_id;
-  std::string instant;
-  std::string token;  ///< Tells apart the attempts of a Spark task.
+  std::string instant;  ///< Of its writer; but a log of table version 6 has that of its slice.
+  std::string token;    ///< Tells apart the attempts of a Spark task.
   bool is_log = false;
   int log_version = 0;
+  std::string writer;  ///< The instant that wrote a log of version 6, if its name is from SliceLogName().
 };
 
 /// Absent for anything but a base file or a log that holds rows.
@@ -22,6 +23,9 @@ std::optional<FileName> ParseFileName(std::string_view name);
 
 std::string BaseFileName(std::string_view file_id, std::string_view instant, std::string_view extension = "parquet");
 std::string LogFileName(std::string_view file_id, std::string_view instant);
+/// For table version 6. The token holds `writer`, so that two writers never choose one name.
+std::string SliceLogName(std::string_view file_id, std::string_view slice_instant, int version,
+                         std::string_view writer);
 std::string NewFileId();
 
 std::string PartitionMarkerContent(std::string_view partition, std::string_view instant);

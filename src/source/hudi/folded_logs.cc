@@ -14,13 +14,15 @@
 #include "source/hudi/log/positions.h"
 #include "source/hudi/log/slice_blocks.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/row_keys.h"
 
 namespace lakedex::hudi {
 namespace {
 
-SchemaPtr ColumnsToRead(const arrow::Schema& table, arrow::FieldVector columns, std::vector<std::string> merge_fields) {
-  merge_fields.insert(merge_fields.end(), {kMetaColumns[kKeyColumn], kIsDeleted});
-  for (const FieldPtr& field : ColumnsHolding(*WithMetaColumns(table), merge_fields)) {
+SchemaPtr ColumnsToRead(const Snapshot& table, arrow::FieldVector columns, std::vector<std::string> merge_fields) {
+  std::ranges::copy(KeyColumns(table)->field_names(), std::back_inserter(merge_fields));
+  merge_fields.emplace_back(kIsDeleted);
+  for (const FieldPtr& field : ColumnsHolding(*WithMetaColumns(*table.schema()), merge_fields)) {
     if (std::ranges::none_of(columns, [&](const FieldPtr& column) { return column->name() == field->name(); }))
       columns.push_back(field);
   }
@@ -37,42 +39,46 @@ std::vector<LogBlock> VisibleBlocks(const Snapshot& table, const FileSlice& slic
 /// The records of one block.
 struct FoldedLogs::Part {
   TablePtr rows;
+  ColumnPtr keys;
   std::vector<Kind> kinds;
   std::vector<ArrayPtr> ordering;
 };
 
-FoldedLogs::Part FoldedLogs::ReadPart(const LogBlock& block, const SchemaPtr& columns,
+FoldedLogs::Part FoldedLogs::ReadPart(const Snapshot& table, const LogBlock& block, const SchemaPtr& columns,
                                       const std::vector<std::string>& ordering_fields) {
   Part part;
   if (block.type == BlockType::kDelete) {
     std::vector<TypePtr> types;
     for (const std::string& field : ordering_fields) types.push_back(FindField(*columns, field)->type());
     Deletes deletes = ReadDeleteBlock(block, types);
+    part.keys = deletes.keys;
     part.rows = ConformStored(
-        *arrow::Table::Make(arrow::schema({{kMetaColumns[kKeyColumn], arrow::utf8()}}), {deletes.keys}), columns);
+        *arrow::Table::Make(arrow::schema(arrow::FieldVector()), std::vector<ColumnPtr>(), part.keys->length()),
+        columns);
     for (const bool always : deletes.unconditional)
       part.kinds.push_back(always ? Kind::kUnconditionalDelete : Kind::kDelete);
     part.ordering = std::move(deletes.ordering);
     return part;
   }
   part.rows = ReadDataBlock(block, columns);
+  part.keys = KeysOf(table, *part.rows);
   part.kinds.resize(part.rows->num_rows(), Kind::kRow);
   for (const std::string& field : ordering_fields) part.ordering.push_back(Contiguous(*FindColumn(*part.rows, field)));
   if (const ColumnPtr column = part.rows->GetColumnByName(kIsDeleted);
       column && column->type()->id() == arrow::Type::BOOL) {
     const auto marks = std::static_pointer_cast<arrow::BooleanArray>(Contiguous(*column));
     for (int64_t row = 0; row < marks->length(); ++row) {
-      if (marks->IsValid(row) && marks->Value(row)) part.kinds[row] = Kind::kDelete;
+      if (marks->IsValid(row) && marks->Value(row)) part.kinds[row] = Kind::kMarkedRow;
     }
   }
   return part;
 }
 
-FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arrow::FieldVector& columns) {
+FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arrow::FieldVector& columns)
+    : is_version_6_(table.config().is_version_6()), orders_base_(!table.config().ordering_fields().empty()) {
   const std::vector<LogBlock> blocks = VisibleBlocks(table, slice);
   if (blocks.empty()) return;
   table.config().CheckMergeable(table.storage());
-  const std::vector<std::string> ordering_fields = table.config().ordering_fields();
   const SchemaPtr schema = table.schema();
   if (!schema) Fail(ErrorKind::kCorrupt, "cannot read the logs of {}: no commit gives its schema", table.location());
   if (schema->GetFieldIndex("_hoodie_operation") >= 0) {
@@ -80,18 +86,20 @@ FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arro
          "cannot merge the logs of {}: they mark changes in _hoodie_operation. Compact it with its own writer.",
          table.location());
   }
-  const SchemaPtr read = ColumnsToRead(*schema, columns, ordering_fields);
+  const std::vector<std::string> ordering_fields = CombiningFields(table.config(), *schema);
+  const SchemaPtr read = ColumnsToRead(table, columns, ordering_fields);
   for (const std::string& field : ordering_fields) {
     if (!FindField(*read, field))
       Fail(ErrorKind::kCorrupt, "the precombine field '{}' of {} is not among its columns", field, table.location());
   }
 
   const std::vector<Part> parts =
-      ParallelMap(blocks, [&](const LogBlock& block) { return ReadPart(block, read, ordering_fields); });
+      ParallelMap(blocks, [&](const LogBlock& block) { return ReadPart(table, block, read, ordering_fields); });
   std::vector<TablePtr> tables;
   std::vector<arrow::ArrayVector> ordering(ordering_fields.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     tables.push_back(parts[i].rows);
+    AppendViews(*key_columns_.emplace_back(parts[i].keys), keys_);
     kinds_.insert(kinds_.end(), parts[i].kinds.begin(), parts[i].kinds.end());
     for (size_t field = 0; field < ordering.size(); ++field) ordering[field].push_back(parts[i].ordering[field]);
     const auto positions =
@@ -99,7 +107,6 @@ FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arro
     if (positions) positions_.insert(positions_.end(), positions->begin(), positions->end());
   }
   rows_ = Unwrap(arrow::ConcatenateTables(tables));
-  AppendViews(*rows_->GetColumnByName(kMetaColumns[kKeyColumn]), keys_);
   ordering_ = Ordering(
       ParallelMap(ordering, [](const arrow::ArrayVector& chunks) { return Contiguous(arrow::ChunkedArray(chunks)); }));
   Fold();
@@ -107,7 +114,8 @@ FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arro
 
 bool FoldedLogs::Supersedes(int64_t record, int64_t earlier) const {
   if (IsUnconditional(earlier)) return !IsDelete(record);
-  return Beats(record, ordering_, earlier);
+  if (is_version_6_ && kinds_[earlier] == Kind::kDelete) return true;
+  return IsUnconditional(record) || ordering_.Replaces(record, ordering_, earlier);
 }
 
 void FoldedLogs::Fold() {

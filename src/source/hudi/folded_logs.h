@@ -36,22 +36,26 @@ class FoldedLogs {
   bool IsUnconditional(int64_t record) const { return kinds_[record] == Kind::kUnconditionalDelete; }
   /// Whether the record prevails over a row of `base`.
   bool Beats(int64_t record, const Ordering& base, int64_t base_row) const {
-    return IsUnconditional(record) || ordering_.Replaces(record, base, base_row);
+    const bool is_final = IsUnconditional(record) || (is_version_6_ && kinds_[record] == Kind::kDelete);
+    return is_final || !orders_base_ || ordering_.Replaces(record, base, base_row);
   }
 
   /// These records, none of them a delete, in some of the columns that were read.
   TablePtr Take(std::span<const int64_t> records, const SchemaPtr& columns) const;
 
  private:
-  enum class Kind : uint8_t { kRow, kDelete, kUnconditionalDelete };
+  enum class Kind : uint8_t { kRow, kMarkedRow, kDelete, kUnconditionalDelete };
   struct Part;
 
-  static Part ReadPart(const LogBlock& block, const SchemaPtr& columns,
+  static Part ReadPart(const Snapshot& table, const LogBlock& block, const SchemaPtr& columns,
                        const std::vector<std::string>& ordering_fields);
   bool Supersedes(int64_t record, int64_t earlier) const;
   void Fold();
 
-  TablePtr rows_;  ///< A delete block's rows have their key alone.
+  bool is_version_6_;  ///< Hudi 0.15 forgets the ordering value of a delete once it has won among the logs.
+  bool orders_base_;
+  TablePtr rows_;  ///< A delete block's rows are null.
+  std::vector<ColumnPtr> key_columns_;
   std::vector<std::string_view> keys_;
   std::vector<Kind> kinds_;
   std::vector<int64_t> positions_;

@@ -92,6 +92,17 @@ bool IsReadOptimized(const Options& options) {
   return type == "read_optimized";
 }
 
+std::vector<FieldMapping> MappingOf(const arrow::FieldVector& fields) {
+  std::vector<FieldMapping> mappings;
+  for (const FieldPtr& field : fields) {
+    const arrow::Type::type type = field->type()->id();
+    mappings.push_back({.names = {field->name()},
+                        .widens_as_java = arrow::is_floating(type) || type == arrow::Type::STRING,
+                        .children = MappingOf(field->type()->fields())});
+  }
+  return mappings;
+}
+
 class TableSnapshot final : public SourceSnapshot {
  public:
   TableSnapshot(std::shared_ptr<const Snapshot> table, Options options, SliceNarrower narrow)
@@ -111,6 +122,7 @@ class TableSnapshot final : public SourceSnapshot {
   }
   SchemaPtr schema() const override { return schema_; }
   int meta_column_count() const override { return kMetaColumnCount; }
+  std::vector<FieldMapping> Mapping() const override { return MappingOf(schema_->fields()); }
 
   SplitListing Splits(const SplitFilter& filter) const override {
     std::map<std::string, PartitionValues> values;

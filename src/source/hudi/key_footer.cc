@@ -31,6 +31,10 @@ std::optional<BloomFilter> ReadKeyFilter(const pq::KeyValues& footer) {
                             footer.contains(kFilterType) && footer.at(kFilterType) == kDynamic);
 }
 
+void EraseKeyFooter(pq::KeyValues& footer) {
+  for (const char* key : {kFilter, kFilterType, kMinKey, kMaxKey}) footer.erase(key);
+}
+
 void KeyFooter::Add(std::span<const std::string_view> keys) {
   if (keys.empty()) return;
   filter_.Add(keys);
@@ -47,10 +51,9 @@ void KeyFooter::Add(std::span<const std::string_view> keys) {
 }
 
 void KeyFooter::WriteTo(pq::KeyValues& footer) const {
+  EraseKeyFooter(footer);
   footer[kFilter] = ToBase64(filter_.Serialize());
   footer[kFilterType] = kDynamic;
-  footer.erase(kMinKey);
-  footer.erase(kMaxKey);
   if (range_) footer.insert({{kMinKey, range_->min}, {kMaxKey, range_->max}});
 }
 

@@ -22,6 +22,8 @@ struct KeyRange {
 bool HasKeyFilter(const pq::KeyValues& footer);
 std::optional<BloomFilter> ReadKeyFilter(const pq::KeyValues& footer);
 
+void EraseKeyFooter(pq::KeyValues& footer);
+
 /// Builds the footer entries.
 class KeyFooter {
  public:

@@ -5,6 +5,7 @@
 #include <arrow/table.h>
 
 #include <charconv>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -12,7 +13,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "source/hudi/key_text.h"
+#include "source/hudi/time_partitions.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -33,12 +34,13 @@ struct TextBlock {
   }
 };
 
-std::vector<TextBlock> TextBlocks(const arrow::Table& rows, const std::vector<std::string>& names) {
+std::vector<TextBlock> TextBlocks(const arrow::Table& rows, const std::vector<std::string>& names,
+                                  const std::function<ColumnPtr(const std::string& name)>& text_of) {
   arrow::FieldVector fields;
   std::vector<ColumnPtr> columns;
   for (const std::string& name : names) {
     fields.push_back(arrow::field(name, arrow::utf8()));
-    columns.push_back(KeyText(FindColumn(rows, name)));
+    columns.push_back(text_of(name));
   }
   arrow::TableBatchReader reader(arrow::Table::Make(arrow::schema(fields), columns, rows.num_rows()));
   reader.set_chunksize(kBlockRows);
@@ -140,22 +142,37 @@ std::string UnescapePartitionValue(std::string_view text) {
   return value;
 }
 
-KeyGenerator KeyGenerator::Of(const TableConfig& config) {
+KeyGenerator KeyGenerator::ForKeys(const TableConfig& config) {
+  KeyGenerator generator = {.key_fields = config.key_fields()};
+  generator.has_two_forms =
+      config.key_generator() == "COMPLEX" && generator.key_fields.size() == 1 && config.has_meta_fields();
+  generator.names_key_fields = generator.key_fields.size() > 1 || (generator.has_two_forms && config.version() >= 9);
+  return generator;
+}
+
+KeyGenerator KeyGenerator::Of(const TableConfig& config, TimeZone jvm_zone) {
+  KeyGenerator generator = ForKeys(config);
   const std::string type = config.key_generator();
-  return {.key_fields = config.key_fields(),
-          .partition_fields = type == "NON_PARTITION" ? std::vector<std::string>() : config.partition_fields(),
-          .names_key_fields = type == "COMPLEX" || config.key_fields().size() > 1,
-          .hive_style = config.IsOn(property::kHiveStyle),
-          .url_encode = config.IsOn(property::kUrlEncode)};
+  if (type != "NON_PARTITION") generator.partition_fields = config.partition_fields();
+  generator.hive_style = config.IsOn(property::kHiveStyle);
+  generator.url_encode = config.IsOn(property::kUrlEncode);
+  const std::vector<std::string> typed = SplitList(config.Get(property::kPartitionFields));
+  for (size_t i = 0; i < generator.partition_fields.size(); ++i) {
+    if (type == "TIMESTAMP" || Upper(typed[i]).ends_with(":TIMESTAMP"))
+      generator.time_fields.insert(generator.partition_fields[i]);
+  }
+  if (!generator.time_fields.empty()) generator.time_partitions = std::make_shared<TimePartitions>(config, jvm_zone);
+  return generator;
 }
 
 ColumnPtr KeyGenerator::RecordKeys(const arrow::Table& rows) const {
+  const auto text_of = [&](const std::string& name) { return KeyText(FindColumn(rows, name), key_times); };
   if (names_key_fields) {
-    const std::vector<TextBlock> blocks = TextBlocks(rows, key_fields);
+    const std::vector<TextBlock> blocks = TextBlocks(rows, key_fields, text_of);
     return std::make_shared<arrow::ChunkedArray>(
         ParallelMap(blocks, [&](const TextBlock& block) { return CompositeKeys(key_fields, block); }), arrow::utf8());
   }
-  ColumnPtr keys = KeyText(FindColumn(rows, key_fields[0]));
+  ColumnPtr keys = text_of(key_fields[0]);
   if (const auto row = FirstNull(*keys)) RejectMissingKey(key_fields, *row);
   int64_t first_row = 0;
   for (const ArrayPtr& chunk : keys->chunks()) {
@@ -175,7 +192,11 @@ std::vector<PartitionRows> KeyGenerator::Partition(const arrow::Table& rows) con
     std::iota(whole[0].rows.begin(), whole[0].rows.end(), 0);
     return whole;
   }
-  const std::vector<TextBlock> blocks = TextBlocks(rows, partition_fields);
+  const std::vector<TextBlock> blocks = TextBlocks(rows, partition_fields, [&](const std::string& name) {
+    const ColumnPtr column = FindColumn(rows, name);
+    if (!time_fields.contains(name)) return KeyText(column, partition_times);
+    return time_partitions->Format(column, name, partition_times.form != TimestampText::Form::kNumber);
+  });
   const auto by_block = ParallelMap(blocks, [&](const TextBlock& block) { return PartitionBlock(*this, block); });
   std::map<std::string_view, std::vector<const std::vector<int64_t>*>> pieces;
   for (const RowsByPath& block : by_block) {
@@ -205,7 +226,7 @@ std::vector<ColumnPtr> KeyGenerator::PartitionValues(const std::string& path, co
     const FieldPtr field = FindField(schema, partition_fields[i]);
     values.push_back(name == kDefaultPartition
                          ? NullColumn(field->type(), 1)
-                         : ParseKeyText(url_encode ? UnescapePartitionValue(name) : name, *field));
+                         : ParseKeyText(url_encode ? UnescapePartitionValue(name) : name, *field, partition_times));
   }
   return values;
 }

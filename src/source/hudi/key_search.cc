@@ -1,8 +1,7 @@
 #include "source/hudi/key_search.h"
 
 #include "base/parallel.h"
-#include "format/parquet/column_access.h"
-#include "source/hudi/meta_columns.h"
+#include "source/hudi/row_keys.h"
 
 namespace lakedex::hudi {
 
@@ -11,9 +10,12 @@ WantedKeys::WantedKeys(std::span<const std::string_view> keys, std::vector<int64
   for (const int64_t row : rows_) table_.Add(keys[row]);
 }
 
-KeyMatches FindKeys(const pq::File& base, const pq::RowGroup& group, const WantedKeys& wanted) {
+namespace {
+
+KeyMatches FindInGroup(const Snapshot& table, const pq::File& base, const pq::RowGroup& group,
+                       const WantedKeys& wanted) {
   KeyMatches matches;
-  pq::VisitStrings(base, group, kMetaColumns[kKeyColumn], [&](int64_t first, std::span<const std::string_view> keys) {
+  VisitKeys(table, base, group, [&](int64_t first, std::span<const std::string_view> keys) {
     for (int64_t i = 0; i < std::ssize(keys); ++i) {
       if (const int64_t row = wanted.RowOf(keys[i]); row >= 0) {
         matches.rows.push_back(row);
@@ -24,10 +26,12 @@ KeyMatches FindKeys(const pq::File& base, const pq::RowGroup& group, const Wante
   return matches;
 }
 
-KeyMatches FindKeys(const pq::File& base, const WantedKeys& wanted) {
+}  // namespace
+
+KeyMatches FindKeys(const Snapshot& table, const pq::File& base, const WantedKeys& wanted) {
   KeyMatches all;
-  for (const KeyMatches& part :
-       ParallelMap(base.row_groups(), [&](const pq::RowGroup& group) { return FindKeys(base, group, wanted); })) {
+  for (const KeyMatches& part : ParallelMap(
+           base.row_groups(), [&](const pq::RowGroup& group) { return FindInGroup(table, base, group, wanted); })) {
     all.rows.insert(all.rows.end(), part.rows.begin(), part.rows.end());
     all.positions.insert(all.positions.end(), part.positions.begin(), part.positions.end());
   }

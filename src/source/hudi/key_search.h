@@ -8,6 +8,8 @@
 
 namespace lakedex::hudi {
 
+class Snapshot;
+
 /// Record keys to look for, each with the row that asks for it.
 class WantedKeys {
  public:
@@ -33,8 +35,7 @@ struct KeyMatches {
   std::vector<int64_t> positions;  ///< Ascending.
 };
 
-/// Reads the record key column alone.
-KeyMatches FindKeys(const pq::File& base, const WantedKeys& wanted);
-KeyMatches FindKeys(const pq::File& base, const pq::RowGroup& group, const WantedKeys& wanted);
+/// Reads the keys alone.
+KeyMatches FindKeys(const Snapshot& table, const pq::File& base, const WantedKeys& wanted);
 
 }  // namespace lakedex::hudi

@@ -29,6 +29,17 @@ bool IsNamedByItsCommit(const Timeline& timeline, const DataFile& file) {
   return std::ranges::find(stats, file.path, &WriteStat::path) != stats.end();
 }
 
+/// Version 6 names a log after its slice, which may be that of a pending compaction; only the log's blocks say whether
+/// they count. Ours also name their writer, so one that is being written need not be opened.
+bool IsListedInVersion6(const Timeline& timeline, const FileName& log,
+                        const std::function<bool(const std::string&)>& visible) {
+  const Instant* slice = timeline.Find(log.instant);
+  if (!visible(log.instant) && (slice == nullptr || slice->action != action::kCompaction)) return false;
+  if (log.writer.empty() || visible(log.writer)) return true;
+  const Instant* writer = timeline.Find(log.writer);
+  return writer != nullptr ? writer->action == action::kRollback : log.writer < timeline.instants().back().time;
+}
+
 /// `files` has the base files first, and each kind in merge order.
 FileGroup BuildGroup(const Timeline& timeline, const std::string& partition, const std::vector<ListedFile>& files) {
   FileGroup group = {.partition = partition, .file_id = files[0].name.file_id};
@@ -39,6 +50,14 @@ FileGroup BuildGroup(const Timeline& timeline, const std::string& partition, con
       const bool is_retry = !slices.empty() && slices.back().instant == name.instant;
       if (!is_retry) slices.push_back(fresh);
       if (!is_retry || IsNamedByItsCommit(timeline, file)) slices.back().base = file;
+      continue;
+    }
+    if (timeline.is_version_6()) {
+      const bool is_planned = timeline.Find(name.instant) != nullptr && !timeline.Find(name.instant)->is_completed();
+      auto after = std::ranges::upper_bound(slices, name.instant, {}, &FileSlice::instant);
+      if (after == slices.begin() || (!is_planned && (after - 1)->instant != name.instant))
+        after = slices.insert(after, fresh) + 1;
+      (after - 1)->logs.push_back(file);
       continue;
     }
     // A log belongs to the newest slice that existed when its commit completed, which may be after a compaction began.
@@ -71,7 +90,9 @@ std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& time
   std::map<std::string, std::vector<ListedFile>> by_id;
   for (const DirectoryEntry& entry : table.List(partition)) {
     const std::optional<FileName> name = ParseFileName(entry.name);
-    if (!name || entry.is_directory || !visible(name->instant)) continue;
+    if (!name || entry.is_directory) continue;
+    const bool is_slice_log = name->is_log && timeline.is_version_6();
+    if (is_slice_log ? !IsListedInVersion6(timeline, *name, visible) : !visible(name->instant)) continue;
     by_id[name->file_id].push_back({*name, {JoinPath(partition, entry.name), name->instant, entry.size_bytes}});
   }
   std::vector<FileGroup> groups;

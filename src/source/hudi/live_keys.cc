@@ -4,17 +4,17 @@
 
 #include "base/parallel.h"
 #include "source/hudi/log_merge.h"
-#include "source/hudi/meta_columns.h"
+#include "source/hudi/row_keys.h"
 
 namespace lakedex::hudi {
 
 ColumnPtr ReadLiveKeys(const Snapshot& table, const FileSlice& slice) {
-  const SchemaPtr columns = arrow::schema({{kMetaColumns[kKeyColumn], arrow::utf8()}});
+  const SchemaPtr columns = KeyColumns(table);
   const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
   const pq::Edit edit = slice.logs.empty() ? pq::Edit() : MergeLogs(table, slice, base.get(), columns);
   std::vector<ColumnPtr> pieces(base ? base->row_groups().size() : 0);
   ParallelFor(pieces.size(), [&](size_t i) {
-    pieces[i] = base->Read(i, columns)->column(0);
+    pieces[i] = KeysOf(table, *base->Read(i, columns));
     const pq::RowGroup& group = base->row_groups()[i];
     const auto deleted = pq::Within(edit.deleted, group.first_row, group.rows);
     if (deleted.empty()) return;
@@ -24,7 +24,7 @@ ColumnPtr ReadLiveKeys(const Snapshot& table, const FileSlice& slice) {
     }
     pieces[i] = TakeRows(pieces[i], kept);
   });
-  if (edit.appended) pieces.push_back(edit.appended->column(0));
+  if (edit.appended) pieces.push_back(KeysOf(table, *edit.appended));
   arrow::ArrayVector chunks;
   for (const ColumnPtr& piece : pieces) chunks.insert(chunks.end(), piece->chunks().begin(), piece->chunks().end());
   return std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::utf8());

@@ -13,8 +13,8 @@ namespace lakedex::hudi {
 namespace {
 
 /// The surviving records that meet a row of the base file, and where.
-KeyMatches MatchBase(const FoldedLogs& logs, const pq::File& base) {
-  if (!logs.has_positions()) return FindKeys(base, WantedKeys(logs.keys(), logs.survivors()));
+KeyMatches MatchBase(const Snapshot& table, const FoldedLogs& logs, const pq::File& base) {
+  if (!logs.has_positions()) return FindKeys(table, base, WantedKeys(logs.keys(), logs.survivors()));
   KeyMatches matches = {logs.survivors()};
   for (const int64_t record : matches.rows) matches.positions.push_back(logs.PositionOf(record));
   if (!matches.positions.empty() && (matches.positions.front() < 0 || matches.positions.back() >= base.rows())) {
@@ -65,7 +65,7 @@ pq::Edit MergeLogs(const Snapshot& table, const FileSlice& slice, const pq::File
   std::vector<int64_t> replacements;
   std::vector<bool> is_matched(logs.keys().size());
   if (base != nullptr && !logs.survivors().empty()) {
-    const KeyMatches matches = MatchBase(logs, *base);
+    const KeyMatches matches = MatchBase(table, logs, *base);
     const std::vector<bool> prevails = Outcomes(table, logs, *base, matches);
     for (int64_t i = 0; i < std::ssize(matches.rows); ++i) {
       const int64_t record = matches.rows[i];

@@ -53,6 +53,13 @@ std::weak_ordering Compare(const arrow::Array& a, int64_t i, const arrow::Array&
 
 }  // namespace
 
+std::vector<std::string> CombiningFields(const TableConfig& config, const arrow::Schema& schema) {
+  std::vector<std::string> fields = config.combining_fields();
+  if (config.ordering_fields().empty())
+    std::erase_if(fields, [&](const std::string& field) { return !FindField(schema, field); });
+  return fields;
+}
+
 arrow::FieldVector ColumnsHolding(const arrow::Schema& schema, std::span<const std::string> fields) {
   arrow::FieldVector columns = schema.fields();
   std::erase_if(columns, [&](const FieldPtr& column) {

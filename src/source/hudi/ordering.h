@@ -6,6 +6,7 @@
 
 #include "base/columns.h"
 #include "format/parquet/file.h"
+#include "source/hudi/table_config.h"
 
 namespace lakedex::hudi {
 
@@ -27,6 +28,9 @@ class Ordering {
  private:
   std::vector<ArrayPtr> columns_;
 };
+
+/// TableConfig::combining_fields(), less those that `schema` lacks and that commit-time merging can do without.
+std::vector<std::string> CombiningFields(const TableConfig& config, const arrow::Schema& schema);
 
 /// The top-level columns of `schema` that hold `fields`, which may be nested.
 arrow::FieldVector ColumnsHolding(const arrow::Schema& schema, std::span<const std::string> fields);

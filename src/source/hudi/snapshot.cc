@@ -54,12 +54,17 @@ void Snapshot::CheckRetained() const {
 
 void Snapshot::ReadCommits() {
   size_t checked = 0;
+  std::string of_service;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     if (!IsVisible(commit.time)) continue;
     const bool is_checked = checked++ < kCheckedCommits || !as_of_.empty();
     if (!is_checked && !avro_schema_.empty() && commit.action != action::kReplaceCommit) continue;
     CommitMetadata metadata = timeline_.ReadCommit(commit);
-    if (avro_schema_.empty() && metadata.schema.starts_with('{')) avro_schema_ = std::move(metadata.schema);
+    // A service repeats the schema that it found, which a write that began before it may have changed since.
+    const bool is_service =
+        metadata.operation == "COMPACT" || metadata.operation == "CLUSTER" || metadata.operation == "LOG_COMPACT";
+    std::string& schema = is_service ? of_service : avro_schema_;
+    if (schema.empty() && metadata.schema.starts_with('{')) schema = std::move(metadata.schema);
     for (const auto& [partition, ids] : metadata.replaced) {
       for (const std::string& id : ids) replaced_[{partition, id}] = commit.time;
     }
@@ -67,7 +72,7 @@ void Snapshot::ReadCommits() {
       if (is_checked) recent_writes_[stat.partition].push_back(std::move(stat));
     }
   }
-  if (avro_schema_.empty()) avro_schema_ = config_.Get(property::kCreateSchema);
+  if (avro_schema_.empty()) avro_schema_ = of_service.empty() ? config_.Get(property::kCreateSchema) : of_service;
 }
 
 SchemaPtr Snapshot::schema() const {

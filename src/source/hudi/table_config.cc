@@ -2,6 +2,8 @@
 
 #include <arrow/util/crc32.h>
 
+#include <array>
+
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
@@ -12,6 +14,13 @@ namespace {
 constexpr std::string_view kPath = ".hoodie/hoodie.properties";
 constexpr std::string_view kBackupPath = ".hoodie/hoodie.properties.backup";
 constexpr const char* kChecksum = "hoodie.table.checksum";
+
+/// The start of each class's name, and its type.
+constexpr std::array<std::pair<const char*, const char*>, 5> kKeyGenerators = {{{"Simple", "SIMPLE"},
+                                                                                {"Complex", "COMPLEX"},
+                                                                                {"Nonpartitioned", "NON_PARTITION"},
+                                                                                {"TimestampBased", "TIMESTAMP"},
+                                                                                {"Custom", "CUSTOM"}}};
 
 std::string ChecksumOf(const TableConfig& config) {
   return std::to_string(TableChecksum(config.Get(property::kDatabase), config.Get(property::kName)));
@@ -31,17 +40,19 @@ uint32_t TableChecksum(std::string_view database, std::string_view table) {
 }
 
 std::string KeyGeneratorOfClass(std::string_view java_class) {
-  static const std::map<std::string, std::string> kTypes = {{"Simple", "SIMPLE"},
-                                                            {"Complex", "COMPLEX"},
-                                                            {"Nonpartitioned", "NON_PARTITION"},
-                                                            {"TimestampBased", "TIMESTAMP"},
-                                                            {"Custom", "CUSTOM"}};
-  for (const auto& [name, type] : kTypes) {
+  for (const auto& [name, type] : kKeyGenerators) {
     for (const char* flavour : {"", "Avro"}) {
       if (java_class == fmt::format("org.apache.hudi.keygen.{}{}KeyGenerator", name, flavour)) return type;
     }
   }
   return std::string(java_class);
+}
+
+std::string ClassOfKeyGenerator(std::string_view type) {
+  for (const auto& [name, known] : kKeyGenerators) {
+    if (type == known) return fmt::format("org.apache.hudi.keygen.{}KeyGenerator", name);
+  }
+  return std::string(type);
 }
 
 std::string DefaultKeyGenerator(size_t key_fields, size_t partition_fields) {
@@ -57,17 +68,20 @@ std::string MergeModeOfPayload(std::string_view java_class) {
 }
 
 TableConfig TableConfig::New(const std::string& name, int version, std::string_view type) {
-  return TableConfig({{property::kName, name},
-                      {property::kType, std::string(type)},
-                      {property::kVersion, std::to_string(version)},
-                      {property::kBaseFormat, "PARQUET"},
-                      {property::kMetaFields, "true"},
-                      {"hoodie.table.initial.version", std::to_string(version)},
-                      {"hoodie.timeline.layout.version", "2"},
-                      {"hoodie.timeline.path", "timeline"},
-                      {"hoodie.timeline.history.path", "history"},
-                      {"hoodie.archivelog.folder", "history"},
-                      {"hoodie.datasource.write.drop.partition.columns", "false"}});
+  Properties properties = {{property::kName, name},
+                           {property::kType, std::string(type)},
+                           {property::kVersion, std::to_string(version)},
+                           {property::kBaseFormat, "PARQUET"},
+                           {property::kMetaFields, "true"},
+                           {"hoodie.timeline.layout.version", version == 6 ? "1" : "2"},
+                           {"hoodie.archivelog.folder", version == 6 ? "archived" : "history"},
+                           {"hoodie.datasource.write.drop.partition.columns", "false"}};
+  if (version != 6) {
+    properties.insert({{"hoodie.table.initial.version", std::to_string(version)},
+                       {"hoodie.timeline.path", "timeline"},
+                       {"hoodie.timeline.history.path", "history"}});
+  }
+  return TableConfig(std::move(properties));
 }
 
 std::optional<TableConfig> TableConfig::Load(const Storage& table) {
@@ -96,12 +110,24 @@ bool TableConfig::IsOn(std::string_view key) const { return Lower(Get(key)) == "
 int TableConfig::version() const { return static_cast<int>(ParseInteger(Get(property::kVersion)).value_or(0)); }
 
 std::string TableConfig::timeline_folder() const {
+  if (is_version_6()) return std::string(kMetaFolder);
   const std::string name = Get("hoodie.timeline.path");
   return JoinPath(kMetaFolder, name.empty() ? "timeline" : NameOf(name));
 }
 
+std::string TableConfig::history_folder() const {
+  const std::string name = Get(is_version_6() ? "hoodie.archivelog.folder" : "hoodie.timeline.history.path");
+  if (name.empty() || name.ends_with("..")) return JoinPath(timeline_folder(), is_version_6() ? "archived" : "history");
+  return JoinPath(timeline_folder(), NameOf(name));
+}
+
 std::vector<std::string> TableConfig::key_fields() const { return SplitList(Get(property::kKeyFields)); }
-std::vector<std::string> TableConfig::partition_fields() const { return SplitList(Get(property::kPartitionFields)); }
+
+std::vector<std::string> TableConfig::partition_fields() const {
+  std::vector<std::string> fields = SplitList(Get(property::kPartitionFields));
+  for (std::string& field : fields) field.resize(std::min(field.find(':'), field.size()));  // As in "day:TIMESTAMP".
+  return fields;
+}
 
 std::vector<std::string> TableConfig::precombine_fields() const {
   const std::string fields = Get(property::kOrderingFields);
@@ -110,12 +136,18 @@ std::vector<std::string> TableConfig::precombine_fields() const {
 
 std::string TableConfig::merge_mode() const {
   if (std::string mode = Get(property::kMergeMode); !mode.empty()) return mode;
+  const std::string strategy = Get(property::kMergeStrategyV6);
+  if (!strategy.empty() && strategy != kEventTimeStrategy && strategy != kCommitTimeStrategy) return "CUSTOM";
   if (const std::string payload = Get(property::kPayloadClass); !payload.empty()) return MergeModeOfPayload(payload);
-  return std::string(precombine_fields().empty() ? kCommitTime : kEventTime);
+  return std::string(precombine_fields().empty() || is_version_6() ? kCommitTime : kEventTime);
 }
 
 std::vector<std::string> TableConfig::ordering_fields() const {
   return merge_mode() == kEventTime ? precombine_fields() : std::vector<std::string>();
+}
+
+std::vector<std::string> TableConfig::combining_fields() const {
+  return is_version_6() ? precombine_fields() : ordering_fields();
 }
 
 std::string TableConfig::key_generator() const {
@@ -131,12 +163,17 @@ void TableConfig::CheckReadable(const Storage& table) const {
   const auto is_not = [&](std::string_view key, std::string_view usual) {
     return !Get(key).empty() && Lower(Get(key)) != usual;
   };
-  refuse(version() != 8 && version() != 9, fmt::format("has Hudi table version {} (not 8 or 9)", version()));
-
+  if (version() < 6) {
+    Fail(ErrorKind::kUnsupported,
+         "cannot open {}: it has Hudi table version {}, and lakedex needs 6, 8 or 9. One write with Hudi 0.14 or 0.15 "
+         "upgrades it.",
+         table.Locate(""), version());
+  }
+  refuse(version() == 7 || version() > 9, fmt::format("has Hudi table version {} (not 6, 8 or 9)", version()));
   refuse(is_not(property::kBaseFormat, "parquet"), fmt::format("has {} base files", Get(property::kBaseFormat)));
   refuse(IsOn("hoodie.table.multiple.base.file.formats.enable"), "mixes base file formats");
   refuse(is_not("hoodie.table.format", "native"), fmt::format("has the table format '{}'", Get("hoodie.table.format")));
-  refuse(is_not(property::kMetaFields, "true"), "has no meta fields (hoodie.populate.meta.fields=false)");
+  refuse(!has_meta_fields() && is_merge_on_read() && key_fields().empty(), "has neither meta fields nor key columns");
   refuse(IsOn("hoodie.datasource.write.drop.partition.columns"),
          "keeps partition values in paths only (drop.partition.columns)");
   refuse(!Get("hoodie.bootstrap.base.path").empty(), "is bootstrapped from other files (hoodie.bootstrap.base.path)");
@@ -147,8 +184,11 @@ void TableConfig::CheckMergeable(const Storage& table) const {
   const auto refuse = [&](bool is_used, std::string_view feature) {
     Refuse(table, is_used, "merge the rows of", feature);
   };
+  std::string merger = Get(property::kPayloadClass);
+  if (merger.empty() || MergeModeOfPayload(merger) != "CUSTOM")
+    merger = "the merger " + Get(is_version_6() ? property::kMergeStrategyV6 : property::kMergeStrategy);
   refuse(merge_mode() != kEventTime && merge_mode() != kCommitTime,
-         fmt::format("merges rows with custom Java code ({})", Get(property::kPayloadClass)));
+         fmt::format("merges rows with custom Java code ({})", merger));
   refuse(!Get("hoodie.table.partial.update.mode").empty(), "merges partial updates (hoodie.table.partial.update.mode)");
   refuse(!Get("hoodie.record.merge.property.hoodie.payload.delete.field").empty(),
          "marks deletes in a column of its own");
@@ -157,9 +197,10 @@ void TableConfig::CheckMergeable(const Storage& table) const {
 void TableConfig::CheckWritable(const Storage& table) const {
   const auto refuse = [&](bool is_used, std::string_view feature) { Refuse(table, is_used, "write to", feature); };
   const std::string generator = key_generator();
-  refuse(generator != "SIMPLE" && generator != "COMPLEX" && generator != "NON_PARTITION",
-         fmt::format("uses the {} key generator", generator));
-  refuse(key_fields().empty(), "has generated record keys");
+  refuse(ClassOfKeyGenerator(generator) == generator, fmt::format("uses the key generator {}", generator));
+  refuse(!has_meta_fields() && key_fields().empty(), "has neither meta fields nor key columns");
+  const std::string parser = Get("hoodie.keygen.datetime.parser.class");
+  refuse(!parser.empty() && !parser.starts_with("org.apache.hudi.keygen.parser."), "parses times with " + parser);
   CheckMergeable(table);
   refuse(IsOn("hoodie.table.cdc.enabled"), "logs changes (hoodie.table.cdc.enabled)");
   refuse(IsOn("hoodie.datasource.write.slash.separated.date.partitioning"), "has slash-separated date partitions");

@@ -27,6 +27,7 @@ inline constexpr const char* kKeyGeneratorClass = "hoodie.table.keygenerator.cla
 inline constexpr const char* kMergeMode = "hoodie.record.merge.mode";
 inline constexpr const char* kPayloadClass = "hoodie.compaction.payload.class";
 inline constexpr const char* kMergeStrategy = "hoodie.record.merge.strategy.id";
+inline constexpr const char* kMergeStrategyV6 = "hoodie.compaction.record.merger.strategy";
 inline constexpr const char* kHiveStyle = "hoodie.datasource.write.hive_style_partitioning";
 inline constexpr const char* kUrlEncode = "hoodie.datasource.write.partitionpath.urlencode";
 inline constexpr const char* kTimeZone = "hoodie.table.timeline.timezone";
@@ -41,6 +42,8 @@ inline constexpr std::string_view kCopyOnWrite = "COPY_ON_WRITE";
 inline constexpr std::string_view kMergeOnRead = "MERGE_ON_READ";
 inline constexpr std::string_view kEventTime = "EVENT_TIME_ORDERING";
 inline constexpr std::string_view kCommitTime = "COMMIT_TIME_ORDERING";
+inline constexpr std::string_view kEventTimeStrategy = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5";
+inline constexpr std::string_view kCommitTimeStrategy = "ce9acb64-bde0-424c-9b91-f6ebba25356d";
 
 /// A table's hoodie.properties. Any commit by Spark may change them, so they are read anew for each operation.
 class TableConfig {
@@ -58,16 +61,24 @@ class TableConfig {
   const Properties& properties() const { return properties_; }
 
   int version() const;
+  /// The format of Hudi 0.14 and 0.15: no completion times, JSON commits, and logs that are named after their slice.
+  bool is_version_6() const { return version() == 6; }
+  /// If not, the meta columns are blank, and record keys follow from the key columns.
+  bool has_meta_fields() const { return Get(property::kMetaFields).empty() || IsOn(property::kMetaFields); }
   bool is_merge_on_read() const { return Get(property::kType) == kMergeOnRead; }
   bool uses_utc() const { return Get(property::kTimeZone) == "UTC"; }
   bool IsOn(std::string_view key) const;
   std::string timeline_folder() const;
+  std::string history_folder() const;
+  /// None if keys are generated.
   std::vector<std::string> key_fields() const;
   std::vector<std::string> partition_fields() const;
   std::vector<std::string> precombine_fields() const;
   std::string merge_mode() const;
   /// The fields that decide between two rows with one key; none if the later row simply wins.
   std::vector<std::string> ordering_fields() const;
+  /// The same within one batch, and among the logs of a slice. Version 6 orders those even under commit-time merging.
+  std::vector<std::string> combining_fields() const;
   /// SIMPLE, COMPLEX, NON_PARTITION, TIMESTAMP, CUSTOM, or a class that Hudi does not ship.
   std::string key_generator() const;
 
@@ -82,6 +93,7 @@ class TableConfig {
 
 /// The value for property::kKeyGenerator that stands for a Java class; the class itself if none does.
 std::string KeyGeneratorOfClass(std::string_view java_class);
+std::string ClassOfKeyGenerator(std::string_view type);
 std::string DefaultKeyGenerator(size_t key_fields, size_t partition_fields);
 /// The merge mode of one of Hudi's own payload classes, else CUSTOM.
 std::string MergeModeOfPayload(std::string_view java_class);

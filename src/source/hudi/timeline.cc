@@ -11,6 +11,7 @@
 #include "format/avro/container.h"
 #include "format/parquet/file.h"
 #include "source/hudi/instant_time.h"
+#include "source/hudi/timeline_records.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -72,8 +73,9 @@ bool Instant::is_write() const {
 Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
     : table_(std::move(table)),
       folder_(config.timeline_folder()),
-      history_folder_(JoinPath(folder_, "history")),
+      history_folder_(config.history_folder()),
       utc_(config.uses_utc()),
+      is_version_6_(config.is_version_6()),
       archive_(std::make_shared<Archive>()) {
   std::vector<Instant> files;
   for (const std::string& name : table_->ListNames(folder_)) {
@@ -97,10 +99,25 @@ Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
 
   for (size_t i = 0; i < instants_.size(); ++i) {
     if (!instants_[i].is_write()) continue;
+    if (is_version_6_ && IsPendingClustering(instants_[i])) instants_[i].action = action::kClustering;
     if (instants_[i].is_completed()) commits_.push_back(instants_[i]);
     const bool is_saved = i + 1 < instants_.size() && instants_[i + 1].time == instants_[i].time;
     if (first_write_.empty() && !is_saved) first_write_ = instants_[i].time;
   }
+}
+
+bool Timeline::IsPendingClustering(const Instant& instant) const {
+  if (instant.action != action::kReplaceCommit || instant.is_completed()) return false;
+  try {
+    return !Member(ReadPlan(instant), "clusteringPlan").is_null();
+  } catch (const Error&) {
+    return false;  // Its plan is being written or rolled back, which must not stop a reader.
+  }
+}
+
+const Instant* Timeline::Find(std::string_view time) const {
+  const auto found = std::ranges::lower_bound(instants_, time, {}, &Instant::time);
+  return found != instants_.end() && found->time == time ? &*found : nullptr;
 }
 
 const Instant* Timeline::FindCommit(std::string_view time) const {
@@ -158,13 +175,24 @@ Json Timeline::ReadResult(const Instant& instant) const {
   return instant.is_completed() ? ReadRecord(instant.paths.back()) : Json();
 }
 
+std::string Timeline::Serialize(const CommitMetadata& commit, std::string_view action) const {
+  const bool replaces = action == action::kReplaceCommit || action == action::kClustering;
+  return is_version_6_ ? commit.ToJson(replaces) : commit.ToAvro(replaces);
+}
+
+std::string_view Timeline::StoredAction(std::string_view action) const {
+  return is_version_6_ && action == action::kClustering ? action::kReplaceCommit : action;
+}
+
 std::string Timeline::PathOf(std::string_view time, std::string_view action, State state,
                              std::string_view completed_at) const {
+  action = StoredAction(action);
   if (state == State::kRequested) return fmt::format("{}/{}.{}.requested", folder_, time, action);
   if (state == State::kInflight && action == action::kCommit) return fmt::format("{}/{}.inflight", folder_, time);
   if (state == State::kInflight) return fmt::format("{}/{}.{}.inflight", folder_, time, action);
   if (action == action::kCompaction) action = action::kCommit;
   if (action == action::kClustering) action = action::kReplaceCommit;
+  if (is_version_6_) return fmt::format("{}/{}.{}", folder_, time, action);
   return fmt::format("{}/{}_{}.{}", folder_, time, completed_at, action);
 }
 

@@ -26,7 +26,7 @@ struct Instant {
   std::string time;
   std::string action;  ///< A compaction completes as a commit, and a clustering as a replacecommit.
   State state = State::kRequested;
-  std::string completed_at;
+  std::string completed_at;        ///< Version 6 records none, and has `time` here.
   std::vector<std::string> paths;  ///< Its files, from the earliest state on.
 
   bool is_completed() const { return state == State::kCompleted; }
@@ -39,10 +39,15 @@ class Timeline {
  public:
   Timeline(std::shared_ptr<Storage> table, const TableConfig& config);
 
+  bool is_version_6() const { return is_version_6_; }
+  const std::string& history_folder() const { return history_folder_; }
+
   /// By time.
   const std::vector<Instant>& instants() const { return instants_; }
   /// The completed writes, by time.
   const std::vector<Instant>& commits() const { return commits_; }
+  /// The instant of any action and state at that time, a savepoint last; null if there is none.
+  const Instant* Find(std::string_view time) const;
   const Instant* FindCommit(std::string_view time) const;
   const Instant* LastCompleted(std::string_view action) const;
   /// How many commits of one action come after the last one of another.
@@ -60,6 +65,10 @@ class Timeline {
   Json ReadPlan(const Instant& instant) const;
   Json ReadResult(const Instant& instant) const;
 
+  /// The content of the completed file of a write.
+  std::string Serialize(const CommitMetadata& commit, std::string_view action) const;
+  /// The action as the table's files and plans name it: version 6 calls a pending clustering a replacecommit.
+  std::string_view StoredAction(std::string_view action) const;
   /// `completed_at` is for State::kCompleted alone.
   std::string PathOf(std::string_view time, std::string_view action, State state,
                      std::string_view completed_at = "") const;
@@ -67,11 +76,13 @@ class Timeline {
  private:
   struct Archive;
   Json ReadRecord(const std::string& path) const;
+  bool IsPendingClustering(const Instant& instant) const;
 
   std::shared_ptr<Storage> table_;
   std::string folder_;
   std::string history_folder_;
   bool utc_;
+  bool is_version_6_;
   std::vector<Instant> instants_;
   std::vector<Instant> commits_;
   std::string first_write_;

@@ -107,7 +107,7 @@ class Surveyor {
       try {
         read.column = hudi::ReadLiveKeys(table_, read.slice);
         AppendViews(*read.column, read.keys);
-        return read.slice.base
+        return read.slice.base && table_.config().has_meta_fields()
                    ? FooterFault(pq::File(table_.storage(), read.slice.base->path), name_.ends_with("bloom"))
                    : "";
       } catch (const Error& error) {

@@ -18,8 +18,11 @@ namespace {
 
 namespace property = hudi::property;
 
-constexpr const char* kFilesInstant = "00000000000000000";
-constexpr const char* kRecordIndexInstant = "00000000000000001";
+/// When the first partition is filled, or the second.
+std::string InitialInstant(const hudi::Timeline& data, int partition) {
+  if (!data.is_version_6()) return fmt::format("{:017}", partition);
+  return fmt::format("{}01{}", data.commits().empty() ? "00000000000000" : data.commits().back().time, partition);
+}
 
 void List(hudi::TableConfig& config, const std::set<std::string>& partitions) {
   config.Set(property::kMetadataPartitions, Join(std::vector(partitions.begin(), partitions.end()), ","));
@@ -31,10 +34,15 @@ hudi::TableConfig OwnConfig(const hudi::TableConfig& data) {
   config.Set(property::kBaseFormat, "HFILE");
   config.Set(property::kKeyFields, "key");
   config.Set(property::kMetaFields, "false");
-  config.Set(property::kKeyGenerator, "HOODIE_TABLE_METADATA");
   config.Set(property::kPayloadClass, "org.apache.hudi.metadata.HoodieMetadataPayload");
-  config.Set(property::kMergeMode, "CUSTOM");
-  config.Set(property::kMergeStrategy, "00000000-0000-0000-0000-000000000000");
+  if (data.is_version_6()) {
+    config.Set(property::kKeyGeneratorClass, "org.apache.hudi.metadata.HoodieTableMetadataKeyGenerator");
+    config.Set(property::kMergeStrategyV6, hudi::kEventTimeStrategy);
+  } else {
+    config.Set(property::kKeyGenerator, "HOODIE_TABLE_METADATA");
+    config.Set(property::kMergeMode, "CUSTOM");
+    config.Set(property::kMergeStrategy, "00000000-0000-0000-0000-000000000000");
+  }
   if (data.uses_utc()) config.Set(property::kTimeZone, "UTC");
   return config;
 }
@@ -69,8 +77,9 @@ class ShardBuilder {
         }
         const Content content = [&](RecordFile& file) { file.AddEntries(entries, places_); };
         const Target& shard = shards[first + i];
-        stats[first + i] =
-            entries.empty() ? WriteLog(folder, shard, 0, content) : WriteBaseFile(folder, shard, content);
+        stats[first + i] = entries.empty()
+                               ? WriteLog(folder, hudi::LogNamer(table_.timeline(), shard.instant), shard, 0, content)
+                               : WriteBaseFile(folder, shard, content);
       });
     }
     return stats;
@@ -114,7 +123,7 @@ std::vector<hudi::WriteStat> WriteRecordIndex(const hudi::Snapshot& table, Stora
          std::vector<Target> shards(
              wishes.ShardsFor(builder.estimated_keys() + (index.is_partitioned() ? 0 : coming_keys)));
          for (size_t i = 0; i < shards.size(); ++i) {
-           shards[i] = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), kRecordIndexInstant};
+           shards[i] = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), InitialInstant(table.timeline(), 1)};
          }
          return builder.Write(folder, shards);
        })) {
@@ -156,17 +165,17 @@ hudi::TableConfig Build(const hudi::Snapshot& table, const Wishes& wishes, int64
   const hudi::TableConfig own_config = OwnConfig(config);
   own_config.Store(*folder);
   std::set<std::string> built;
-  const auto fill = [&](const char* partition, const char* time, const auto& write) {
+  const auto fill = [&](const char* partition, const std::string& time, const auto& write) {
     folder->Put(JoinPath(partition, hudi::kPartitionMarker), hudi::PartitionMarkerContent(partition, time));
     Commit(table, hudi::Timeline(folder, own_config), {.time = time, .operation = "BULK_INSERT"}, write);
     built.insert(partition);
   };
-  fill(hudi::kFilesPartition, kFilesInstant, [&] {
-    const Target target = {hudi::kFilesPartition, "files-0000-0", kFilesInstant};
+  fill(hudi::kFilesPartition, InitialInstant(table.timeline(), 0), [&] {
+    const Target target = {hudi::kFilesPartition, "files-0000-0", InitialInstant(table.timeline(), 0)};
     return std::vector{WriteBaseFile(*folder, target, [&](RecordFile& file) { file.AddLists(lists); })};
   });
   if (!wishes.record_index.empty()) {
-    fill(hudi::kRecordIndexPartition, kRecordIndexInstant,
+    fill(hudi::kRecordIndexPartition, InitialInstant(table.timeline(), 1),
          [&] { return WriteRecordIndex(table, *folder, wishes, coming_keys); });
     hudi::DefineRecordIndex(table.storage(), config, wishes.record_index == hudi::kPartitionedRecordIndex);
   }

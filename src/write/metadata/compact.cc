@@ -39,9 +39,22 @@ int64_t CommitsToWait(std::span<const FileSlice> slices) {
   return std::clamp(bytes / kBytesPerCommit, kFewestCommits, kMostCommits);
 }
 
+/// Empty if it must wait. Version 6 has no completion times, so Spark takes every data instant before a compaction to
+/// be in it.
+std::string CompactionTime(const hudi::MetadataTable& table, std::string_view running_instant) {
+  if (!table.timeline().is_version_6()) return NextTime(table.data(), table.timeline(), running_instant);
+  const hudi::Instant& last = table.timeline().commits().back();
+  const bool is_due = last.action == hudi::action::kDeltaCommit &&
+                      (running_instant.empty() || last.time < running_instant) &&
+                      std::ranges::none_of(table.data().timeline().instants(), [&](const hudi::Instant& instant) {
+                        return !instant.is_completed() && instant.time <= last.time;
+                      });
+  return is_due ? last.time + "001" : "";
+}
+
 hudi::WriteStat CompactSlice(const hudi::MetadataTable& table, const FileSlice& slice, const std::string& time) {
   const std::vector<hudi::Layer> layers = table.OpenLayers(slice);
-  return WriteBaseFile(table.storage(), {slice.partition, slice.file_id, time, slice.instant}, [&](RecordFile& file) {
+  return WriteBaseFile(table.storage(), {slice.partition, slice.file_id, time, slice}, [&](RecordFile& file) {
     if (slice.partition == hudi::kFilesPartition) return file.AddLists(hudi::MergeFileLists(layers));
     std::vector<hudi::KeyPlace> places;
     hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) { file.AddEntry(key, places, place); });
@@ -90,7 +103,8 @@ bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::s
 
   for (const std::string& partition : partitions)
     table.Groups(partition);  // Or a lost log would go unnoticed for good.
-  const std::string time = NextTime(table.data(), table.timeline(), running_instant);
+  const std::string time = CompactionTime(table, running_instant);
+  if (time.empty()) return false;
   Commit(table.data(), table.timeline(), {time, hudi::action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
          [&] { return ParallelMap(slices, [&](const FileSlice& slice) { return CompactSlice(table, slice, time); }); });
   Clean(table.storage(), groups);

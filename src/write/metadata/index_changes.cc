@@ -104,14 +104,15 @@ std::vector<hudi::WriteStat> WriteIndexChanges(const hudi::MetadataTable& table,
     for (size_t i = 0; i < count; ++i) {
       if (!stored.empty() && shards[i].added.empty() && shards[i].removed.empty()) continue;
       shards[i].target = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), instant,
-                          stored.empty() ? "" : stored[i].instant};
+                          stored.empty() ? std::nullopt : std::optional(stored[i])};
       logs.push_back(std::move(shards[i]));
     }
   }
+  const hudi::LogNamer names(table.timeline(), instant);
   return ParallelMap(logs, [&](ShardChange& shard) {
     KeepMovedKeys(shard);
     const Content content = [&](RecordFile& file) { file.AddEntries(shard.added, places); };
-    return WriteLog(table.storage(), shard.target, std::ssize(shard.added), content, shard.removed);
+    return WriteLog(table.storage(), names, shard.target, std::ssize(shard.added), content, shard.removed);
   });
 }
 

@@ -7,10 +7,28 @@
 #include "source/hudi/file_names.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_schema.h"
+#include "source/hudi/written_files.h"
 
 namespace lakedex::metadata {
 
+namespace {
+
 using hudi::State;
+
+/// In version 6, the logs that are written while a compaction is pending would be lost without it.
+void CheckNoLogsFollow(const hudi::MetadataTable& table, const std::string& time) {
+  const hudi::Instant* own = table.timeline().Find(time);
+  if (!table.timeline().is_version_6() || own == nullptr || own->action != hudi::action::kCompaction) return;
+  for (const auto& [instant, path] : FilesByInstant(table.storage())) {
+    if (instant != time || !NameOf(path).starts_with('.')) continue;
+    Fail(ErrorKind::kConflict,
+         "cannot write to {}: the compaction {} of its metadata table is unfinished. Finish it "
+         "with Spark, or set hoodie.metadata.enable=false to drop the metadata table.",
+         table.data().location(), time);
+  }
+}
+
+}  // namespace
 
 std::string NextTime(const hudi::Snapshot& data, const hudi::Timeline& own, std::string_view also_after) {
   for (const hudi::Instant& instant : own.instants()) {
@@ -36,7 +54,8 @@ std::string Commit(const hudi::Snapshot& data, const hudi::Timeline& own, const 
   std::ranges::transform(commit.stats, paths.begin(), &hudi::WriteStat::path);
   folder->Sync(paths);
   std::string completed_at = NextTime(data, own, instant.time);
-  folder->Put(own.PathOf(instant.time, instant.action, State::kCompleted, completed_at), commit.Serialize());
+  folder->Put(own.PathOf(instant.time, instant.action, State::kCompleted, completed_at),
+              own.Serialize(commit, instant.action));
   return completed_at;
 }
 
@@ -70,8 +89,13 @@ bool DiscardUnfinished(const hudi::MetadataTable& table, const std::string& also
 
   Storage& folder = table.storage();
   std::vector<std::string> paths;
-  for (const auto& [time, path] : FilesByInstant(folder)) {
-    if (times.contains(time)) folder.Delete(paths.emplace_back(path));
+  std::vector<std::string> partitions = folder.ListNames("");
+  std::erase(partitions, hudi::kMetaFolder);
+  for (const std::string& time : times) {
+    CheckNoLogsFollow(table, time);
+    const hudi::WrittenFiles files = hudi::FilesWrittenBy(folder, table.timeline(), partitions, time);
+    for (const std::string& path : files.own) folder.Delete(paths.emplace_back(path));
+    for (const std::string& path : files.shared_logs) hudi::WriteRollbackBlock(folder, path, time, time);
   }
   folder.Sync(paths);
   for (const hudi::Instant& instant : table.timeline().instants()) {

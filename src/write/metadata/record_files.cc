@@ -42,8 +42,8 @@ void SortByKey(std::span<IndexEntry> entries) {
   });
 }
 
-hudi::WriteStat StatOf(const Target& target, std::string_view name) {
-  return {target.partition, target.file_id, JoinPath(target.partition, name), target.previous_instant};
+hudi::WriteStat StatOf(const Target& target, std::string path) {
+  return {target.partition, target.file_id, std::move(path), target.slice ? target.slice->instant : ""};
 }
 
 }  // namespace
@@ -95,7 +95,8 @@ int64_t RecordFile::Finish() {
 }
 
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content) {
-  hudi::WriteStat stat = StatOf(target, hudi::BaseFileName(target.file_id, target.instant, "hfile"));
+  hudi::WriteStat stat =
+      StatOf(target, JoinPath(target.partition, hudi::BaseFileName(target.file_id, target.instant, "hfile")));
   const auto out = folder.Create(stat.path);
   RecordFile file([&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
   content(file);
@@ -105,8 +106,8 @@ hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Conte
   return stat;
 }
 
-hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records, const Content& content,
-                         std::span<const std::string_view> deleted) {
+hudi::WriteStat WriteLog(Storage& folder, const hudi::LogNamer& names, const Target& target, int64_t records,
+                         const Content& content, std::span<const std::string_view> deleted) {
   std::vector<hudi::NewBlock> blocks;
   if (records == 0 || !deleted.empty())
     blocks.push_back(hudi::MakeDeleteBlock(target.instant, target.partition, deleted));
@@ -118,7 +119,7 @@ hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records,
     content(file);
     file.Finish();
   }
-  hudi::WriteStat stat = StatOf(target, hudi::LogFileName(target.file_id, target.instant));
+  hudi::WriteStat stat = StatOf(target, names.PathFor(target.partition, target.file_id, target.slice));
   stat.rows = stat.updated = records;
   stat.deleted = std::ssize(deleted);
   stat.size_bytes = hudi::WriteLogFile(folder, stat.path, blocks);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "source/hudi/commit_metadata.h"
 #include "source/hudi/metadata/file_lists.h"
 #include "source/hudi/metadata/key_directory.h"
+#include "source/hudi/written_files.h"
 
 /// Makes the base files and logs of the metadata table.
 namespace lakedex::metadata {
@@ -57,12 +59,12 @@ struct Target {
   std::string partition;
   std::string file_id;
   std::string instant;
-  std::string previous_instant;  ///< Of the slice that it changes; empty for a new file group.
+  std::optional<FileSlice> slice;  ///< The one that it changes; absent for a new file group.
 };
 
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content);
 /// `content` is not called if `records` is zero. A log with nothing in it serves to make a file group exist.
-hudi::WriteStat WriteLog(Storage& folder, const Target& target, int64_t records, const Content& content,
-                         std::span<const std::string_view> deleted = {});
+hudi::WriteStat WriteLog(Storage& folder, const hudi::LogNamer& names, const Target& target, int64_t records,
+                         const Content& content, std::span<const std::string_view> deleted = {});
 
 }  // namespace lakedex::metadata

@@ -24,10 +24,11 @@ std::vector<hudi::WriteStat> WriteListChanges(const hudi::MetadataTable& table, 
   }
   std::map<size_t, hudi::FileLists> by_shard;
   for (const auto& record : lists) by_shard[hudi::ShardOf(record.first, groups.size())].insert(record);
+  const hudi::LogNamer names(table.timeline(), instant);
   std::vector<hudi::WriteStat> stats;
   for (const auto& shard : by_shard) {
     const FileSlice& slice = groups[shard.first].slices.back();
-    stats.push_back(WriteLog(table.storage(), {slice.partition, slice.file_id, instant, slice.instant},
+    stats.push_back(WriteLog(table.storage(), names, {slice.partition, slice.file_id, instant, slice},
                              std::ssize(shard.second), [&](RecordFile& file) { file.AddLists(shard.second); }));
   }
   return stats;
@@ -55,6 +56,16 @@ std::string Record(const hudi::Snapshot& before, const Options& options, const s
     if (wishes.record_index.empty()) return stats;
     std::ranges::move(WriteIndexChanges(*table, wishes, instant, commit, changes), std::back_inserter(stats));
     return stats;
+  });
+}
+
+/// Version 6 builds and compacts the metadata table at times that start with that of the last data instant taken in.
+bool IsInBaseFiles(const hudi::MetadataTable& table, const std::string& instant) {
+  const hudi::Instant* data = table.data().timeline().Find(instant);
+  if (data != nullptr && (data->action == hudi::action::kCompaction || data->action == hudi::action::kClustering))
+    return false;
+  return std::ranges::any_of(table.timeline().commits(), [&](const hudi::Instant& own) {
+    return own.time > instant && (own.action == hudi::action::kCommit || hudi::IsInitialInstant(own.time));
   });
 }
 
@@ -86,6 +97,11 @@ std::string RecordClean(const hudi::Snapshot& table, const Options& options, con
 
 void RollBack(const hudi::Snapshot& table, const std::string& instant) {
   if (hudi::MetadataPartitions(table).empty()) return;
+  if (table.config().is_version_6()) {
+    const hudi::MetadataTable own(table);
+    IsInBaseFiles(own, instant) ? void(KeepOnly(table, {})) : void(DiscardUnfinished(own, instant));
+    return;
+  }
   DiscardUnfinished(hudi::MetadataTable(table), instant);
   // A commit that had completed may have been compacted or built into a base file, where it cannot be undone.
   for (const auto& [path, size] : hudi::ListedFiles(hudi::MetadataTable(table))) {

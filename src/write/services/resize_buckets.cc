@@ -8,10 +8,10 @@
 #include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/random.h"
-#include "format/parquet/column_access.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/row_keys.h"
 #include "write/base_file.h"
 #include "write/option_catalog.h"
 #include "write/services/compact.h"
@@ -126,14 +126,12 @@ void WriteBucket(const hudi::Snapshot& table, const HashRing& ring, const NewBuc
   const pq::File parent(table.storage(), base_of(bucket.sources[0]));
   pq::Edit edit = {.replacements = Unwrap(arrow::Table::MakeEmpty(schema))};
   for (const pq::RowGroup& group : parent.row_groups()) {
-    pq::VisitStrings(parent, group, hudi::kMetaColumns[hudi::kKeyColumn],
-                     [&](int64_t first, std::span<const std::string_view> keys) {
-                       for (int64_t i = 0; i < std::ssize(keys); ++i) {
-                         if (bucket.sources.size() == 1 &&
-                             ring.nodes[ring.OwnerOf(hasher.RingHash(keys[i]))].value != bucket.node.value)
-                           edit.deleted.push_back(first + i);
-                       }
-                     });
+    hudi::VisitKeys(table, parent, group, [&](int64_t first, std::span<const std::string_view> keys) {
+      for (int64_t i = 0; i < std::ssize(keys); ++i) {
+        if (bucket.sources.size() == 1 && ring.nodes[ring.OwnerOf(hasher.RingHash(keys[i]))].value != bucket.node.value)
+          edit.deleted.push_back(first + i);
+      }
+    });
   }
   std::vector<TablePtr> appended = {edit.replacements};
   for (const FileSlice& source : std::span(bucket.sources).subspan(1)) {

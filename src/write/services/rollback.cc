@@ -10,6 +10,7 @@
 #include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/timeline_records.h"
+#include "source/hudi/written_files.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/plans.h"
 #include "write/transaction.h"
@@ -94,14 +95,7 @@ void CheckNoHeartbeat(const hudi::Snapshot& table, const Instant& pending) {
 
 /// A listing finds them even if the instant's markers were lost.
 std::vector<std::string> FilesOfPending(const hudi::Snapshot& table, const std::string& instant) {
-  std::vector<std::string> paths;
-  for (const std::string& partition : hudi::ListPartitions(table.storage())) {
-    for (const std::string& name : table.storage().ListNames(partition)) {
-      const auto parsed = hudi::ParseFileName(name);
-      if (parsed && parsed->instant == instant) paths.push_back(JoinPath(partition, name));
-    }
-  }
-  return paths;
+  return hudi::FilesWrittenBy(table.storage(), table.timeline(), hudi::ListPartitions(table.storage()), instant).own;
 }
 
 /// Spark would take the ring of a resize that has left the timeline for one that succeeded.

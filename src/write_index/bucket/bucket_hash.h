@@ -18,10 +18,12 @@ inline constexpr int64_t kDefaultBucketCount = 256;
 /// Throws if the option's value is out of range.
 int32_t BucketCount(const Options& options);
 
-/// Hashes record keys as Hudi 1.x does, which parses the values of the hash fields back out of the key's text.
+/// Hashes record keys as Hudi does, which parses the values of the hash fields back out of the key's text.
 class BucketHasher {
  public:
-  explicit BucketHasher(std::vector<std::string> fields) : fields_(std::move(fields)) {}
+  /// Hudi 0.15, which writes table version 6, parses a key with a colon or a comma otherwise than 1.x.
+  explicit BucketHasher(std::vector<std::string> fields, bool as_version_6 = false)
+      : fields_(std::move(fields)), as_version_6_(as_version_6) {}
   /// Throws if the options name a field that is not part of the table's key.
   static BucketHasher For(const hudi::TableConfig& config, const Options& options);
 
@@ -31,10 +33,14 @@ class BucketHasher {
   int32_t RingHash(std::string_view key) const;
 
  private:
-  /// Empty if the whole key is the one value.
-  std::vector<std::optional<std::string_view>> Values(std::string_view key) const;
+  using Values = std::vector<std::optional<std::string_view>>;
+
+  /// Absent if the whole key is the one value.
+  std::optional<Values> ValuesOf(std::string_view key) const;
+  std::optional<Values> ValuesInVersion6(std::string_view key) const;
 
   std::vector<std::string> fields_;
+  bool as_version_6_;
 };
 
 }  // namespace lakedex

@@ -13,7 +13,8 @@ namespace {
 
 /// A failed task of a commit that succeeded may leave a file that the commit does not name.
 bool IsCommitted(const Timeline& timeline, const DataFile& log, int64_t offset) {
-  if (timeline.FindCommit(log.instant) == nullptr) return true;  // Archived, so nothing says otherwise.
+  // Once it is archived, nothing says otherwise; but in version 6 a name does not tell who wrote the log.
+  if (!timeline.is_version_6() && timeline.FindCommit(log.instant) == nullptr) return true;
   return std::ranges::any_of(timeline.commits(), [&](const Instant& commit) {
     return commit.time >= log.instant && std::ranges::any_of(timeline.ReadCommit(commit).stats, [&](const auto& stat) {
              return stat.path == log.path && offset < stat.size_bytes;

@@ -22,10 +22,8 @@ TableConfig LoadConfig(const Storage& folder) {
   return std::move(*config);
 }
 
-const Instant* Find(const Timeline& timeline, std::string_view time) {
-  const auto found = std::ranges::lower_bound(timeline.instants(), time, {}, &Instant::time);
-  return found != timeline.instants().end() && found->time == time ? &*found : nullptr;
-}
+/// Version 6 makes the times of the metadata table's own instants by adding three digits to a data instant.
+std::string_view SuffixOf(std::string_view time) { return time.size() == 20 ? time.substr(17) : ""; }
 
 /// Most commits do not touch a given partition, and looking for its name is far quicker than decoding them.
 bool MayTouch(const Storage& folder, const Instant& commit, const std::string& partition) {
@@ -57,7 +55,10 @@ bool IsPresentOrCompacted(const std::vector<FileGroup>& groups, const WriteStat&
 
 }  // namespace
 
-bool IsInitialInstant(std::string_view time) { return time.starts_with("00000000000000"); }
+bool IsInitialInstant(std::string_view time) {
+  constexpr std::string_view kByIndexer = "004";
+  return time.starts_with("00000000000000") || SuffixOf(time) >= "010" || SuffixOf(time) == kByIndexer;
+}
 
 MetadataTable::MetadataTable(const Snapshot& data)
     : data_(data), storage_(data.storage().Child(kMetadataFolder)), timeline_(storage_, LoadConfig(*storage_)) {
@@ -75,12 +76,12 @@ MetadataTable::MetadataTable(const Snapshot& data)
 }
 
 bool MetadataTable::Accepts(std::string_view instant) const {
-  const Instant* own = Find(timeline_, instant);
+  const Instant* own = timeline_.Find(instant);
   if (own != nullptr && own->action == action::kCommit) return own->is_completed();
-  if (const Instant* paired = Find(data_.timeline(), instant); paired != nullptr && !paired->is_completed())
+  if (const Instant* paired = data_.timeline().Find(instant); paired != nullptr && !paired->is_completed())
     return false;
   if (own == nullptr) return instant < archived_before_ && data_.IsCommitted(instant);
-  return own->is_completed() && (instant <= data_horizon_ || IsInitialInstant(instant));
+  return own->is_completed() && (instant <= data_horizon_ || IsInitialInstant(instant) || !SuffixOf(instant).empty());
 }
 
 std::vector<FileGroup> MetadataTable::ListGroups(const std::string& partition) const {

@@ -46,7 +46,7 @@ class MetadataTable {
   std::string archived_before_;
 };
 
-/// Whether this is one of the instants, counted from zero, at which partitions of a metadata table are first filled.
+/// Whether this is one of the instants at which partitions of a metadata table are first filled.
 bool IsInitialInstant(std::string_view time);
 
 /// What to tell a user whose metadata table is damaged.
