@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "lakedex/lakedex.h"
+#include "signals.h"
 #include "terminal.h"
 
 namespace lakedex::cli {
@@ -45,10 +46,15 @@ int Run(int argc, char** argv) {
 }  // namespace lakedex::cli
 
 int main(int argc, char** argv) {
+  lakedex::cli::CatchStopSignals();
+  const lakedex::Interruptible interruptible(lakedex::cli::IsAskedToStop);
   try {
-    return lakedex::cli::Run(argc, argv);
+    const int code = lakedex::cli::Run(argc, argv);
+    lakedex::cli::EndIfAskedToStop();
+    return code;
   } catch (const std::exception& error) {
     lakedex::cli::Tell("error: " + std::string(error.what()));
+    lakedex::cli::EndIfAskedToStop();
     return lakedex::cli::kFailed;
   }
 }
