@@ -30,11 +30,12 @@ test: build
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
 	'$(PYTHON)' -m pytest -q tests/python
 
-# Against real Spark and HBase, on loopback.
+# Against real Spark, HBase and S3, on loopback.
 test-services: build
 	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
 	'$(PYTHON)' -m pytest -q tests/hbase
+	'$(PYTHON)' -m pytest -q tests/object_stores
 
 test-wheel:
 	@scripts/setup.sh build

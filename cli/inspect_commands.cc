@@ -87,13 +87,15 @@ void AddListing(CLI::App& app, const std::string& name, const std::string& descr
                 Json (*to_json)(std::span<const Item>)) {
   struct Arguments {
     std::string table;
+    Options options;
     bool json = false;
   };
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* command = AddTableCommand(app, name, description, arguments->table);
+  AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
   command->callback([=] {
-    const std::vector<Item> items = list(Table::Open(arguments->table));
+    const std::vector<Item> items = list(Table::Open(arguments->table, arguments->options));
     arguments->json ? PrintJson(to_json(items)) : print(items);
   });
 }

@@ -83,6 +83,14 @@ else()
   lakedex_require(xxHash xxHash::xxhash libxxhash-dev Cyan4973/xxHash v0.8.1)
 endif()
 
+# libcurl is loaded when S3 is first used, so the build needs only its headers.
+find_path(CURL_INCLUDE_DIR curl/curl.h)
+if(NOT CURL_INCLUDE_DIR)
+  lakedex_require(CurlHeaders curl::headers libcurl4-openssl-dev curl/curl curl-7_88_1)
+  get_target_property(headers curl::headers INTERFACE_INCLUDE_DIRECTORIES)
+  find_path(CURL_INCLUDE_DIR curl/curl.h PATHS "${headers}" "${headers}/${CMAKE_LIBRARY_ARCHITECTURE}" REQUIRED)
+endif()
+
 if(LAKEDEX_TESTS)
   FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG release-1.12.1 GIT_SHALLOW ON
     SYSTEM FIND_PACKAGE_ARGS)

@@ -36,15 +36,29 @@ pip_install() {
   echo "$wanted" >"$stamp"
 }
 
+# conda_install PACKAGE=VERSION PROGRAM: puts a package of conda-forge, for what Debian lacks, in its own folder of the
+# cache. The tests look for PROGRAM under that folder's bin/.
+conda_install() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/lakedex/${1%%=*} tool
+  [[ -x $folder/bin/$2 ]] && return
+  if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "error: the tests need $1 from conda-forge. Install micromamba, or put $2 in $folder/bin." >&2
+    return 1
+  fi
+  echo "Installing $1" >&2
+  "$tool" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$1" >/dev/null
+}
+
 for group in "$@"; do
   case $group in
     build)
       apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
-        libgtest-dev libgmock-dev tzdata
+        libcurl4-openssl-dev libgtest-dev libgmock-dev tzdata
       ;;
     services)
       command -v javac >/dev/null || apt_install default-jdk-headless
       command -v mvn >/dev/null || apt_install maven
+      conda_install seaweedfs=4.18 weed
       ;;
   esac
   pip_install "$group"

@@ -9,11 +9,13 @@
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/ordering.h"
 #include "source/hudi/snapshot.h"
+#include "storage/locations.h"
 #include "write/check/check.h"
 #include "write/index_choice.h"
 #include "write/locked_table.h"
 #include "write/metadata/upkeep.h"
 #include "write/option_catalog.h"
+#include "write/rivals.h"
 #include "write/services/clean.h"
 #include "write/services/compact.h"
 #include "write/services/resize_buckets.h"
@@ -33,15 +35,18 @@ std::shared_ptr<Storage> HudiFolder(const Table& table) {
 
 ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& options,
                          ServiceResult (*service)(LockedTable&, const WriteSettings&)) {
-  return Guarded([&] {
+  ServiceResult result;
+  const auto attempt = [&](bool /*has_lost*/) {
     WriteSettings settings({.options = options});
     LockedTable table(folder);
     CheckOptionsFitTable(table.snapshot().storage(), table.snapshot().config(), settings.options);
     settings.options = IndexChoice(table.snapshot(), settings.options).options();
     metadata::CheckUpkeep(table.snapshot(), settings.options);
     table.Recover();
-    return service(table, settings);
-  });
+    result = service(table, settings);
+  };
+  Guarded([&] { RetryLostRaces(*folder, attempt); });
+  return result;
 }
 
 }  // namespace
@@ -49,6 +54,7 @@ ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
   return Guarded([&] {
     const std::shared_ptr<Storage> folder = OpenStorage(path, options.options);
+    CheckWritable(*folder);
     RefuseForeignTable(folder->Locate(""), options.options);
     return WriteRows(folder, rows, options);
   });

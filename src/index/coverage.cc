@@ -21,7 +21,7 @@ std::optional<Cover> CoverByAncestor(const SourceSplit& split, const Options& op
                                      const CoverMap& covers) {
   std::vector<hudi::SpliceStep> steps;
   try {
-    steps = hudi::ReadLineage(OpenFile(split.file().location, options), NameOf(path));
+    steps = hudi::ReadLineage(OpenAsListed(split.file().location, options), NameOf(path));
   } catch (const Error&) {
     return std::nullopt;  // The scan will report it.
   }

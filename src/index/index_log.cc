@@ -52,6 +52,14 @@ std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& o
   return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kHome, NameOf(location))), options);
 }
 
+std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table) {
+  const bool is_folder = table.format == "hudi" || table.format == "delta";  // Spares asking the storage.
+  if (is_folder && !table.options.contains(kIndexLocationOption))
+    return OpenStorageForOneRead(fmt::format("{}/{}/indexes", table.location, kHome), table.options);
+  const std::shared_ptr<Storage> home = IndexHome(table.location, table.options);
+  return home && home->is_remote() ? OpenStorageForOneRead(home->Locate(""), table.options) : home;
+}
+
 std::optional<IndexState> LoadIndexState(const Storage& folder) {
   std::vector<std::string> names = folder.ListNames(kLog);
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".state"); });

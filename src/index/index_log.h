@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "index/indexed_table.h"
 #include "lakedex/options.h"
 #include "storage/storage.h"
 
@@ -48,6 +49,9 @@ struct IndexState {
 
 /// The folder that holds a folder for each index of the table at `location`; null if a glob leaves that open.
 std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& options);
+
+/// The same for a query; see OpenStorageForOneRead().
+std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table);
 
 /// The newest state; absent if the log has none. Throws if it is damaged.
 std::optional<IndexState> LoadIndexState(const Storage& folder);

@@ -48,7 +48,7 @@ struct IndexPlanner::Damage : std::runtime_error {
 IndexPlanner::IndexPlanner(const IndexedTable& table, const ReadRequest& request, const ScanOptions& options)
     : table_(table), request_(request), is_forced_(!options.indexes.empty()) {
   if (!options.use_indexes || (request.filter->is_always() && !is_forced_)) return;
-  const std::shared_ptr<Storage> home = IndexHome(table.location, table.options);
+  const std::shared_ptr<Storage> home = IndexHomeForOneRead(table);
   const std::vector<std::string> names = home ? home->ListNames("") : std::vector<std::string>();
   for (const std::string& name : options.indexes) {
     if (std::ranges::count(names, Lower(name)) == 0)

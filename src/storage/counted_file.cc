@@ -12,12 +12,13 @@ class CountedFile final : public InputFile {
   CountedFile(std::shared_ptr<InputFile> file, std::shared_ptr<std::atomic<int64_t>> total)
       : file_(std::move(file)), total_(std::move(total)) {}
 
+  InputFile& base() const { return *file_; }
+
   arrow::Status Close() override { return file_->Close(); }
   bool closed() const override { return file_->closed(); }
   arrow::Result<int64_t> Tell() const override { return file_->Tell(); }
   arrow::Status Seek(int64_t position) override { return file_->Seek(position); }
   arrow::Result<int64_t> GetSize() override { return file_->GetSize(); }
-  arrow::Status WillNeed(const std::vector<arrow::io::ReadRange>& ranges) override { return file_->WillNeed(ranges); }
 
   arrow::Result<int64_t> Read(int64_t count, void* out) override { return Counted(file_->Read(count, out)); }
   arrow::Result<BufferPtr> Read(int64_t count) override { return Counted(file_->Read(count)); }
@@ -51,6 +52,11 @@ class CountedFile final : public InputFile {
 
 std::shared_ptr<InputFile> CountReads(std::shared_ptr<InputFile> file, std::shared_ptr<std::atomic<int64_t>> total) {
   return std::make_shared<CountedFile>(std::move(file), std::move(total));
+}
+
+InputFile& Uncounted(InputFile& file) {
+  const auto* counted = dynamic_cast<CountedFile*>(&file);
+  return counted != nullptr ? counted->base() : file;
 }
 
 }  // namespace lakedex

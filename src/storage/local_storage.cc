@@ -18,6 +18,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "storage/local_locks.h"
+#include "storage/locations.h"
 #include "storage/posix.h"
 
 namespace lakedex {
@@ -165,30 +166,30 @@ class LocalStorage final : public Storage {
                                       std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
   }
 
-  std::shared_ptr<InputFile> Open(std::string_view path) const override { return OpenLocalFile(Locate(path)); }
+  std::shared_ptr<InputFile> Open(std::string_view path) const override { return OpenFile(Locate(path), options()); }
 
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
-    return std::make_unique<LocalOutputFile>(Locate(path));
+    return std::make_unique<LocalOutputFile>(Target(path));
   }
 
   bool PutIfAbsent(std::string_view path, std::string_view content) override {
-    return Publish(Locate(path), content, MoveIfAbsent);
+    return Publish(Target(path), content, MoveIfAbsent);
   }
 
   void Put(std::string_view path, std::string_view content) override {
-    DeleteHadoopChecksum(Locate(path));
-    Publish(Locate(path), content, rename);
+    DeleteHadoopChecksum(Target(path));
+    Publish(Target(path), content, rename);
   }
 
   void Delete(std::string_view path) override {
-    const std::string target = Locate(path);
+    const std::string target = Target(path);
     DeleteHadoopChecksum(target);
     if (remove(target.c_str()) != 0 && !IsAbsent(errno) && errno != ENOTEMPTY) FailWithErrno("delete", target);
   }
 
   void DeleteTree(std::string_view directory) override {
     std::error_code error;
-    std::filesystem::remove_all(Locate(directory), error);
+    std::filesystem::remove_all(Target(directory), error);
     if (error) Fail(ErrorKind::kIo, "cannot delete {}: {}", Locate(directory), error.message());
   }
 
@@ -207,13 +208,18 @@ class LocalStorage final : public Storage {
   }
 
   std::unique_ptr<StorageLock> Claim(std::string_view path) override {
-    MakeDirectories(Locate(ParentOf(path)));
+    MakeDirectories(Target(ParentOf(path)));
     return ClaimLocalFile(Locate(path));
   }
 
   Claimant ClaimantOf(std::string_view path) const override { return ClaimantOfLocalFile(Locate(path)); }
 
  private:
+  std::string Target(std::string_view path) const {
+    CheckInside(*this, path);
+    return Locate(path);
+  }
+
   /// Writes a hidden file, syncs it and has `move` give it its name. False if the name was taken.
   static bool Publish(const std::string& path, std::string_view content, int (*move)(const char*, const char*)) {
     CheckInterrupt();

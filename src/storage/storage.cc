@@ -2,14 +2,12 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/util/uri.h>
 
 #include <algorithm>
 
 #include "base/errors.h"
-#include "storage/local_storage.h"
-#include "storage/locations.h"
 #include "storage/lock_wait.h"
+#include "storage/prefetch.h"
 
 namespace lakedex {
 
@@ -25,6 +23,8 @@ BufferPtr ReadRange(InputFile& file, int64_t offset, int64_t length) {
 
 void OutputFile::Copy(InputFile& source, int64_t offset, int64_t length) {
   constexpr int64_t kStepBytes = 1 << 20;
+  const arrow::io::ReadRange whole = {offset, length};
+  const auto prefetched = Prefetch(source, {&whole, 1});
   for (int64_t done = 0; done < length; done += kStepBytes) {
     const BufferPtr bytes = ReadRange(source, offset + done, std::min(kStepBytes, length - done));
     const std::string_view piece(*bytes);
@@ -45,23 +45,6 @@ void Storage::WriteFile(std::string_view path, std::string_view content) {
   const auto file = Create(path);
   file->Write({&content, 1});
   file->Close();
-}
-
-std::shared_ptr<Storage> OpenStorage(std::string_view location, const Options& options) {
-  if (location.empty() || location.find('\0') != std::string_view::npos)
-    Reject("the path is empty or holds a NUL byte");
-  if (const std::string path = WithoutFileScheme(location); path != location) {
-    return OpenLocalStorage(arrow::util::UriUnescape(path), options);
-  }
-  if (const size_t end = location.find("://"); end != std::string_view::npos && location.find('/') > end) {
-    Fail(ErrorKind::kUnsupported, "cannot use {}: {}:// is not supported. Give a path on a local file system.",
-         location, location.substr(0, end));
-  }
-  return OpenLocalStorage(location, options);
-}
-
-std::shared_ptr<Storage> OpenStorageForOneRead(std::string_view location, const Options& options) {
-  return OpenStorage(location, options);
 }
 
 std::string JoinPath(std::string_view directory, std::string_view name) {

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "write/batch_reach.h"
 #include "write/index_fit.h"
 #include "write/kept_rows.h"
 #include "write/key_form.h"
@@ -116,7 +117,7 @@ std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, 
   locked.Store();
   choice_.Store(table.storage());
   try {
-    WriteAndCommit(table, tasks, *index, commit, clock);
+    WriteAndCommit(locked, tasks, *index, commit, clock);
   } catch (const Error& error) {
     // An index may refuse the table's keys only now, and the table must not be left bound to it.
     if (error.kind() != ErrorKind::kInvalidArgument) throw;
@@ -159,8 +160,9 @@ std::vector<Task> BatchWrite::Plan(const hudi::Snapshot& table, Resolution resol
   return std::move(resolution.tasks);
 }
 
-void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<Task>& tasks, WriteIndex& index,
-                                Commit& commit, StageClock& clock) const {
+void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
+                                StageClock& clock) const {
+  const hudi::Snapshot& table = locked.snapshot();
   const TaskContext context = {table, schema_, batch_, settings_.files, table.timeline().NextTime()};
   hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)), .schema = schema_.avro};
   std::set<std::string> partitions;
@@ -172,9 +174,12 @@ void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<T
   Transaction transaction(table, choice_.options(),
                           table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit,
                           context.instant);
+  transaction.RelyOn(ReachOf(batch_, tasks, traits_));
   transaction.Begin(written.stats);
   std::vector<TaskResult> results(tasks.size());
-  ParallelFor(tasks.size(), [&](size_t i) { results[i] = RunTask(context, tasks[i], i); });
+  transaction.RunTasks(locked, BytesMoved(batch_, tasks), [&] {
+    ParallelFor(tasks.size(), [&](size_t i) { results[i] = RunTask(context, tasks[i], i); });
+  });
   for (size_t i = 0; i < results.size(); ++i) {
     written.stats[i] = results[i].stat;
     commit.files_spliced += results[i].is_spliced ? 1 : 0;
@@ -186,6 +191,8 @@ void BatchWrite::WriteAndCommit(const hudi::Snapshot& table, const std::vector<T
 
   const bool needs_keys = !traits_.implicit_with_storage || metadata::KeepsRecordIndex(table, choice_.options());
   const std::vector<GroupChange> changes = needs_keys ? KeyChanges(batch_, tasks) : std::vector<GroupChange>();
+  if (!traits_.implicit_with_storage && !metadata::KeepsRecordIndex(table, choice_.options()))
+    transaction.LeaveToRollback();
   if (!traits_.implicit_with_storage) index.Update(context.instant, changes);
   transaction.Commit(written, changes);
   commit.instant = context.instant;

@@ -31,7 +31,7 @@ class BatchWrite {
   bool LooksUp(const hudi::Snapshot& table) const;
   Resolution LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit, StageClock& clock) const;
   std::vector<Task> Plan(const hudi::Snapshot& table, Resolution resolution);
-  void WriteAndCommit(const hudi::Snapshot& table, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
+  void WriteAndCommit(LockedTable& locked, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
                       StageClock& clock) const;
 
   const WriteSettings& settings_;

@@ -1,12 +1,13 @@
 #include "write/locked_table.h"
 
 #include "write/services/rollback.h"
+#include "write/table_lock.h"
 
 namespace lakedex {
 
 LockedTable::LockedTable(std::shared_ptr<Storage> folder, const std::optional<hudi::TableConfig>& new_config) {
   if (!new_config && !folder->Exists("")) hudi::FailNoTable(*folder);
-  lock_ = folder->Lock();
+  lock_ = LockTable(*folder);
   is_stored_ = !new_config || hudi::TableConfig::Load(*folder).has_value();
   snapshot_ = is_stored_ ? hudi::Snapshot::Open(std::move(folder))
                          : std::make_shared<hudi::Snapshot>(std::move(folder), *new_config);
@@ -22,6 +23,11 @@ void LockedTable::Refresh() { snapshot_ = hudi::Snapshot::Open(snapshot_->shared
 
 void LockedTable::Recover() {
   while (RollBackOneDeadWrite(*snapshot_)) Refresh();
+  DeleteDeadHeartbeats(snapshot_->storage());
 }
+
+void LockedTable::Unlock() { lock_.reset(); }
+
+void LockedTable::Relock() { lock_ = LockTable(snapshot_->storage()); }
 
 }  // namespace lakedex

@@ -8,7 +8,7 @@
 
 namespace lakedex {
 
-/// A table that no other lakedex writer can change for as long as this object lives.
+/// A table that no writer who heeds its lock can change for as long as this object lives, or until Unlock().
 class LockedTable {
  public:
   /// Waits for the lock. If the folder holds no table, this is the one that `new_config` describes, not yet stored;
@@ -26,10 +26,17 @@ class LockedTable {
   /// Rolls back the writes that died.
   void Recover();
 
+  /// For Transaction::RunTasks(), which checks afterwards what others did meanwhile. The snapshot stays as it is.
+  void Unlock();
+  void Relock();
+  bool may_unlock() const { return may_unlock_; }
+  void AllowUnlock() { may_unlock_ = true; }
+
  private:
   std::unique_ptr<StorageLock> lock_;
   std::shared_ptr<const hudi::Snapshot> snapshot_;
   bool is_stored_ = true;
+  bool may_unlock_ = false;
 };
 
 }  // namespace lakedex

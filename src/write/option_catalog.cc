@@ -56,6 +56,13 @@ const std::vector<Names>& Honoured() {
       {"hoodie.combine.before.insert"},
       {"hoodie.datasource.write.insert.drop.duplicates"},
       {"lakedex.mor.check.stored.bytes"},
+      // Other writers
+      {"hoodie.write.concurrency.mode"},
+      {"hoodie.write.lock.provider"},
+      {"hoodie.write.lock.wait_time_ms"},
+      {"hoodie.write.lock.filesystem.path"},
+      {"hoodie.write.lock.filesystem.expire"},
+      {"lakedex.write.unlock.bytes"},
       // Files
       {"hoodie.parquet.max.file.size"},
       {"hoodie.parquet.small.file.limit"},
@@ -145,7 +152,6 @@ const std::map<std::string_view, std::string_view>& Fixed() {
       {"hoodie.table.base.file.format", "PARQUET"},
       {"hoodie.table.cdc.enabled", "false"},
       {"hoodie.table.format", "native"},
-      {"hoodie.write.concurrency.mode", "SINGLE_WRITER"},
       {"hoodie.write.record.merge.custom.implementation.classes", ""},
   };
   return options;

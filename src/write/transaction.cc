@@ -5,11 +5,14 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/interrupt.h"
+#include "base/option_values.h"
 #include "base/parallel.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/written_files.h"
 #include "write/metadata/upkeep.h"
+#include "write/table_lock.h"
 
 namespace lakedex {
 namespace {
@@ -31,6 +34,8 @@ void CompleteInstant(const hudi::Snapshot& table, const std::string& instant, st
                      std::string_view content, std::string_view after) {
   const std::string path = table.timeline().PathOf(
       instant, action, State::kCompleted, table.timeline().NextTime(std::max<std::string_view>(instant, after)));
+  CheckInterrupt();
+  const Uninterruptible uninterruptible;
   try {
     if (!table.storage().PutIfAbsent(path, content)) Fail(ErrorKind::kConflict, "another writer completed it");
   } catch (const Error& error) {
@@ -42,10 +47,16 @@ void CompleteInstant(const hudi::Snapshot& table, const std::string& instant, st
 
 Transaction::Transaction(const hudi::Snapshot& table, const Options& options, std::string_view action,
                          std::string instant)
-    : table_(table), options_(options), action_(action), instant_(std::move(instant)) {}
+    : table_(table),
+      options_(options),
+      action_(action),
+      instant_(std::move(instant)),
+      // A request that has timed out may yet land. A rollback goes on record, so that such a file never counts.
+      can_abandon_(!table.storage().is_remote()) {}
 
 Transaction::~Transaction() {
   try {
+    const Uninterruptible uninterruptible;
     if (can_abandon_) Abandon();
   } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
   }
@@ -53,6 +64,9 @@ Transaction::~Transaction() {
 
 void Transaction::Begin(std::span<const hudi::WriteStat> files, std::string_view plan) {
   Storage& storage = table_.storage();
+  for (const hudi::WriteStat& file : files) reach_.partitions.insert(file.partition);
+  CheckRunningRivals(table_, table_.timeline(), reach_);
+  heartbeat_ = StartHeartbeat(storage, instant_);
   if (!plan.empty())
     storage.Put(timeline_files_.emplace_back(table_.timeline().PathOf(instant_, action_, State::kRequested)), plan);
   for (const State state : {State::kRequested, State::kInflight}) {
@@ -64,47 +78,62 @@ void Transaction::Begin(std::span<const hudi::WriteStat> files, std::string_view
                     MarkerList(table_.config(), files));
   storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS.type")), "TIMELINE_SERVER_BASED");
   storage.Sync(intent);
+  for (const hudi::WriteStat& file : files) files_.push_back(file.path);
+  MarkPartitions();
+}
 
-  std::set<std::string> partitions;
-  for (const hudi::WriteStat& file : files) {
-    files_.push_back(file.path);
-    if (partitions.insert(file.partition).second && !hudi::IsPartition(storage, file.partition))
-      new_partitions_.push_back(file.partition);
+void Transaction::MarkPartitions() {
+  Storage& storage = table_.storage();
+  std::set<std::string> unmarked;
+  for (const std::string& path : files_) {
+    if (hudi::ParseFileName(NameOf(path))) unmarked.emplace(ParentOf(path));
   }
-  ParallelWait(new_partitions_.size(), [&](size_t i) {
-    storage.PutIfAbsent(JoinPath(new_partitions_[i], hudi::kPartitionMarker),
-                        hudi::PartitionMarkerContent(new_partitions_[i], instant_));
+  std::erase_if(unmarked, [&](const std::string& partition) { return hudi::IsPartition(storage, partition); });
+  const std::vector<std::string> partitions(unmarked.begin(), unmarked.end());
+  new_partitions_.insert(new_partitions_.end(), partitions.begin(), partitions.end());
+  ParallelWait(partitions.size(), [&](size_t i) {
+    storage.PutIfAbsent(JoinPath(partitions[i], hudi::kPartitionMarker),
+                        hudi::PartitionMarkerContent(partitions[i], instant_));
   });
+}
+
+void Transaction::RunTasks(LockedTable& locked, int64_t bytes, const std::function<void()>& write) {
+  constexpr int64_t kUnlockBytes = 32 << 20;
+  const bool is_worth_it = bytes >= IntegerOption(options_, "lakedex.write.unlock.bytes", 0).value_or(kUnlockBytes);
+  if (!is_worth_it || !locked.may_unlock() || reach_.is_whole_table || reach_.partitions.contains("") ||
+      !table_.schema() || ChangesAlwaysMeet(table_)) {
+    return write();
+  }
+  was_unlocked_ = true;
+  is_locked_ = false;
+  locked.Unlock();
+  std::exception_ptr failure;
+  try {
+    write();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  locked.Relock();
+  is_locked_ = true;
+  // A rival's cleaner may have taken a file from under us, and a rival that gave up may have unmarked a partition.
+  if (!failure) return MarkPartitions();
+  CheckRivalsSince(table_, instant_, reach_, was_unlocked_);
+  std::rethrow_exception(failure);
 }
 
 void Transaction::PutFile(const std::string& path, std::string_view content) {
   table_.storage().Put(files_.emplace_back(path), content);
 }
 
-/// The lock keeps out other lakedex writers only.
-void Transaction::CheckAlone() const {
-  const auto others = [&](const hudi::Timeline& timeline) {
-    std::vector<std::string> paths;
-    for (const hudi::Instant& instant : timeline.instants()) {
-      if (instant.time != instant_) paths.push_back(instant.paths.back());
-    }
-    return paths;
-  };
-  const bool is_inflight = table_.storage().Exists(table_.timeline().PathOf(instant_, action_, State::kInflight));
-  if (is_inflight && others(hudi::Timeline(table_.shared_storage(), table_.config())) == others(table_.timeline()))
-    return;
-  Fail(ErrorKind::kConflict,
-       "another program wrote to {} meanwhile, so nothing was committed. Try again once it has finished.",
-       table_.location());
-}
-
 void Transaction::Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys) {
   const std::string content = table_.timeline().Serialize(commit, action_);
   table_.storage().Sync(files_);
-  CheckAlone();
+  if (action_ == hudi::action::kReplaceCommit) reach_.is_whole_table = true;
+  const std::string latest = CheckRivalsSince(table_, instant_, reach_, was_unlocked_);
   can_abandon_ = false;  // From here on only a rollback, which also undoes the metadata table, is safe.
   const std::string recorded_at = metadata::RecordCommit(table_, options_, instant_, commit, keys);
-  CompleteInstant(table_, instant_, action_, content, recorded_at);
+  CompleteInstant(table_, instant_, action_, content, std::max(latest, recorded_at));
+  heartbeat_.reset();
   try {
     table_.storage().DeleteTree(MarkerFolder(instant_));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and the next write removes them.
@@ -116,7 +145,7 @@ void Transaction::Abandon() {
   for (const std::string& path : files_) storage.Delete(path);
   storage.Sync(files_);
   for (const std::string& partition : new_partitions_) {
-    if (storage.ListNames(partition).size() != 1) continue;  // Another program has begun to use it.
+    if (!is_locked_ || storage.ListNames(partition).size() != 1) continue;  // Another writer may be using it.
     storage.Delete(JoinPath(partition, hudi::kPartitionMarker));
     for (std::string_view folder = partition; !folder.empty(); folder = ParentOf(folder)) storage.Delete(folder);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +10,8 @@
 #include "lakedex/write_index.h"
 #include "source/hudi/commit_metadata.h"
 #include "source/hudi/snapshot.h"
+#include "write/locked_table.h"
+#include "write/rivals.h"
 
 namespace lakedex {
 
@@ -28,16 +32,23 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
+  /// Tells, before Begin(), what the change relies on besides the partitions that it writes.
+  void RelyOn(Reach reach) { reach_ = std::move(reach); }
   /// Makes durable the intent to write these files, and their partitions. `plan` is for the requested file, if it has
   /// none yet.
   void Begin(std::span<const hudi::WriteStat> files, std::string_view plan = "");
+  /// Calls `write`, which reads and writes about `bytes`. If that will take a while, and writers elsewhere in the
+  /// table could commit meanwhile without undoing this change, it lets go of the lock for that time.
+  void RunTasks(LockedTable& locked, int64_t bytes, const std::function<void()>& write);
+  /// For an instant that others, such as an index, have been told of: only a rollback may now take it off the timeline.
+  void LeaveToRollback() { can_abandon_ = false; }
   /// Stores a file, other than a data file, that must not outlive a failure.
   void PutFile(const std::string& path, std::string_view content);
-  /// Syncs the files and makes them visible, all at once.
+  /// Syncs the files and makes them visible, all at once. Throws LostRace if another writer came first.
   void Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys);
 
  private:
-  void CheckAlone() const;
+  void MarkPartitions();
   void Abandon();
 
   const hudi::Snapshot& table_;
@@ -47,7 +58,11 @@ class Transaction {
   std::vector<std::string> files_;
   std::vector<std::string> new_partitions_;
   std::vector<std::string> timeline_files_;
-  bool can_abandon_ = true;
+  Reach reach_;
+  std::unique_ptr<StorageLock> heartbeat_;
+  bool can_abandon_;
+  bool was_unlocked_ = false;
+  bool is_locked_ = true;
 };
 
 }  // namespace lakedex

@@ -9,6 +9,7 @@
 #include "format/text/input_files.h"
 #include "write/batch_write.h"
 #include "write/locked_table.h"
+#include "write/rivals.h"
 #include "write/services/clean.h"
 #include "write/services/compact.h"
 #include "write/services/resize_buckets.h"
@@ -52,40 +53,37 @@ void RunServices(LockedTable& table, const WriteSettings& settings, Commit& comm
   clock.EndStage("services");
 }
 
-}  // namespace
-
-Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, const WriteOptions& options) {
-  const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&rows);
-  const Input held = reader != nullptr ? Drain(reader->get()) : rows;  // A slow stream must not hold the lock.
-  return WriteRows(folder, [&] { return Input(held); }, options);
+/// Absent if the folder holds a table, which another writer may be creating just now.
+std::optional<hudi::TableConfig> NewConfig(const Storage& folder, const Options& options) {
+  try {
+    return hudi::TableConfig::Load(folder) ? std::nullopt : std::optional(ConfigForNewTable(folder, options));
+  } catch (const Error&) {
+    if (!hudi::TableConfig::Load(folder)) throw;
+    return std::nullopt;
+  }
 }
 
-Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Input()>& rows,
-                 const WriteOptions& options) {
-  WriteSettings settings(options);
+using RowSource = std::function<InputRows(const hudi::Snapshot&)>;
+
+Commit Attempt(const std::shared_ptr<Storage>& folder, const RowSource& rows, WriteSettings settings, bool may_unlock) {
   Commit commit = {.warnings = settings.warnings};
   StageClock clock(commit);
-  std::optional<InputRows> input;
   std::optional<BatchWrite> write;
-  const auto prepare = [&](const hudi::Snapshot& table) {
-    if (!input) input = ReadInput(rows(), table);
-    write.emplace(table, *input, settings);
-  };
 
   // Taking the lock makes the folder, so the first rows of a table are checked before that.
-  std::optional<hudi::TableConfig> new_config;
-  if (!hudi::TableConfig::Load(*folder)) new_config = ConfigForNewTable(*folder, settings.options);
+  const std::optional<hudi::TableConfig> new_config = NewConfig(*folder, settings.options);
   if (new_config) {
     new_config->CheckWritable(*folder);
     if (settings.operation == Operation::kDelete) hudi::FailNoTable(*folder);
-    prepare(hudi::Snapshot(folder, *new_config));
+    const hudi::Snapshot unborn(folder, *new_config);
+    write.emplace(unborn, rows(unborn), settings);
   }
   LockedTable table(folder, new_config);
+  if (may_unlock) table.AllowUnlock();
   if (table.is_stored()) {
     CheckOptionsFitTable(*folder, table.snapshot().config(), settings.options);
-    prepare(table.snapshot());
+    write.emplace(table.snapshot(), rows(table.snapshot()), settings);
   }
-  input.reset();
   clock.EndStage("prepare");
 
   write->Run(table, commit);
@@ -93,6 +91,32 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Inp
   write.reset();
   if (commit.instant) RunServices(table, settings, commit);
   return commit;
+}
+
+Commit WriteUntilWon(const std::shared_ptr<Storage>& folder, const RowSource& rows, const WriteOptions& options,
+                     bool may_unlock) {
+  const WriteSettings settings(options);
+  Commit commit;
+  RetryLostRaces(*folder, [&](bool has_lost) { commit = Attempt(folder, rows, settings, may_unlock && !has_lost); });
+  return commit;
+}
+
+}  // namespace
+
+Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, const WriteOptions& options) {
+  const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&rows);
+  const Input held = reader != nullptr ? Drain(reader->get()) : rows;  // A slow stream must not hold the lock.
+  std::optional<InputRows> input;                                      // Standard input can be read only once.
+  const auto read_once = [&](const hudi::Snapshot& table) {
+    return input ? *input : input.emplace(ReadInput(held, table));
+  };
+  return WriteUntilWon(folder, read_once, options, /*may_unlock=*/true);
+}
+
+Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Input()>& rows,
+                 const WriteOptions& options) {
+  const auto read_anew = [&](const hudi::Snapshot& table) { return ReadInput(rows(), table); };
+  return WriteUntilWon(folder, read_anew, options, /*may_unlock=*/false);
 }
 
 }  // namespace lakedex

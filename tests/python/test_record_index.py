@@ -242,7 +242,7 @@ def test_any_partition_has_shards_of_its_own(path, day):
 
 def test_a_write_waits_for_a_service_that_spark_is_running(golden):
     path = golden("v9_mor_partitioned_record_index") / "table"
-    table = lakedex.open(path)
+    table = lakedex.open(path, options={"hoodie.write.lock.wait_time_ms": 50})
     row = table.scan().to_arrow().slice(0, 1)
     (path / ".hoodie/timeline/29990101000000000.logcompaction.requested").touch()
     (path / ".hoodie/.heartbeat").mkdir(exist_ok=True)

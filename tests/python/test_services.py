@@ -93,10 +93,11 @@ def test_the_next_write_rolls_back_a_dead_one(path, table_type):
 def test_a_write_with_a_heartbeat_is_not_dead(path):
     put(path, 0)
     heartbeat = path / ".hoodie/.heartbeat" / die_before_completing(path)
-    heartbeat.parent.mkdir()
+    heartbeat.parent.mkdir(exist_ok=True)
     heartbeat.touch()
-    with refused(path, "still running", kind="conflict"):
-        put(path, 1)
+    put(path, 2)
+    assert "rollback" not in operations(path)
     os.utime(heartbeat, (0, time.time() - 200))
     put(path, 1)
+    assert "rollback" in operations(path)
     assert read_rows(path) == [(1, 1)]

@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 
 #include "base/errors.h"
+#include "storage/prefetch.h"
 
 namespace lakedex::pq {
 
@@ -67,6 +68,14 @@ void ChunkReader::ListFromHeaders(int64_t rows) {
 
 void ChunkReader::Prefetch() {
   if (!whole_chunk_) whole_chunk_ = ReadRange(file_.input(), range_.offset, range_.length);
+}
+
+std::shared_ptr<const void> ChunkReader::PrefetchPages(std::span<const size_t> indices) const {
+  if (whole_chunk_ || indices.empty() || !IsRemote(file_.input())) return nullptr;
+  std::vector<arrow::io::ReadRange> ranges;
+  if (!dictionary_page_ && data_at_ > range_.offset) ranges.push_back({range_.offset, data_at_ - range_.offset});
+  for (const size_t index : indices) ranges.push_back({pages_[index].range.offset, pages_[index].range.length});
+  return lakedex::Prefetch(file_.input(), ranges);
 }
 
 BufferPtr ChunkReader::Read(ByteRange range) {

@@ -34,6 +34,8 @@ class ChunkReader {
 
   /// Reads the chunk in one go, for a caller that wants every page.
   void Prefetch();
+  /// On remote storage, fetches these pages and the dictionary together, and holds them while the result lives.
+  std::shared_ptr<const void> PrefetchPages(std::span<const size_t> indices) const;
   Page ReadPage(size_t index);
   /// Codes, if the page is dictionary-coded.
   LeafRows Decode(size_t index, const Page& page);

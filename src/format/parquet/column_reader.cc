@@ -63,6 +63,14 @@ std::vector<ColumnReader::Piece> ColumnReader::SplitByPage(std::span<const int32
   return pieces;
 }
 
+std::shared_ptr<const void> ColumnReader::Prefetch(std::span<const Piece> pieces) const {
+  std::vector<size_t> pages;
+  for (const Piece& piece : pieces) {
+    if (!kept_.contains(piece.page)) pages.push_back(piece.page);
+  }
+  return chunk_.PrefetchPages(pages);
+}
+
 ColumnReader::DecodedPage ColumnReader::Decode(size_t index, const Page& page) {
   return {chunk_.Decode(index, page), UsesDictionary(page.encoding)};
 }
@@ -113,7 +121,9 @@ ColumnPtr ColumnReader::Read(std::span<const int32_t> rows) {
   arrow::ArrayVector arrays;
   std::optional<ArrayBuilder> builder;
   int64_t remaining = std::ssize(rows);
-  for (Piece piece : SplitByPage(rows)) {
+  const std::vector<Piece> pieces = SplitByPage(rows);
+  const auto prefetched = Prefetch(pieces);
+  for (Piece piece : pieces) {
     auto kept = kept_.extract(piece.page);
     const DecodedPage page = kept ? std::move(kept.mapped()) : Decode(piece.page, chunk_.ReadPage(piece.page));
     while (!piece.rows.empty()) {
@@ -135,7 +145,9 @@ expr::Rows ColumnReader::Select(std::span<const int32_t> rows, const expr::RowTe
   expr::Rows passing;
   std::optional<DictionaryTest> by_code;
   std::vector<uint8_t> passes;
-  for (const Piece& piece : SplitByPage(rows)) {
+  const std::vector<Piece> pieces = SplitByPage(rows);
+  const auto prefetched = Prefetch(pieces);
+  for (const Piece& piece : pieces) {
     const Page stored = chunk_.ReadPage(piece.page);
     const bool uses_codes = UsesDictionary(stored.encoding) && chunk_.dictionary().size() <= std::ssize(rows);
     if (uses_codes && !by_code) by_code.emplace(leaf_, chunk_.dictionary().entries().values, test);

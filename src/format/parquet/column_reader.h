@@ -38,6 +38,7 @@ class ColumnReader {
   struct DictionaryTest;
 
   std::vector<Piece> SplitByPage(std::span<const int32_t> rows) const;
+  std::shared_ptr<const void> Prefetch(std::span<const Piece> pieces) const;
   DecodedPage Decode(size_t index, const Page& page);
   /// For each row, where the page or its dictionary has the value.
   std::span<const int32_t> IndicesOf(const Piece& piece, const DecodedPage& page);

@@ -1,6 +1,7 @@
 #include <arrow/table.h>
 #include <arrow/type_traits.h>
 
+#include <atomic>
 #include <set>
 
 #include "base/errors.h"
@@ -8,6 +9,7 @@
 #include "format/parquet/column_reader.h"
 #include "format/parquet/stored_bounds.h"
 #include "source/data/block.h"
+#include "storage/prefetch.h"
 
 namespace lakedex {
 namespace {
@@ -65,6 +67,28 @@ class MappedFile {
       const int stored = FindLeaf(column);
       return stored < 0 || expr::MayPass(leaf, pq::ChunkBounds(file_, group, stored));
     });
+  }
+
+  /// On remote storage, the needed chunks of a row group in merged requests: if all of their rows will be read, or if
+  /// they are too small for a choice of pages to save anything. Else each column fetches its own pages.
+  std::shared_ptr<const void> PrefetchChunks(const pq::RowGroup& group) const {
+    constexpr int64_t kSmallBytes = 8 << 20;
+    if (!IsRemote(file_.input())) return nullptr;
+    const ReadRequest& request = *split_->request;
+    std::set<int> fields;
+    for (const int column : request.NeededColumns()) {
+      if (!split_->partition.contains(column)) fields.insert(columns_.Find(request.mapping[column]));
+    }
+    std::vector<arrow::io::ReadRange> ranges;
+    int64_t bytes = 0;
+    for (size_t leaf = 0; leaf < group.chunks.size(); ++leaf) {
+      if (!fields.contains(file_.layout()->leaves()[leaf].field)) continue;
+      const pq::ByteRange range = pq::RangeOf(group.chunks[leaf]);
+      ranges.push_back({range.offset, range.length});
+      bytes += std::clamp<int64_t>(range.length, 0, INT32_MAX);
+    }
+    const bool reads_all = request.filter->is_always() && split_->wanted.is_all() && !request.limit;
+    return reads_all || bytes <= kSmallBytes ? Prefetch(file_.input(), ranges) : nullptr;
   }
 
   /// A whole top-level column of a row group, through Arrow's reader, which assembles lists and structs.
@@ -133,7 +157,12 @@ class RowGroupBlock final : public Block {
     return rows;
   }
 
+  void PrefetchOnce() {
+    if (!is_prefetched_.exchange(true)) prefetched_ = mapped_->PrefetchChunks(group_);
+  }
+
   ColumnPtr ReadStored(const expr::Column& column, std::span<const int32_t> rows) override {
+    PrefetchOnce();
     const int leaf = mapped_->FindLeaf(column);
     if (leaf >= 0) {
       // A reader that only this call needs goes at once, and its buffers serve the next column.
@@ -147,6 +176,7 @@ class RowGroupBlock final : public Block {
   }
 
   expr::Rows SelectStored(const Predicate& predicate, std::span<const int32_t> rows) override {
+    PrefetchOnce();
     const expr::Column& column = predicate.columns()[0];
     const int leaf = mapped_->FindLeaf(column);
     if (leaf < 0) {
@@ -164,6 +194,8 @@ class RowGroupBlock final : public Block {
   std::shared_ptr<const MappedFile> mapped_;
   size_t index_;
   const pq::RowGroup& group_;
+  std::atomic<bool> is_prefetched_ = false;
+  std::shared_ptr<const void> prefetched_;
   /// What the filter has read. They change only while it runs, which is on one thread.
   std::map<int, pq::ColumnReader> readers_;
   std::map<int, ColumnPtr> wholes_;

@@ -180,7 +180,7 @@ TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit
 
 std::shared_ptr<InputFile> OpenListedFile(const std::string& location, const Options& options) {
   try {
-    return OpenFile(location, options);
+    return OpenAsListed(location, options);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
     Fail(ErrorKind::kCorrupt,

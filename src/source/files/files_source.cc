@@ -30,7 +30,8 @@ std::string FormatOf(const std::string& location, const Options& options) {
       {"parquet", "parquet"}, {"pq", "parquet"},  {"orc", "orc"},      {"avro", "avro"}, {"csv", "csv"},
       {"tsv", "csv"},         {"jsonl", "jsonl"}, {"ndjson", "jsonl"}, {"json", "jsonl"}};
   if (const auto found = kByExtension.find(InputExtension(location)); found != kByExtension.end()) return found->second;
-  const std::string start = Reading(location, [&] { return Unwrap(OpenFile(location, options)->Read(4))->ToString(); });
+  const std::string start =
+      Reading(location, [&] { return Unwrap(OpenAsListed(location, options)->Read(4))->ToString(); });
   if (start == "PAR1") return "parquet";
   if (start.starts_with("ORC")) return "orc";
   if (start == "Obj\1") return "avro";
@@ -103,10 +104,11 @@ class FilesSnapshot final : public SourceSnapshot {
     const std::vector<SchemaPtr> schemas = ParallelMap(splits_, [&](const auto& split) {
       const SplitFile& file = split->file();
       return Reading(file.location, [&] {
-        SchemaPtr schema = file.format == "parquet"
-                               ? pq::File(OpenFile(file.location, options), file.location).layout()->schema()
-                               : OpenBatchFile(file.format, file.location, OpenFile(file.location, options), nullptr)
-                                     ->ReadSchema(sample_bytes);
+        SchemaPtr schema =
+            file.format == "parquet"
+                ? pq::File(OpenAsListed(file.location, options), file.location).layout()->schema()
+                : OpenBatchFile(file.format, file.location, OpenAsListed(file.location, options), nullptr)
+                      ->ReadSchema(sample_bytes);
         if (!schema->HasDistinctFieldNames()) Fail(ErrorKind::kUnsupported, "two of its columns have the same name");
         return schema;
       });

@@ -16,6 +16,8 @@ namespace {
 
 /// Spark archives all but about this many commits, so no reader can check a listing against more.
 constexpr size_t kCheckedCommits = 30;
+/// There each costs a request, and no file is lost to a power cut.
+constexpr size_t kCheckedRemoteCommits = 2;
 
 }  // namespace
 
@@ -57,7 +59,8 @@ void Snapshot::ReadCommits() {
   std::string of_service;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     if (!IsVisible(commit.time)) continue;
-    const bool is_checked = checked++ < kCheckedCommits || !as_of_.empty();
+    const bool is_checked =
+        checked++ < (storage_->is_remote() ? kCheckedRemoteCommits : kCheckedCommits) || !as_of_.empty();
     if (!is_checked && !avro_schema_.empty() && commit.action != action::kReplaceCommit) continue;
     CommitMetadata metadata = timeline_.ReadCommit(commit);
     // A service repeats the schema that it found, which a write that began before it may have changed since.

@@ -8,6 +8,7 @@
 #include "write/option_catalog.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
+#include "write/table_lock.h"
 #include "write_index/registry.h"
 
 namespace lakedex {
@@ -125,7 +126,7 @@ class Repair {
 CheckReport CheckTable(const std::shared_ptr<Storage>& folder, const Options& options, bool repair) {
   if (repair) return Repair(folder, options).Run();
   if (!hudi::TableConfig::Load(*folder)) hudi::FailNoTable(*folder);
-  const auto lock = folder->Lock();
+  const auto lock = KeepWritersOut(*folder);
   const auto table = hudi::Snapshot::Open(folder);
   if (table->config().Get(hudi::property::kMetaFields) == "false") {
     Fail(ErrorKind::kUnsupported,

@@ -1,7 +1,6 @@
 #include "write/services/rollback.h"
 
 #include <algorithm>
-#include <chrono>
 #include <ranges>
 
 #include "base/errors.h"
@@ -13,6 +12,7 @@
 #include "source/hudi/written_files.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/plans.h"
+#include "write/table_lock.h"
 #include "write/transaction.h"
 #include "write_index/bucket/hash_ring.h"
 
@@ -84,13 +84,11 @@ std::string ResultFile(const Storage& table, const std::string& time, const Json
 }
 
 void CheckNoHeartbeat(const hudi::Snapshot& table, const Instant& pending) {
-  constexpr std::chrono::seconds kPatience(120);
-  const auto heartbeat = table.storage().Stat(JoinPath(".hoodie/.heartbeat", pending.time));
-  if (!heartbeat || std::chrono::system_clock::now() - heartbeat->modified > kPatience) return;
-  Fail(ErrorKind::kConflict,
-       "cannot write to {}: Spark is still running the {} {}. Try again when it has finished, or two minutes after it "
-       "died.",
-       table.location(), pending.action, pending.time);
+  const Runner runner = RunnerOf(table.storage(), pending.time);
+  if (runner == Runner::kNobody) return;
+  throw LostRace(table,
+                 fmt::format("{} is still running the {} {}", runner == Runner::kLakedex ? "another writer" : "Spark",
+                             pending.action, pending.time));
 }
 
 /// A listing finds them even if the instant's markers were lost.
@@ -178,7 +176,7 @@ bool RollBackOneDeadWrite(const hudi::Snapshot& table) {
       RollBack(table, instant.time, Member(timeline.ReadPlan(instant), "instantToRollback"));
       return true;
     }
-    if (IsRolledBackIfDead(timeline, instant)) {
+    if (IsRolledBackIfDead(timeline, instant) && RunnerOf(table.storage(), instant.time) == Runner::kNobody) {
       RollBackAttempt(table, instant);
       return true;
     }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The little XML that S3 answers in.
+namespace lakedex::s3 {
+
+struct ListedObject {
+  std::string key;  ///< A folder's ends with "/".
+  int64_t size_bytes = 0;
+  std::chrono::system_clock::time_point modified;
+  std::string etag;
+};
+
+struct ListPage {
+  std::vector<ListedObject> objects;  ///< By key, with the folders.
+  std::string next;                   ///< Continues the listing; empty on its last page.
+};
+
+/// Throws unless it is a whole answer to ListObjectsV2, since a short list would pass for a table with fewer files.
+ListPage ParseListPage(std::string_view xml);
+
+/// The text of the first element of that name; empty if there is none.
+std::string ElementText(std::string_view xml, std::string_view name);
+
+}  // namespace lakedex::s3

@@ -1,0 +1,160 @@
+#include "storage/s3/http.h"
+
+#include <curl/curl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/errors.h"
+#include "base/interrupt.h"
+#include "base/shared_library.h"
+#include "base/text.h"
+
+namespace lakedex::s3 {
+namespace {
+
+/// We ask for at most 8 MiB of an object, or a thousand names, at a time.
+constexpr size_t kMaxResponseBytes = 64 << 20;
+
+/// Linking libcurl, with its thirty libraries, would slow the start of every command.
+struct Curl {
+  Curl() { global_init(CURL_GLOBAL_DEFAULT); }
+
+  SharedLibrary library{"libcurl.so.4", "s3:// needs libcurl; install it, as Debian's package libcurl4."};
+#define LAKEDEX_CURL(name) decltype(&::curl_##name) name = library.Find<decltype(::curl_##name)>("curl_" #name)
+  LAKEDEX_CURL(global_init);
+  LAKEDEX_CURL(easy_init);
+  LAKEDEX_CURL(easy_setopt);
+  LAKEDEX_CURL(easy_getinfo);
+  LAKEDEX_CURL(easy_strerror);
+  LAKEDEX_CURL(easy_cleanup);
+  LAKEDEX_CURL(slist_append);
+  LAKEDEX_CURL(slist_free_all);
+  LAKEDEX_CURL(multi_init);
+  LAKEDEX_CURL(multi_add_handle);
+  LAKEDEX_CURL(multi_perform);
+  LAKEDEX_CURL(multi_poll);
+  LAKEDEX_CURL(multi_info_read);
+  LAKEDEX_CURL(multi_remove_handle);
+#undef LAKEDEX_CURL
+};
+
+const Curl& TheCurl() {
+  static const Curl curl;
+  return curl;
+}
+
+/// A multi handle keeps its connections open. They are never closed, since a forked child shares them with its parent.
+class Connections {
+ public:
+  Connections() {
+    const std::scoped_lock lock(Idle().mutex);
+    if (std::exchange(Idle().process, getpid()) != getpid()) Idle().handles.clear();
+    if (Idle().handles.empty()) Idle().handles.push_back(TheCurl().multi_init());
+    handle_ = Idle().handles.back();
+    Idle().handles.pop_back();
+  }
+  Connections(const Connections&) = delete;
+  Connections& operator=(const Connections&) = delete;
+  ~Connections() {
+    const std::scoped_lock lock(Idle().mutex);
+    Idle().handles.push_back(handle_);
+  }
+
+  CURLcode Run(CURL* transfer) {
+    const Curl& curl = TheCurl();
+    curl.multi_add_handle(handle_, transfer);
+    int running = 0;
+    while (curl.multi_perform(handle_, &running) == CURLM_OK && running > 0 && !IsInterrupted())
+      curl.multi_poll(handle_, nullptr, 0, kInterruptPeriod.count(), nullptr);
+    const CURLMsg* outcome = curl.multi_info_read(handle_, &running);
+    const CURLcode code = outcome != nullptr ? outcome->data.result : CURLE_ABORTED_BY_CALLBACK;
+    curl.multi_remove_handle(handle_, transfer);
+    return code;
+  }
+
+ private:
+  struct Pool {
+    std::mutex mutex;
+    pid_t process = 0;
+    std::vector<CURLM*> handles;
+  };
+  static Pool& Idle() {
+    static Pool& pool = *new Pool;
+    return pool;
+  }
+
+  CURLM* handle_;
+};
+
+size_t SendBody(char* out, size_t /*one*/, size_t room, std::string_view* rest) {
+  const size_t count = rest->copy(out, room);
+  rest->remove_prefix(count);
+  return count;
+}
+
+size_t TakeBody(const char* bytes, size_t /*one*/, size_t count, std::string* body) {
+  if (body->size() + count > kMaxResponseBytes) return 0;
+  body->append(bytes, count);
+  return count;
+}
+
+size_t TakeHeader(const char* bytes, size_t /*one*/, size_t count, Headers* headers) {
+  const std::string_view line(bytes, count);
+  if (const size_t colon = line.find(':'); colon != std::string_view::npos)
+    (*headers)[Lower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
+  return count;
+}
+
+}  // namespace
+
+HttpResponse Exchange(const HttpRequest& request) {
+  CheckInterrupt();
+  const Curl& curl = TheCurl();
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl.slist_append(nullptr, "Expect:"),
+                                                             curl.slist_free_all);
+  for (const auto& [name, value] : request.headers) curl.slist_append(headers.get(), (name + ": " + value).c_str());
+  const std::unique_ptr<CURL, void (*)(CURL*)> transfer(curl.easy_init(), curl.easy_cleanup);
+  const auto set = [&](CURLoption option, auto value) { curl.easy_setopt(transfer.get(), option, value); };
+
+  HttpResponse response;
+  std::string_view unsent = request.body;
+  set(CURLOPT_URL, request.url.c_str());
+  set(CURLOPT_PATH_AS_IS, 1L);
+  set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  set(CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
+  set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  set(CURLOPT_HTTPHEADER, headers.get());
+  set(CURLOPT_USERAGENT, "lakedex/" LAKEDEX_VERSION);
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, long{request.patience.count()});
+  set(CURLOPT_LOW_SPEED_TIME, long{request.patience.count()});
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_BUFFERSIZE, long{CURL_MAX_WRITE_SIZE} * 16);
+  set(CURLOPT_WRITEFUNCTION, TakeBody);
+  set(CURLOPT_WRITEDATA, &response.body);
+  set(CURLOPT_HEADERFUNCTION, TakeHeader);
+  set(CURLOPT_HEADERDATA, &response.headers);
+  if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+  if (request.method == "PUT" || request.method == "POST") {
+    set(CURLOPT_UPLOAD, 1L);
+    set(CURLOPT_INFILESIZE_LARGE, curl_off_t{std::ssize(unsent)});
+    set(CURLOPT_READFUNCTION, SendBody);
+    set(CURLOPT_READDATA, &unsent);
+  }
+
+  const CURLcode code = Connections().Run(transfer.get());
+  if (code != CURLE_OK) {
+    CheckInterrupt();
+    return {.failure = curl.easy_strerror(code)};
+  }
+  long status = 0;
+  curl.easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &status);
+  response.status = static_cast<int>(status);
+  return response;
+}
+
+}  // namespace lakedex::s3

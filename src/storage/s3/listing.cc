@@ -1,0 +1,127 @@
+#include "storage/s3/listing.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace lakedex::s3 {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Sightings {
+  std::mutex mutex;
+  std::unordered_map<std::string, std::pair<ListedObject, Clock::time_point>> by_key;
+};
+
+Sightings& TheSightings() {
+  static Sightings& sightings = *new Sightings;  // Threads may read until the process ends.
+  return sightings;
+}
+
+ListPage ListAndNote(Bucket& bucket, const std::string& prefix, bool flat, const std::string& next) {
+  constexpr size_t kMaxSightings = 50'000;
+  const Clock::time_point asked = Clock::now();
+  ListPage page = bucket.List(prefix, flat, next);
+  Sightings& sightings = TheSightings();
+  const std::scoped_lock lock(sightings.mutex);
+  if (sightings.by_key.size() > kMaxSightings) sightings.by_key.clear();
+  for (const ListedObject& object : page.objects) {
+    auto& sighting = sightings.by_key[bucket.CacheKey(object.key)];
+    if (sighting.second <= asked) sighting = {object, asked};
+  }
+  return page;
+}
+
+/// It stops once it has passed `last`, unless that is empty.
+std::vector<ListedObject> ListPages(Bucket& bucket, const std::string& prefix, bool flat,
+                                    const std::string& last = "") {
+  std::vector<ListedObject> objects;
+  std::string next;
+  do {
+    ListPage page = ListAndNote(bucket, prefix, flat, next);
+    std::ranges::move(page.objects, std::back_inserter(objects));
+    next = page.next;
+  } while (!next.empty() && (last.empty() || objects.empty() || objects.back().key < last));
+  return objects;
+}
+
+/// The keys start with `prefix`.
+std::vector<DirectoryEntry> EntriesOf(std::span<const ListedObject> objects, const std::string& prefix) {
+  std::map<std::string, DirectoryEntry> entries;
+  for (const ListedObject& object : objects) {
+    const size_t slash = object.key.find('/', prefix.size());
+    const std::string name = object.key.substr(0, slash).substr(prefix.size());
+    // Tools mark a folder with an empty object: under its own name, or as Hadoop's older clients do.
+    if (name.empty() || name == "." || name == ".." || name.ends_with("_$folder$")) continue;
+    const bool is_folder = slash != std::string::npos;
+    entries[name] =
+        is_folder ? DirectoryEntry{name, true} : DirectoryEntry{name, false, object.size_bytes, object.modified};
+  }
+  std::vector<DirectoryEntry> sorted;
+  for (auto& [name, entry] : entries) sorted.push_back(std::move(entry));
+  return sorted;
+}
+
+/// The keys start with `key`.
+std::optional<DirectoryEntry> EntryFor(std::span<const ListedObject> objects, const std::string& key) {
+  std::optional<DirectoryEntry> entry;
+  for (const ListedObject& object : objects) {
+    if (object.key == key) entry = {std::string(NameOf(key)), false, object.size_bytes, object.modified};
+    if (object.key[key.size()] == '/') return DirectoryEntry{std::string(NameOf(key)), true};
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::vector<DirectoryEntry> ListFolder(Bucket& bucket, const std::string& prefix) {
+  return EntriesOf(ListPages(bucket, prefix, /*flat=*/false), prefix);
+}
+
+std::vector<std::string> ListTree(Bucket& bucket, const std::string& prefix) {
+  std::vector<std::string> keys;
+  for (ListedObject& object : ListPages(bucket, prefix, /*flat=*/true)) keys.push_back(std::move(object.key));
+  return keys;
+}
+
+/// One request finds either a file or a folder.
+std::optional<DirectoryEntry> StatKey(Bucket& bucket, const std::string& key) {
+  return EntryFor(ListPages(bucket, key, /*flat=*/false, key + "/"), key);
+}
+
+std::optional<ListedObject> RecentlyListed(const Bucket& bucket, const std::string& key) {
+  Sightings& sightings = TheSightings();
+  const std::scoped_lock lock(sightings.mutex);
+  const auto found = sightings.by_key.find(bucket.CacheKey(key));
+  if (found == sightings.by_key.end() || Clock::now() - found->second.second > std::chrono::minutes(1))
+    return std::nullopt;
+  return found->second.first;
+}
+
+void ForgetListed(const Bucket& bucket, const std::string& key) {
+  const std::scoped_lock lock(TheSightings().mutex);
+  TheSightings().by_key.erase(bucket.CacheKey(key));
+}
+
+FlatListing::FlatListing(Bucket& bucket, std::string prefix)
+    : prefix_(std::move(prefix)), page_(ListAndNote(bucket, prefix_, /*flat=*/true, "")) {}
+
+bool FlatListing::Covers(const std::string& start) const {
+  if (!start.starts_with(prefix_)) return false;
+  if (page_.next.empty()) return true;
+  return !page_.objects.empty() && page_.objects.back().key.compare(0, start.size(), start) > 0;
+}
+
+std::span<const ListedObject> FlatListing::Starting(const std::string& start) const {
+  return std::ranges::equal_range(page_.objects, std::string_view(start), {}, [&](const ListedObject& object) {
+    return std::string_view(object.key).substr(0, start.size());
+  });
+}
+
+std::vector<DirectoryEntry> FlatListing::List(const std::string& prefix) const {
+  return EntriesOf(Starting(prefix), prefix);
+}
+
+std::optional<DirectoryEntry> FlatListing::Stat(const std::string& key) const { return EntryFor(Starting(key), key); }
+
+}  // namespace lakedex::s3

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "lakedex/options.h"
+
+namespace lakedex::s3 {
+
+/// With no key, requests go unsigned.
+struct Credentials {
+  bool operator==(const Credentials&) const = default;
+
+  std::string key;
+  std::string secret;
+  std::string token;
+};
+
+/// How to reach S3, from the `lakedex.storage.*` options and then the environment. See docs/storage.md.
+struct Settings {
+  /// Throws, without quoting any value, if an option is unknown or malformed.
+  static Settings From(const Options& options);
+  bool operator==(const Settings&) const = default;
+
+  /// The scheme, the host and the start of the path for a bucket's objects.
+  std::string BucketUrl(const std::string& bucket, const std::string& bucket_region) const;
+
+  std::optional<Credentials> credentials;  ///< Absent to ask the rest of AWS's chain.
+  std::string region;
+  std::string endpoint;  ///< Empty for AWS.
+  bool has_bucket_in_host = false;
+  std::string ca_file;
+  int64_t max_attempts = 0;
+  std::chrono::seconds patience{};
+  std::chrono::milliseconds lease{};
+};
+
+}  // namespace lakedex::s3
