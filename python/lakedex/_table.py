@@ -53,7 +53,7 @@ def write(
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
         operation: "upsert" (the default), "insert", "bulk_insert" or "delete".
-        key: The columns that identify a row. A new table needs them.
+        key: The columns that identify a row. Without them, an insert creates a table with generated keys.
         precombine: Of two rows with one key, the one with the higher values in these columns wins.
         partition_by: The columns whose values name a row's folder.
         table_type: "cow" (copy-on-write, the default) or "mor" (merge-on-read).

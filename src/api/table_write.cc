@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
+#include "source/hudi/meta_columns.h"
 #include "source/hudi/ordering.h"
 #include "source/hudi/snapshot.h"
 #include "storage/locations.h"
@@ -82,9 +83,9 @@ Commit Table::DeleteWhere(const Where& where) const {
   const auto find_keys = [&]() -> Input {
     const auto table = hudi::Snapshot::Open(HudiFolder(*this));
     std::vector<std::string> fields = table->config().key_fields();
+    if (fields.empty()) fields.emplace_back(hudi::kMetaColumns[hudi::kKeyColumn]);  // The keys are generated.
     std::ranges::copy(table->config().partition_fields(), std::back_inserter(fields));
-    const SchemaPtr stored = newest.schema();
-    const arrow::Schema columns(stored->num_fields() == 0 ? stored->fields() : hudi::ColumnsHolding(*stored, fields));
+    const arrow::Schema columns(hudi::ColumnsHolding(*hudi::WithMetaColumns(*newest.schema()), fields));
     return newest.NewScan({.columns = columns.field_names(), .where = where}).ToTable();
   };
   return Guarded([&] { return WriteRows(HudiFolder(*this), find_keys, options); });

@@ -11,6 +11,7 @@
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/ordering.h"
 #include "source/hudi/time_partitions.h"
+#include "write/option_catalog.h"
 #include "write/sample.h"
 #include "write/table_setup.h"
 
@@ -33,11 +34,24 @@ bool HasType(const SchemaPtr& schema, const std::vector<std::string>& fields, ar
 }
 
 /// Version 6 does not record which fields of the custom generator are times.
+bool LacksFieldTypes(const TableConfig& config) {
+  const std::string fields = config.Get(hudi::property::kPartitionFields);
+  return config.key_generator() == "CUSTOM" && !fields.empty() && fields.find(':') == std::string::npos;
+}
+
+/// Whether the table's own properties say all about its key generator.
+bool RecordsGenerator(const TableConfig& config) {
+  const auto has = [&](const char* name) { return !hudi::TimeProperty(config, name).empty(); };
+  const bool has_times = config.key_generator() == "TIMESTAMP" ||
+                         Upper(config.Get(hudi::property::kPartitionFields)).find(":TIMESTAMP") != std::string::npos;
+  return (has(hudi::property::kKeyGenerator) || has(hudi::property::kKeyGeneratorClass)) && !LacksFieldTypes(config) &&
+         (!has_times || (has(time_property::kType) && has(time_property::kOutputFormat)));
+}
+
 std::vector<TableConfig> WithFieldTypes(const TableConfig& config) {
   constexpr size_t kMostFields = 8;
   const std::vector<std::string> fields = config.partition_fields();
-  const bool is_typed = config.Get(hudi::property::kPartitionFields).find(':') != std::string::npos;
-  if (config.key_generator() != "CUSTOM" || is_typed || fields.size() > kMostFields ||
+  if (!LacksFieldTypes(config) || fields.size() > kMostFields ||
       hudi::TimeProperty(config, time_property::kOutputFormat).empty()) {
     return {config};
   }
@@ -80,21 +94,22 @@ class FormFinder {
     for (const TableConfig& typed : WithFieldTypes(config_))
       std::ranges::move(WithTimeTypes(typed), std::back_inserter(configs));
     const std::vector<KeyGenerator> forms = PartitionForms(configs);
-    const bool is_sure = forms.size() == 1 && !HasType(schema_, forms[0].partition_fields, arrow::Type::BINARY);
-    if (is_sure || (configs.size() == 1 && Samples().empty())) return forms[0];
-    if (Samples().empty()) {
-      Reject(
-          "cannot write to {}: it does not record how its key generator makes partitions. Give {} and the typed "
-          "partition fields as you would to Spark.",
-          table_.location(), time_property::kType);
-    }
+    const bool is_sure = forms.size() == 1 && RecordsGenerator(table_.config()) &&
+                         !HasType(schema_, forms[0].partition_fields, arrow::Type::BINARY);
+    if (is_sure || (configs.size() == 1 && !LacksFieldTypes(config_) && Samples().empty())) return forms[0];
     std::vector<int64_t> matches(forms.size());
     std::ranges::transform(forms, matches.begin(),
                            [&](const KeyGenerator& form) { return RowsInTheirPartition(form); });
     int64_t rows = 0;
     for (const SliceSample& sample : Samples()) rows += sample.rows->num_rows();
     const auto best = std::ranges::max_element(matches);
-    if (*best == rows || (has_global_index && *best > 0)) return forms[best - matches.begin()];
+    if (*best > 0 && (*best == rows || has_global_index)) return forms[best - matches.begin()];
+    if (rows == 0 || !RecordsGenerator(table_.config())) {
+      Reject(
+          "cannot write to {}: it does not record how its partitions are made, and its rows do not show it. Give the "
+          "key generator's options, such as {} and {}, as they were given to Spark.",
+          table_.location(), option::kPartitionBy, time_property::kOutputFormat);
+    }
     Refuse("partitions", Samples()[0].slice.partition);
   }
 
@@ -105,7 +120,8 @@ class FormFinder {
       generator.names_key_fields = !*is_bare;
     const std::vector<hudi::TimestampText> spellings = Spellings(generator.key_fields, {Form::kJava});
     generator.key_times = spellings[0];
-    if (spellings.size() == 1 && !generator.has_two_forms &&
+    if (generator.key_fields.empty()) return;
+    if (spellings.size() == 1 && !generator.has_two_forms && RecordsGenerator(table_.config()) &&
         !HasType(schema_, generator.key_fields, arrow::Type::BINARY))
       return;
     for (int form = 0; form < (generator.has_two_forms ? 2 : 1); ++form) {

@@ -13,17 +13,20 @@
 namespace lakedex::hudi {
 namespace {
 
+/// A batch that widens the column has longs where the stored rows have ints.
+int64_t IntegerAt(const arrow::Array& array, int64_t row) {
+  const bool is_narrow = array.type()->byte_width() == sizeof(int32_t);
+  return is_narrow ? array.data()->GetValues<int32_t>(1)[row] : array.data()->GetValues<int64_t>(1)[row];
+}
+
+/// As Java: NaN is highest, and -0 is below 0.
 template <typename T>
-std::weak_ordering CompareNumbers(const arrow::Array& a, int64_t i, const arrow::Array& b, int64_t j) {
+std::weak_ordering CompareFloats(const arrow::Array& a, int64_t i, const arrow::Array& b, int64_t j) {
   const T x = a.data()->GetValues<T>(1)[i];
   const T y = b.data()->GetValues<T>(1)[j];
-  if constexpr (std::is_floating_point_v<T>) {  // As Java: NaN is highest, and -0 is below 0.
-    if (std::isnan(x) || std::isnan(y)) return std::isnan(x) <=> std::isnan(y);
-    if (x == y) return std::signbit(y) <=> std::signbit(x);
-    return x < y ? std::weak_ordering::less : std::weak_ordering::greater;
-  } else {
-    return x <=> y;
-  }
+  if (std::isnan(x) || std::isnan(y)) return std::isnan(x) <=> std::isnan(y);
+  if (x == y) return std::signbit(y) <=> std::signbit(x);
+  return x < y ? std::weak_ordering::less : std::weak_ordering::greater;
 }
 
 std::weak_ordering Compare(const arrow::Array& a, int64_t i, const arrow::Array& b, int64_t j) {
@@ -33,9 +36,9 @@ std::weak_ordering Compare(const arrow::Array& a, int64_t i, const arrow::Array&
       return static_cast<const arrow::BooleanArray&>(a).Value(i) <=>
              static_cast<const arrow::BooleanArray&>(b).Value(j);
     case arrow::Type::FLOAT:
-      return CompareNumbers<float>(a, i, b, j);
+      return CompareFloats<float>(a, i, b, j);
     case arrow::Type::DOUBLE:
-      return CompareNumbers<double>(a, i, b, j);
+      return CompareFloats<double>(a, i, b, j);
     case arrow::Type::STRING:
     case arrow::Type::BINARY:
       return static_cast<const arrow::BinaryArray&>(a).GetView(i) <=>
@@ -46,8 +49,7 @@ std::weak_ordering Compare(const arrow::Array& a, int64_t i, const arrow::Array&
       return std::pair(x.high_bits(), x.low_bits()) <=> std::pair(y.high_bits(), y.low_bits());
     }
     default:
-      return a.type()->byte_width() == sizeof(int32_t) ? CompareNumbers<int32_t>(a, i, b, j)
-                                                       : CompareNumbers<int64_t>(a, i, b, j);
+      return IntegerAt(a, i) <=> IntegerAt(b, j);
   }
 }
 

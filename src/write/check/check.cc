@@ -128,10 +128,6 @@ CheckReport CheckTable(const std::shared_ptr<Storage>& folder, const Options& op
   if (!hudi::TableConfig::Load(*folder)) hudi::FailNoTable(*folder);
   const auto lock = KeepWritersOut(*folder);
   const auto table = hudi::Snapshot::Open(folder);
-  if (table->config().Get(hudi::property::kMetaFields) == "false") {
-    Fail(ErrorKind::kUnsupported,
-         "cannot check {}: its files do not hold record keys (hoodie.populate.meta.fields=false)", table->location());
-  }
   return check::Survey(*table, IndexChoice(*table, SettingsFor(options).options)).report;
 }
 

@@ -15,6 +15,7 @@
 #include "format/avro/schema.h"
 #include "source/hudi/bloom_filter.h"
 #include "source/hudi/key_generator.h"
+#include "write/key_form.h"
 #include "write_index/bucket/bucket_hash.h"
 #include "write_index/bucket/hash_ring.h"
 
@@ -27,17 +28,27 @@ Json Vectors(const char* name) {
   return vectors;
 }
 
+/// The vector with what that release of Hudi gave.
+Json AsIn(const char* release, Json vector) {
+  const Json differences = vector.value("differs_in", Json::object());
+  vector.update(differences.value(release, Json::object()));
+  return vector;
+}
+
 TEST(HudiVectors, BucketHashes) {
   const HashRing ring = HashRing::First("", 8);
-  for (const Json& vector : Vectors("keys")) {
-    const std::string key = vector["record_key"];
-    SCOPED_TRACE(key);
-    const BucketHasher hasher(SplitList(vector["hash_fields"].get<std::string>()));
-    EXPECT_EQ(static_cast<int32_t>(JavaStringHash(key)), vector["string_hash"]);
-    for (const auto& [count, bucket] : vector["bucket"].items())
-      EXPECT_EQ(hasher.ListHash(key) % std::stoi(count), bucket);
-    EXPECT_EQ(hasher.RingHash(key), vector["ring_hash"]);
-    EXPECT_EQ(ring.nodes[ring.OwnerOf(hasher.RingHash(key))].value, vector["ring_node_of_8"]);
+  for (const Json& listed : Vectors("keys")) {
+    for (const bool as_version_6 : {false, true}) {
+      const Json vector = AsIn(as_version_6 ? "0.15.0" : "1.2.0", listed);
+      const std::string key = vector["record_key"];
+      SCOPED_TRACE(key);
+      const BucketHasher hasher(SplitList(vector["hash_fields"].get<std::string>()), as_version_6);
+      EXPECT_EQ(static_cast<int32_t>(JavaStringHash(key)), vector["string_hash"]);
+      for (const auto& [count, bucket] : vector["bucket"].items())
+        EXPECT_EQ(hasher.ListHash(key) % std::stoi(count), bucket);
+      EXPECT_EQ(hasher.RingHash(key), vector["ring_hash"]);
+      EXPECT_EQ(ring.nodes[ring.OwnerOf(hasher.RingHash(key))].value, vector["ring_node_of_8"]);
+    }
   }
 }
 
@@ -108,32 +119,38 @@ TablePtr KeyGeneratorInput() {
   return arrow::Table::Make(arrow::schema(fields), columns);
 }
 
+hudi::KeyGenerator GeneratorOf(const Json& vector, int version) {
+  hudi::TableConfig config({{hudi::property::kVersion, std::to_string(version)},
+                            {hudi::property::kKeyGeneratorClass, fmt::format("org.apache.hudi.keygen.{}KeyGenerator",
+                                                                             vector["generator"].get<std::string>())},
+                            {hudi::property::kKeyFields, vector["key_fields"]},
+                            {hudi::property::kPartitionFields, vector["partition_fields"]}});
+  for (const std::string& option : vector["options"].get<std::vector<std::string>>()) {
+    if (!option.starts_with("hoodie.write.table.version")) config.Set(Split(option, '=')[0], Split(option, '=')[1]);
+  }
+  hudi::KeyGenerator generator = hudi::KeyGenerator::Of(config, TimeZone::Fixed(0));
+  if (config.IsOn(kConsistentTimestamps))
+    generator.key_times = generator.partition_times = {hudi::TimestampText::Form::kJava, TimeZone::Fixed(0)};
+  if (config.IsOn(kBareComplexKeys)) generator.names_key_fields = false;
+  return generator;
+}
+
 TEST(HudiVectors, KeyGenerators) {
   const TablePtr row = KeyGeneratorInput();
-  int compared = 0;
-  for (const Json& vector : Vectors("key_generators")) {
-    SCOPED_TRACE(vector.dump());
-    const std::string options = vector["options"].dump();
-    // The write options refuse these.
-    if (options.find("timestamp") != std::string::npos || options.find("new.encoding") != std::string::npos) continue;
-    const auto is_on = [&](const char* name) { return options.find(name) != std::string::npos ? "true" : "false"; };
-    const auto generator = hudi::KeyGenerator::Of(
-        hudi::TableConfig({{hudi::property::kKeyGeneratorClass, fmt::format("org.apache.hudi.keygen.{}KeyGenerator",
-                                                                            vector["generator"].get<std::string>())},
-                           {hudi::property::kKeyFields, vector["key_fields"]},
-                           {hudi::property::kPartitionFields, vector["partition_fields"]},
-                           {hudi::property::kHiveStyle, is_on(hudi::property::kHiveStyle)},
-                           {hudi::property::kUrlEncode, is_on(hudi::property::kUrlEncode)}}));
-    const std::vector<std::string> expected = vector["avro_path"];
-    if (expected[0].starts_with("ERROR")) {
-      EXPECT_THROW(generator.RecordKeys(*row), Error);
-    } else {
-      EXPECT_EQ(Unwrap(generator.RecordKeys(*row)->GetScalar(0))->ToString(), expected[0]);
+  for (const Json& listed : Vectors("key_generators")) {
+    for (const auto& [release, version] : {std::pair("0.15.0", 6), std::pair("1.0.2", 8), std::pair("1.2.0", 9)}) {
+      const Json vector = AsIn(release, listed);
+      SCOPED_TRACE(release + vector.dump());
+      const hudi::KeyGenerator generator = GeneratorOf(vector, version);
+      const std::vector<std::string> expected = vector["avro_path"];
+      if (expected[0].starts_with("ERROR")) {
+        EXPECT_THROW(generator.RecordKeys(*row), Error);
+      } else {
+        EXPECT_EQ(Unwrap(generator.RecordKeys(*row)->GetScalar(0))->ToString(), expected[0]);
+      }
+      EXPECT_EQ(generator.Partition(*row)[0].partition, expected[1]);
     }
-    EXPECT_EQ(generator.Partition(*row)[0].partition, expected[1]);
-    ++compared;
   }
-  EXPECT_EQ(compared, 19);
 }
 
 }  // namespace
