@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -82,9 +83,9 @@ void PrintFiles(std::span<const FileGroup> groups) {
 
 /// Adds a command that prints what `list` returns, for people or for scripts.
 template <typename Item>
-void AddListing(CLI::App& app, const std::string& name, const std::string& description,
-                std::vector<Item> (*list)(const Table&), void (*print)(std::span<const Item>),
-                Json (*to_json)(std::span<const Item>)) {
+CLI::App* AddListing(CLI::App& app, const std::string& name, const std::string& description,
+                     const std::function<std::vector<Item>(const Table&)>& list, void (*print)(std::span<const Item>),
+                     Json (*to_json)(std::span<const Item>)) {
   struct Arguments {
     std::string table;
     Options options;
@@ -98,17 +99,19 @@ void AddListing(CLI::App& app, const std::string& name, const std::string& descr
     const std::vector<Item> items = list(Table::Open(arguments->table, arguments->options));
     arguments->json ? PrintJson(to_json(items)) : print(items);
   });
+  return command;
 }
 
 }  // namespace
 
 void AddInspectCommands(CLI::App& app) {
-  AddListing(
-      app, "history", "List a table's commits, oldest first", +[](const Table& table) { return table.History(); },
-      PrintHistory, HistoryJson);
-  AddListing(
-      app, "files", "List a table's partitions, file groups and their versions",
-      +[](const Table& table) { return table.Files(); }, PrintFiles, FilesJson);
+  const auto archived = std::make_shared<bool>(false);
+  AddListing<HistoryEntry>(
+      app, "history", "List a table's commits, oldest first",
+      [archived](const Table& table) { return table.History(*archived); }, PrintHistory, HistoryJson)
+      ->add_flag("--archived", *archived, "Hudi: start with those that the archive still has");
+  AddListing<FileGroup>(app, "files", "List a table's partitions, file groups and their versions", &Table::Files,
+                        PrintFiles, FilesJson);
 }
 
 }  // namespace lakedex::cli

@@ -82,6 +82,16 @@ CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::stri
           "--as-of", [&scan](const std::string& version) { scan.as_of = version; },
           "An earlier version from the history, an Iceberg tag, or a time")
       ->type_name("VERSION");
+  command
+      ->add_option_function<std::string>(
+          "--since", [&scan](const std::string& version) { scan.since = version; },
+          "Hudi: only the rows that were inserted or updated after this commit or time")
+      ->type_name("VERSION");
+  command
+      ->add_option_function<std::string>(
+          "--until", [&scan](const std::string& version) { scan.until = version; },
+          "With --since, the last commit that counts")
+      ->type_name("VERSION");
   command->add_option_function<int64_t>(
       "--limit", [&scan](int64_t rows) { scan.limit = rows; }, "At most this many rows");
   command->add_flag("--meta", scan.meta, "Add Hudi's _hoodie_* columns");

@@ -10,6 +10,12 @@
 namespace lakedex::cli {
 namespace {
 
+Json ToJson(const Erasure& erasure) {
+  return {{"oldest_readable", erasure.oldest_readable}, {"commits_lost", erasure.commits_lost},
+          {"savepoints", erasure.savepoints},           {"indexes", erasure.indexes},
+          {"files_rewritten", erasure.files_rewritten}, {"files_deleted", erasure.files_deleted}};
+}
+
 Json ToJson(const Commit& commit) {
   Json stages = Json::object();
   for (const auto& [stage, seconds] : commit.stage_seconds) stages[stage] = seconds;
@@ -29,7 +35,8 @@ Json ToJson(const Commit& commit) {
             {"files_pruned_by_filter", commit.lookup.files_pruned_by_filter},
             {"files_read", commit.lookup.files_read}}},
           {"stage_seconds", stages},
-          {"warnings", commit.warnings}};
+          {"warnings", commit.warnings},
+          {"erasure", commit.erasure ? ToJson(*commit.erasure) : Json()}};
 }
 
 void TellOutcome(const Commit& commit) {
@@ -41,6 +48,15 @@ void TellOutcome(const Commit& commit) {
   Tell(fmt::format("Committed {}: {} inserted, {} updated, {} deleted{}; {}, {}", *commit.instant, commit.inserted,
                    commit.updated, commit.deleted, stale, Count(commit.files_written, "file"),
                    FormatBytes(commit.bytes_written)));
+}
+
+void TellErasure(const Erasure& erasure, bool dry_run) {
+  Tell(fmt::format("{}: {} rewritten, {} deleted; {} no longer readable", dry_run ? "A purge would leave" : "Purged",
+                   Count(erasure.files_rewritten, "file"), erasure.files_deleted,
+                   Count(erasure.commits_lost, "commit")));
+  if (!dry_run) Tell("  the oldest readable commit: " + erasure.oldest_readable);
+  for (const std::string& savepoint : erasure.savepoints) Tell("  savepoint deleted: " + savepoint);
+  for (const std::string& index : erasure.indexes) Tell("  index purged: " + index);
 }
 
 void TellDetails(const Commit& commit) {
@@ -57,6 +73,9 @@ struct WriteArguments {
   std::string table;
   InputFiles input;
   std::string where;
+  std::vector<std::string> partitions;
+  bool purge = false;
+  bool dry_run = false;
   WriteOptions options;
   bool json = false;
   bool verbose = false;
@@ -68,7 +87,8 @@ void Report(const Commit& commit, const WriteArguments& arguments) {
     PrintJson(ToJson(commit));
     return;
   }
-  TellOutcome(commit);
+  arguments.dry_run ? Tell("Would delete " + Count(commit.deleted, "row")) : TellOutcome(commit);
+  if (commit.erasure) TellErasure(*commit.erasure, arguments.dry_run);
   if (arguments.verbose) TellDetails(commit);
 }
 
@@ -83,7 +103,9 @@ void AddWriteCommands(CLI::App& app) {
       ->required()
       ->type_name("");
   write->add_option("--format", arguments->input.format, "parquet, csv or jsonl, if the file names do not say");
-  write->add_option("--operation", options.operation, "upsert (the default), insert, bulk_insert or delete");
+  write->add_option("--operation", options.operation,
+                    "upsert (the default), insert, bulk_insert, delete, insert_overwrite, insert_overwrite_table or "
+                    "delete_partition");
   AddListFlag(*write, "--key", options.key, "Columns that identify a row; a new table needs them");
   AddListFlag(*write, "--precombine", options.precombine, "Of two rows with one key, the higher value here wins");
   AddListFlag(*write, "--partition-by", options.partition_by, "Columns whose values name a row's folder");
@@ -96,11 +118,24 @@ void AddWriteCommands(CLI::App& app) {
 
   CLI::App* remove =
       AddTableCommand(app, "delete", "Delete the rows of a Hudi table that match, in one commit", arguments->table);
-  remove->add_option("--where", arguments->where, "As for `lakedex read`")->required()->type_name("SQL");
+  CLI::App* rows = remove->add_option_group("Rows")->require_option(1);
+  CLI::Option* where = rows->add_option("--where", arguments->where, "As for `lakedex read`")->type_name("SQL");
+  rows->add_option("--partition", arguments->partitions,
+                   "A whole partition, by its folder; * is any text; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("FOLDER");
+  CLI::Option* purge = remove
+                           ->add_flag("--purge", arguments->purge,
+                                      "Also remove every trace of them, and with that all of the table's past")
+                           ->needs(where);
+  remove->add_flag("--dry-run", arguments->dry_run, "Change nothing, and tell what the purge would cost")->needs(purge);
   AddOptionsFlag(*remove, options.options);
   AddJsonFlag(*remove, arguments->json);
   remove->callback([arguments] {
-    Report(Table::Open(arguments->table, arguments->options.options).DeleteWhere(arguments->where), *arguments);
+    const Table table = Table::Open(arguments->table, arguments->options.options);
+    if (!arguments->partitions.empty()) return Report(table.DeletePartitions(arguments->partitions), *arguments);
+    Report(arguments->purge ? table.Erase(arguments->where, arguments->dry_run) : table.DeleteWhere(arguments->where),
+           *arguments);
   });
 }
 

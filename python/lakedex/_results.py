@@ -15,6 +15,21 @@ class LookupStats:
 
 
 @dataclass(frozen=True)
+class Erasure:
+    """What a purge cost: no commit before `oldest_readable` can be read any more, where `commits_lost` of them could.
+
+    The `savepoints` were deleted. The secondary `indexes` were built anew; or removed, if they were not active.
+    """
+
+    oldest_readable: str
+    commits_lost: int
+    savepoints: list[str]
+    indexes: list[str]
+    files_rewritten: int
+    files_deleted: int
+
+
+@dataclass(frozen=True)
 class Commit:
     """The outcome of a write, which is on disk by the time it is returned.
 
@@ -37,15 +52,31 @@ class Commit:
     lookup: LookupStats = field(repr=False)
     stage_seconds: dict[str, float] = field(repr=False)
     warnings: list[str] = field(repr=False)
+    erasure: Erasure | None = field(repr=False)
 
 
 @dataclass(frozen=True)
 class ServiceResult:
-    """The outcome of a table service. `instant` is None if there was nothing to do."""
+    """What a table service did, or in a dry run would do. `instant` is None if it added nothing to the timeline.
+
+    `files` are the data files that it deletes, reads to make new ones, or saves; `instants`, those that it archives or
+    undoes.
+    """
 
     instant: str | None
     files_written: int
     files_deleted: int
+    files: list[str] = field(repr=False)
+    instants: list[str]
+
+
+@dataclass(frozen=True)
+class Savepoint:
+    """A commit whose files are kept from cleaning, so that the table can be restored to it."""
+
+    instant: str
+    comment: str
+    files: int
 
 
 @dataclass(frozen=True)
@@ -141,6 +172,7 @@ def to_check_report(fields: dict[str, Any]) -> CheckReport:
 
 def to_commit(fields: dict[str, Any]) -> Commit:
     nested: dict[str, Any] = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
+    nested["erasure"] = fields["erasure"] and Erasure(**fields["erasure"])
     return Commit(**fields | nested)
 
 

@@ -18,12 +18,12 @@ from lakedex._results import (
     Commit,
     FileGroup,
     HistoryEntry,
-    ServiceResult,
     to_check_report,
     to_commit,
     to_file_group,
 )
 from lakedex._scan import Scan, Version, Where, import_stream, to_version, to_where
+from lakedex._services import Services
 
 
 def _committed(fields: dict[str, Any]) -> Commit:
@@ -52,7 +52,8 @@ def write(
 
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
-        operation: "upsert" (the default), "insert", "bulk_insert" or "delete".
+        operation: "upsert" (the default), "insert", "bulk_insert", "delete", "insert_overwrite",
+            "insert_overwrite_table" or "delete_partition".
         key: The columns that identify a row. Without them, an insert creates a table with generated keys.
         precombine: Of two rows with one key, the one with the higher values in these columns wins.
         partition_by: The columns whose values name a row's folder.
@@ -99,7 +100,7 @@ def open(
     return Table(_native.Table.open(to_path(path), settings, str(format or "")))
 
 
-class Table(Indexes, Dataset):
+class Table(Indexes, Services, Dataset):
     """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
 
     DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Only Hudi tables can be changed.
@@ -130,6 +131,8 @@ class Table(Indexes, Dataset):
         *,
         where: Where | None = None,
         as_of: Version | None = None,
+        since: Version | None = None,
+        until: Version | None = None,
         limit: int | None = None,
         meta: bool = False,
         read_optimized: bool = False,
@@ -141,6 +144,8 @@ class Table(Indexes, Dataset):
             columns: The top-level columns to give, in this order; by default all.
             where: SQL text such as "city = 'Oslo' AND fare > 10", or a pyarrow.compute.Expression.
             as_of: An `instant` from the history, an Iceberg tag or branch, or a time; by default the newest version.
+            since: Hudi: only the rows that were inserted or updated after this commit or time, as they are now.
+            until: With `since`, the last commit that counts; the rows are then as they were at that commit.
             limit: At most this many rows.
             meta: Puts Hudi's five `_hoodie_*` columns first.
             read_optimized: Leaves out the logs of a merge-on-read table.
@@ -150,7 +155,7 @@ class Table(Indexes, Dataset):
             raise Error(f"limit must be a whole number, not {limit!r}")
         rows = None if limit is None else max(-1, min(int(limit), sys.maxsize))
         condition = None if where is None else to_where(where)
-        return self._scan(columns, condition, as_of, use_indexes, rows, bool(meta), bool(read_optimized))
+        return self._scan(columns, condition, as_of, use_indexes, rows, bool(meta), bool(read_optimized), since, until)
 
     def lookup(
         self,
@@ -181,11 +186,22 @@ class Table(Indexes, Dataset):
         limit: int | None = None,
         meta: bool = False,
         read_optimized: bool = False,
+        since: Version | None = None,
+        until: Version | None = None,
     ) -> Scan:
         names = None if columns is None else to_names(columns, "columns")
         forced = [] if isinstance(use_indexes, bool) else to_names(use_indexes, "use_indexes")
         native = self._native.scan(
-            names, where, to_version(as_of), limit, meta, read_optimized, bool(use_indexes), forced
+            names,
+            where,
+            to_version(as_of),
+            limit,
+            meta,
+            read_optimized,
+            bool(use_indexes),
+            forced,
+            to_version(since),
+            to_version(until),
         )
         for message in native.warnings():
             warnings.warn(message, stacklevel=3)
@@ -194,9 +210,9 @@ class Table(Indexes, Dataset):
     def _scan_for_engine(self, columns: list[str] | None, where: Where | None) -> Scan:
         return self.scan(columns, where=where)
 
-    def history(self) -> list[HistoryEntry]:
-        """The completed actions, oldest first."""
-        return [HistoryEntry(**fields) for fields in self._native.history()]
+    def history(self, *, archived: bool = False) -> list[HistoryEntry]:
+        """The completed actions, oldest first. With `archived`, a Hudi table's start with those that its archive has."""
+        return [HistoryEntry(**fields) for fields in self._native.history(bool(archived))]
 
     def files(self) -> list[FileGroup]:
         """Every live file group, with the versions of it that are still on storage."""
@@ -210,17 +226,35 @@ class Table(Indexes, Dataset):
         """Adds the rows without looking their keys up, so a key may end up stored twice."""
         return _committed(self._native.insert(to_rows(rows)))
 
-    def delete(self, keys: Rows | None = None, *, where: Where | None = None) -> Commit:
+    def overwrite(self, rows: Rows, *, whole_table: bool = False) -> Commit:
+        """Replaces each partition that `rows` has a row for; or, with `whole_table`, all of them."""
+        return _committed(self._native.overwrite(to_rows(rows), bool(whole_table)))
+
+    def delete(
+        self, keys: Rows | None = None, *, where: Where | None = None, purge: bool = False, dry_run: bool = False
+    ) -> Commit:
         """Removes rows whatever their precombine value.
 
-        Give either `keys`, which needs the key and partition columns only, or `where`, as for `scan`. The matching
-        keys are found under the table's lock, so no write comes between.
+        Args:
+            keys: Rows that need the key and partition columns only.
+            where: In their place, a filter as for `scan`. It is applied under the table's lock, so no write comes between.
+            purge: With `where`, also removes every trace of the rows from the table's files. That takes all earlier
+                versions and savepoints with it, even if no row matches; the result's `erasure` tells what went.
+            dry_run: With `purge`, changes nothing and tells what it would cost.
         """
         if (keys is None) == (where is None):
             raise Error("delete takes either keys or where")
-        if where is not None:
-            return _committed(self._native.delete_where(to_where(where)))
-        return _committed(self._native.delete(to_rows(keys)))
+        if (purge and where is None) or (dry_run and not purge):
+            raise Error("purge needs where, and dry_run needs purge")
+        if where is None:
+            return _committed(self._native.delete(to_rows(keys)))
+        if purge:
+            return _committed(self._native.erase(to_where(where), bool(dry_run)))
+        return _committed(self._native.delete_where(to_where(where)))
+
+    def delete_partitions(self, partitions: Names) -> Commit:
+        """Removes whole partitions, named by their folders as `files` gives them. In a name, * stands for any text."""
+        return _committed(self._native.delete_partitions(to_names(partitions, "partitions")))
 
     def check(self, *, repair: bool = False) -> CheckReport:
         """Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.
@@ -228,15 +262,3 @@ class Table(Indexes, Dataset):
         `repair` mends what can be mended; of a doubled key, the row that an upsert would keep stays.
         """
         return to_check_report(self._native.check(bool(repair)))
-
-    def clean(self) -> ServiceResult:
-        """Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves."""
-        return ServiceResult(**self._native.clean())
-
-    def compact(self) -> ServiceResult:
-        """Merge-on-read: folds every log into a new base file, after running the compactions that were left pending."""
-        return ServiceResult(**self._native.compact())
-
-    def cluster(self) -> ServiceResult:
-        """Consistent-hashing bucket index: splits the buckets that are too large and merges those that are small."""
-        return ServiceResult(**self._native.cluster())

@@ -21,6 +21,7 @@ namespace lakedex::python {
 namespace nb = nanobind;
 
 void BindWrites(nb::module_& module, nb::class_<Table>& table);
+void BindServices(nb::class_<Table>& table);
 void BindIndexes(nb::module_& module, nb::class_<Table>& table);
 void BindScans(nb::module_& module, nb::class_<Table>& table);
 

@@ -43,6 +43,7 @@ NB_MODULE(_native, module) {
   table.def_prop_ro("path", &Table::path);
   table.def_prop_ro("format", &Table::format);
   BindWrites(module, table);
+  BindServices(table);
   BindScans(module, table);
   BindIndexes(module, table);
 }

@@ -22,10 +22,12 @@ std::optional<Version> ToVersion(const nb::handle& as_of) {
 
 Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns, const nb::handle& where,
              const nb::handle& as_of, std::optional<int64_t> limit, bool meta, bool read_optimized, bool use_indexes,
-             std::vector<std::string> indexes) {
+             std::vector<std::string> indexes, const nb::handle& since, const nb::handle& until) {
   const ScanOptions options = {.columns = std::move(columns),
                                .where = where.is_none() ? std::nullopt : std::optional(ToWhere(where)),
                                .as_of = ToVersion(as_of),
+                               .since = ToVersion(since),
+                               .until = ToVersion(until),
                                .limit = limit,
                                .meta = meta,
                                .read_optimized = read_optimized,
@@ -86,7 +88,7 @@ void BindScans(nb::module_& module, nb::class_<Table>& table) {
   table.def("schema", [](const Table& self) { return ExportSchema(*WithoutGil([&] { return self.schema(); })); });
   table.def("scan", &NewScan, nb::arg("columns").none(), nb::arg("where").none(), nb::arg("as_of").none(),
             nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"),
-            nb::arg("indexes"));
+            nb::arg("indexes"), nb::arg("since").none(), nb::arg("until").none());
   nb::class_<BatchReader>(module, "BatchReader").def("next", &BatchReader::Next);
   nb::class_<Scan>(module, "Scan")
       .def("schema", [](const Scan& scan) { return ExportSchema(*scan.schema()); })

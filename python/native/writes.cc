@@ -25,6 +25,17 @@ nb::dict ToDict(const LookupStats& lookup) {
   return fields;
 }
 
+nb::dict ToDict(const Erasure& erasure) {
+  nb::dict fields;
+  fields["oldest_readable"] = erasure.oldest_readable;
+  fields["commits_lost"] = erasure.commits_lost;
+  fields["savepoints"] = erasure.savepoints;
+  fields["indexes"] = erasure.indexes;
+  fields["files_rewritten"] = erasure.files_rewritten;
+  fields["files_deleted"] = erasure.files_deleted;
+  return fields;
+}
+
 nb::dict ToDict(const Commit& commit) {
   nb::dict fields;
   fields["instant"] = commit.instant;
@@ -40,14 +51,7 @@ nb::dict ToDict(const Commit& commit) {
   fields["lookup"] = ToDict(commit.lookup);
   fields["stage_seconds"] = commit.stage_seconds;
   fields["warnings"] = commit.warnings;
-  return fields;
-}
-
-nb::dict ToDict(const ServiceResult& result) {
-  nb::dict fields;
-  fields["instant"] = result.instant;
-  fields["files_written"] = result.files_written;
-  fields["files_deleted"] = result.files_deleted;
+  fields["erasure"] = commit.erasure ? nb::object(ToDict(*commit.erasure)) : nb::none();
   return fields;
 }
 
@@ -140,10 +144,6 @@ auto Operation(Commit (Table::*apply)(const Input&) const) {
   };
 }
 
-auto Service(ServiceResult (*run)(const Table&)) {
-  return [run](const Table& table) { return ToDict(WithoutGil([&] { return run(table); })); };
-}
-
 }  // namespace
 
 void BindWrites(nb::module_& module, nb::class_<Table>& table) {
@@ -155,10 +155,20 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
     const Where where = ToWhere(filter);
     return ToDict(WithoutGil([&] { return self.DeleteWhere(where); }));
   });
-  table.def("clean", Service([](const Table& self) { return self.Clean(); }));
-  table.def("compact", Service([](const Table& self) { return self.Compact(); }));
-  table.def("cluster", Service([](const Table& self) { return self.Cluster(); }));
-  table.def("history", [](const Table& self) { return ToList(WithoutGil([&] { return self.History(); })); });
+  table.def("erase", [](const Table& self, const nb::handle& filter, bool dry_run) {
+    const Where where = ToWhere(filter);
+    return ToDict(WithoutGil([&] { return self.Erase(where, dry_run); }));
+  });
+  table.def("overwrite", [](const Table& self, const nb::handle& rows, bool whole_table) {
+    const Input input = ToInput(rows);
+    return ToDict(WithoutGil([&] { return self.Overwrite(input, whole_table); }));
+  });
+  table.def("delete_partitions", [](const Table& self, const Names& partitions) {
+    return ToDict(WithoutGil([&] { return self.DeletePartitions(partitions); }));
+  });
+  table.def("history", [](const Table& self, bool archived) {
+    return ToList(WithoutGil([&] { return self.History(archived); }));
+  });
   table.def("check",
             [](const Table& self, bool repair) { return ToDict(WithoutGil([&] { return self.Check(repair); })); });
   table.def("files", [](const Table& self) { return ToList(WithoutGil([&] { return self.Files(); })); });

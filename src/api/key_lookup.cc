@@ -56,14 +56,6 @@ ColumnPtr ListedKeys(const hudi::Snapshot& table, const arrow::Schema& schema, c
   return generator.RecordKeys(*arrow::Table::Make(arrow::schema(fields), combinations));
 }
 
-/// A record index knows one place for each key, and a plain insert does not look for its keys.
-bool MayRepeatKeys(const hudi::Snapshot& table) {
-  const std::vector<HistoryEntry> history = hudi::History(table);
-  return !history.empty() && std::any_of(history.begin() + 1, history.end(), [](const HistoryEntry& entry) {
-    return entry.operation == "insert" || entry.operation == "bulk_insert";
-  });
-}
-
 /// Each key under each partition; for a global index, under any one.
 KeyBatch MakeBatch(const arrow::ChunkedArray& keys, const std::set<std::string>& partitions, bool is_global) {
   KeyBatch batch;
@@ -90,7 +82,8 @@ std::optional<std::string> NarrowByWriteIndex(const hudi::Snapshot& table, const
     if (!keys || slices.empty() || keys->length() * std::ssize(partitions) > kMaxLookups) return std::nullopt;
     const IndexChoice choice(table, options);
     name = choice.name();
-    if (!kUsefulIndexes.contains(name) || (name.ends_with("record") && MayRepeatKeys(table))) return std::nullopt;
+    // A record index knows one place for each key.
+    if (!kUsefulIndexes.contains(name) || (name.ends_with("record") && hudi::MayRepeatKeys(table))) return std::nullopt;
     const std::unique_ptr<WriteIndex> index = FindWriteIndex(name)(table, choice.options());
     for (const GroupRows& group : index->Locate(MakeBatch(*keys, partitions, index->traits().global)).groups) {
       groups.emplace(group.partition, group.file_id);

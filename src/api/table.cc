@@ -1,13 +1,29 @@
 #include "lakedex/table.h"
 
 #include "api/guarded.h"
+#include "api/hudi_table.h"
 #include "api/sources.h"
 #include "base/errors.h"
 #include "lakedex/lakedex.h"
 #include "query/plan.h"
+#include "source/hudi/history.h"
 #include "source/hudi/hudi_source.h"
 
 namespace lakedex {
+namespace {
+
+std::shared_ptr<const SourceSnapshot> OpenToScan(const Table& table, const Options& options, const ScanOptions& scan) {
+  const std::shared_ptr<const Source> source = FindSource(table.format());
+  if (scan.until && !scan.since) Reject("`until` ends a range that `since` starts. For one version, use `as_of`.");
+  if (!scan.since) return source->Open(table.path(), options, scan.as_of);
+  if (scan.as_of) Reject("`since` does not go with `as_of`. End the range with `until`.");
+  if (auto changes = source->OpenChanges(table.path(), options, *scan.since, scan.until)) return changes;
+  Fail(ErrorKind::kUnsupported,
+       "`since` is for Hudi tables, and {} is in the {} format. Read whole versions with `as_of`.", table.path(),
+       table.format());
+}
+
+}  // namespace
 
 std::string_view LibraryVersion() { return LAKEDEX_VERSION; }
 
@@ -35,12 +51,15 @@ Scan Table::NewScan(const ScanOptions& options) const {
   if (!options.use_indexes) for_source[hudi::kUseIndexes] = "false";
   return Guarded([&] {
     return Scan(std::make_shared<Scan::Plan>(
-        IndexedTable{path_, format_, options_, FindSource(format_)->Open(path_, for_source, options.as_of)}, options));
+        IndexedTable{path_, format_, options_, OpenToScan(*this, for_source, options)}, options));
   });
 }
 
-std::vector<HistoryEntry> Table::History(bool /*archived*/) const {
-  return Guarded([&] { return FindSource(format_)->History(path_, options_); });
+std::vector<HistoryEntry> Table::History(bool archived) const {
+  return Guarded([&] {
+    if (archived && format_ == kHudiFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
+    return FindSource(format_)->History(path_, options_);
+  });
 }
 
 }  // namespace lakedex

@@ -1,10 +1,12 @@
-#include <arrow/type.h>
+#include <arrow/table.h>
 
 #include <algorithm>
 
 #include "api/guarded.h"
+#include "api/hudi_table.h"
 #include "api/sources.h"
 #include "base/errors.h"
+#include "base/text.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/meta_columns.h"
@@ -12,19 +14,10 @@
 #include "source/hudi/snapshot.h"
 #include "storage/locations.h"
 #include "write/check/check.h"
-#include "write/index_choice.h"
-#include "write/locked_table.h"
-#include "write/metadata/upkeep.h"
 #include "write/option_catalog.h"
-#include "write/rivals.h"
-#include "write/services/clean.h"
-#include "write/services/compact.h"
-#include "write/services/resize_buckets.h"
-#include "write/table_setup.h"
 #include "write/write.h"
 
 namespace lakedex {
-namespace {
 
 std::shared_ptr<Storage> HudiFolder(const Table& table) {
   if (table.format() != kHudiFormat) {
@@ -33,24 +26,6 @@ std::shared_ptr<Storage> HudiFolder(const Table& table) {
   }
   return OpenStorage(table.path(), table.options());
 }
-
-ServiceResult RunService(const std::shared_ptr<Storage>& folder, const Options& options,
-                         ServiceResult (*service)(LockedTable&, const WriteSettings&)) {
-  ServiceResult result;
-  const auto attempt = [&](bool /*has_lost*/) {
-    WriteSettings settings({.options = options});
-    LockedTable table(folder);
-    CheckOptionsFitTable(table.snapshot().storage(), table.snapshot().config(), settings.options);
-    settings.options = IndexChoice(table.snapshot(), settings.options).options();
-    metadata::CheckUpkeep(table.snapshot(), settings.options);
-    table.Recover();
-    result = service(table, settings);
-  };
-  Guarded([&] { RetryLostRaces(*folder, attempt); });
-  return result;
-}
-
-}  // namespace
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
   return Guarded([&] {
@@ -91,12 +66,19 @@ Commit Table::DeleteWhere(const Where& where) const {
   return Guarded([&] { return WriteRows(HudiFolder(*this), find_keys, options); });
 }
 
-ServiceResult Table::Clean(bool /*dry_run*/) const { return RunService(HudiFolder(*this), options_, lakedex::Clean); }
-ServiceResult Table::Compact(bool /*dry_run*/) const {
-  return RunService(HudiFolder(*this), options_, lakedex::Compact);
+Commit Table::Overwrite(const Input& rows, bool whole_table) const {
+  return Apply(whole_table ? "insert_overwrite_table" : "insert_overwrite", rows);
 }
-ServiceResult Table::Cluster(const ClusterOptions& /*options*/) const {
-  return RunService(HudiFolder(*this), options_, ResizeBuckets);
+
+Commit Table::DeletePartitions(const std::vector<std::string>& partitions) const {
+  for (const std::string& partition : partitions) {
+    if (SplitList(partition) != std::vector{partition})
+      Reject("'{}' cannot name a partition. Put * in place of a comma, or of a space at either end.", partition);
+  }
+  if (partitions.empty()) return {};
+  Table named = *this;
+  named.options_[option::kPartitionsToDelete] = lakedex::Join(partitions, ",");
+  return named.Apply("delete_partition", Unwrap(arrow::Table::MakeEmpty(arrow::schema(arrow::FieldVector()))));
 }
 
 std::vector<FileGroup> Table::Files() const {

@@ -84,6 +84,8 @@ Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
   request_.columns = ChooseColumns(*request_.table, snapshot_->meta_column_count(), options);
   schema_ = request_.OutputSchema();
   if (options.where) request_.filter = BindFilter(*options.where, *request_.table);
+  if (const std::string condition = snapshot_->RowCondition(); !condition.empty())
+    request_.filter = expr::Predicate::All({request_.filter, expr::ParseSql(condition, *request_.table)});
   if (request_.filter->is_never() || options.limit == 0) return;
   IndexPlanner indexes(table, request_, options);
   listed_ = snapshot_->Splits(ListingFilter(request_.filter, indexes));

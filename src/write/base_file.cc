@@ -60,11 +60,13 @@ bool HasBlankKeys(const pq::File* parent, std::span<const std::string_view> adde
 }
 
 /// Hashing every key of a file costs more than splicing it, so the parent's filter is kept or extended where it can be.
-void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettings& settings, pq::KeyValues& entries) {
+/// A file that is encoded anew keeps no trace of the rows that are gone.
+void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettings& settings, bool splices,
+                  pq::KeyValues& entries) {
   std::vector<std::string_view> added;
   AppendViews(*edit.appended->column(kKeyColumn), added);
   if (HasBlankKeys(parent, added)) return hudi::EraseKeyFooter(entries);
-  const auto range = parent != nullptr ? hudi::KeyRange::Read(parent->key_values()) : std::nullopt;
+  const auto range = splices ? hudi::KeyRange::Read(parent->key_values()) : std::nullopt;
   std::optional<hudi::KeyFooter> footer;
   if (range && hudi::HasKeyFilter(parent->key_values()) && RangeHolds(*parent, edit, *range)) {
     if (added.empty() && hudi::HasKeyFilter(entries)) return;
@@ -107,7 +109,7 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   } else {
     writer.Append(*edit.WithConstants(*edit.appended));
   }
-  PutKeyFooter(parent, edit, settings, footer);
+  PutKeyFooter(parent, edit, settings, splices, footer);
   return {writer.Finish(footer), splices};
 }
 

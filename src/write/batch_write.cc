@@ -31,6 +31,9 @@ std::unique_ptr<WriteIndex> MakeIndex(const hudi::Snapshot& table, const IndexCh
   return index;
 }
 
+/// Whether new rows go to base files of their own.
+bool OpensNewGroups(Operation operation) { return operation == Operation::kBulkInsert || ReplacesGroups(operation); }
+
 std::vector<GroupChange> KeyChanges(const Batch& batch, const std::vector<Task>& tasks) {
   std::vector<GroupChange> changes = ParallelMap(tasks, [&](const Task& task) {
     GroupChange change = {task.partition, task.file_id};
@@ -43,17 +46,13 @@ std::vector<GroupChange> KeyChanges(const Batch& batch, const std::vector<Task>&
   return changes;
 }
 
-/// The clustering would replace the group with the rows that it had when it was planned.
 void CheckNotBeingClustered(const hudi::Snapshot& table, const std::vector<Task>& tasks, const GroupSet& clustered,
                             bool whole_partition) {
   for (const Task& task : tasks) {
     const auto next = clustered.lower_bound({task.partition, whole_partition ? "" : task.file_id});
     if (next == clustered.end() || next->first != task.partition || (!whole_partition && next->second != task.file_id))
       continue;
-    Fail(ErrorKind::kConflict,
-         "cannot write to {}: a pending clustering has the file group '{}'. Run or cancel the clustering with Spark "
-         "first.",
-         table.location(), JoinPath(next->first, next->second));
+    FailAwaitingClustering(table, next->first, next->second);
   }
 }
 
@@ -63,10 +62,15 @@ BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, cons
     : settings_(settings),
       choice_(table, settings.options),
       traits_(MakeIndex(table, choice_)->traits()),
-      schema_(TableSchema::For(table, input, settings)),
+      schema_(settings.operation == Operation::kDeletePartition ? TableSchema{table.schema(), table.avro_schema()}
+                                                                : TableSchema::For(table, input, settings)),
       generator_(KeyGeneratorFor(table, settings.options, traits_.global)) {
   metadata::CheckUpkeep(table, choice_.options());
   if (!choice_.is_settled()) CheckIndexFitsFiles(table, choice_.name(), *MakeIndex(table, choice_));
+  if (settings.operation == Operation::kDeletePartition) {
+    batch_.keys.partitions = PartitionsToDelete(table, input, generator_, settings.options);
+    return;
+  }
   const bool deletes = settings.operation == Operation::kDelete;
   if (deletes && traits_.global) generator_.partition_fields.clear();  // The key alone finds the row.
   batch_ = Batch::Prepare(input, schema_, generator_, WithUnrecorded(table.config(), settings.options), settings);
@@ -102,18 +106,21 @@ std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, 
   const hudi::Snapshot& table = locked.snapshot();
 
   const std::unique_ptr<WriteIndex> index = MakeIndex(table, choice_);
+  if (ReplacesGroups(settings_.operation))
+    overwrite_.emplace(table, settings_.operation, batch_.keys, options(), traits_);
   Resolution resolution = LocateAndResolve(table, *index, commit, clock);
   if (!resolution.to_compact.empty()) return resolution.to_compact;
   commit.inserted = resolution.counts.inserted;
   commit.updated = resolution.counts.updated;
-  commit.deleted = resolution.counts.deleted;
+  commit.deleted = overwrite_ ? overwrite_->rows() : resolution.counts.deleted;
   commit.stale = resolution.counts.stale;
   commit.unchecked = resolution.counts.unchecked;
 
   const std::vector<Task> tasks = Plan(table, std::move(resolution));
   clock.EndStage("plan");
   // An empty first batch is committed all the same, which gives the table its schema.
-  if (tasks.empty() && (table.schema() || settings_.operation == Operation::kDelete)) return {};
+  const bool changes_rows = !tasks.empty() || (overwrite_ && !overwrite_->is_empty());
+  if (!changes_rows && (table.schema() || !schema_.arrow || settings_.operation == Operation::kDelete)) return {};
   locked.Store();
   choice_.Store(table.storage());
   try {
@@ -131,8 +138,10 @@ std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, 
 
 Resolution BatchWrite::LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit,
                                         StageClock& clock) const {
-  const bool looks_up = LooksUp(table);
-  const Locations located = looks_up || traits_.assigns_groups ? index.Locate(batch_.keys) : Locations();
+  const bool looks_up = LooksUp(table) && !overwrite_;
+  const Locations located = overwrite_                           ? overwrite_->Locate(index, batch_.keys)
+                            : looks_up || traits_.assigns_groups ? index.Locate(batch_.keys)
+                                                                 : Locations();
   commit.lookup = located.stats;
   clock.EndStage("locate");
   // A record index must learn which keys are new, and only the files can say where the index just assigns groups.
@@ -141,7 +150,7 @@ Resolution BatchWrite::LocateAndResolve(const hudi::Snapshot& table, WriteIndex&
                  {.index = traits_,
                   .looks_up = looks_up,
                   .skips_stored_keys = settings_.skips_stored_keys,
-                  .logs_new_groups = traits_.indexes_log_files && settings_.operation != Operation::kBulkInsert,
+                  .logs_new_groups = traits_.indexes_log_files && !OpensNewGroups(settings_.operation),
                   .check_stored_bytes = must_check ? INT64_MAX : settings_.check_stored_bytes});
 }
 
@@ -150,7 +159,7 @@ std::vector<Task> BatchWrite::Plan(const hudi::Snapshot& table, Resolution resol
   const GroupSet clustered = GroupsAwaitingClustering(table.timeline());
   CheckNotBeingClustered(table, resolution.tasks, clustered, traits_.assigns_groups);
 
-  const bool is_bulk = settings_.operation == Operation::kBulkInsert;
+  const bool is_bulk = OpensNewGroups(settings_.operation);
   PackingRules rules = {.files = settings_.files,
                         .fills_small_files = !is_bulk,
                         .to_logs = table.config().is_merge_on_read() && traits_.indexes_log_files && !is_bulk,
@@ -161,7 +170,7 @@ std::vector<Task> BatchWrite::Plan(const hudi::Snapshot& table, Resolution resol
 }
 
 void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
-                                StageClock& clock) const {
+                                StageClock& clock) {
   const hudi::Snapshot& table = locked.snapshot();
   const TaskContext context = {table, schema_, batch_, settings_.files, table.timeline().NextTime()};
   hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)), .schema = schema_.avro};
@@ -171,11 +180,12 @@ void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<Task>& ta
     partitions.insert(task.partition);
   }
   index.BeforeWriting(std::vector(partitions.begin(), partitions.end()));
-  Transaction transaction(table, choice_.options(),
-                          table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit,
+  const std::string_view action =
+      table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit;
+  Transaction transaction(table, choice_.options(), overwrite_ ? hudi::action::kReplaceCommit : action,
                           context.instant);
-  transaction.RelyOn(ReachOf(batch_, tasks, traits_));
-  transaction.Begin(written.stats);
+  transaction.RelyOn(overwrite_ ? Reach{.is_whole_table = true, .adds_keys = true} : ReachOf(batch_, tasks, traits_));
+  transaction.Begin(written.stats, overwrite_ ? OverwritePlanFile() : "");
   std::vector<TaskResult> results(tasks.size());
   transaction.RunTasks(locked, BytesMoved(batch_, tasks), [&] {
     ParallelFor(tasks.size(), [&](size_t i) { results[i] = RunTask(context, tasks[i], i); });
@@ -190,12 +200,14 @@ void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<Task>& ta
   clock.EndStage("write");
 
   const bool needs_keys = !traits_.implicit_with_storage || metadata::KeepsRecordIndex(table, choice_.options());
-  const std::vector<GroupChange> changes = needs_keys ? KeyChanges(batch_, tasks) : std::vector<GroupChange>();
+  std::vector<GroupChange> changes = needs_keys ? KeyChanges(batch_, tasks) : std::vector<GroupChange>();
+  if (overwrite_) overwrite_->AddTo(transaction, context.instant, written, changes);
   if (!traits_.implicit_with_storage && !metadata::KeepsRecordIndex(table, choice_.options()))
     transaction.LeaveToRollback();
   if (!traits_.implicit_with_storage) index.Update(context.instant, changes);
   transaction.Commit(written, changes);
   commit.instant = context.instant;
+  if (overwrite_) overwrite_->Committed();
   try {
     index.Committed();
   } catch (...) {

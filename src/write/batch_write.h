@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "lakedex/commit.h"
 #include "write/batch.h"
 #include "write/index_choice.h"
 #include "write/locked_table.h"
+#include "write/overwrite.h"
 #include "write/resolve.h"
 #include "write/settings.h"
 #include "write/stage_clock.h"
@@ -32,7 +34,7 @@ class BatchWrite {
   Resolution LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit, StageClock& clock) const;
   std::vector<Task> Plan(const hudi::Snapshot& table, Resolution resolution);
   void WriteAndCommit(LockedTable& locked, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
-                      StageClock& clock) const;
+                      StageClock& clock);
 
   const WriteSettings& settings_;
   IndexChoice choice_;
@@ -40,6 +42,7 @@ class BatchWrite {
   TableSchema schema_;
   hudi::KeyGenerator generator_;
   Batch batch_;
+  std::optional<Overwrite> overwrite_;  ///< Of the current attempt, if the operation replaces file groups.
 };
 
 }  // namespace lakedex

@@ -35,6 +35,8 @@ struct FileSettings {
 
 enum class CleanPolicy : uint8_t { kCommits, kFileVersions, kHours };
 
+std::string_view Name(CleanPolicy policy);
+
 struct ServiceSettings {
   bool dry_run = false;
   bool clean = true;
@@ -43,7 +45,7 @@ struct ServiceSettings {
   bool archive = true;
   int64_t min_active_commits = 20;  ///< Archiving leaves so many, once there are more than the maximum.
   int64_t max_active_commits = 30;
-  int64_t archived_instants = 1000;      ///< The archive keeps about so many; all, if this is negative.
+  int64_t archived_commits = 500;        ///< The archive keeps about so many whole; all, if this is negative.
   std::optional<int64_t> compact_every;  ///< So many commits; never, if absent.
   std::optional<int64_t> cluster_every;
 };

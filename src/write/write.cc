@@ -10,9 +10,7 @@
 #include "write/batch_write.h"
 #include "write/locked_table.h"
 #include "write/rivals.h"
-#include "write/services/clean.h"
-#include "write/services/compact.h"
-#include "write/services/resize_buckets.h"
+#include "write/services/service.h"
 #include "write/stage_clock.h"
 #include "write/table_setup.h"
 
@@ -42,9 +40,7 @@ void RunServices(LockedTable& table, const WriteSettings& settings, Commit& comm
   StageClock clock(commit);
   try {
     table.Refresh();
-    CompactIfDue(table, settings);
-    CleanIfDue(table, settings);
-    ResizeBucketsIfDue(table, settings);
+    RunDueServices(table, settings);
   } catch (...) {
     commit.warnings.push_back(
         fmt::format("the write is committed, but the upkeep after it failed, and will be tried again: {}",

@@ -25,7 +25,7 @@ PASSES = {
     "v9_mor_simple": "read replay resume",
     "v8_cow_global_simple": "read replay resume",
     "v8_mor_global_bloom": "read replay resume",
-    "v9_cow_replace": "read resume",
+    "v9_cow_replace": "read replay resume",
     "v9_mor_schema_evolution": "read",
     "v9_cow_record_index": "read replay resume",
     "v9_mor_partitioned_record_index": "read replay resume",

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import lakedex
-from support import read_rows, refused
+from support import folder_state, read_rows, refused
 
 
 def put(path, value, key=1, **options):
@@ -101,3 +101,40 @@ def test_a_write_with_a_heartbeat_is_not_dead(path):
     put(path, 1)
     assert "rollback" in operations(path)
     assert read_rows(path) == [(1, 1)]
+
+
+def test_cleaning_by_hours(path, monkeypatch):
+    """Instants are local time, so a writer further east sees those of one in the west as hours old."""
+    try:
+        monkeypatch.setenv("TZ", "WEST+5")
+        old = [put(path, number) for number in range(3)]
+        monkeypatch.setenv("TZ", "UTC")
+        new = [put(path, number, options={"hoodie.clean.hours.retained": 6}) for number in range(2)]
+        assert versions(path) == [old + new]
+        lakedex.open(path, options={"hoodie.clean.hours.retained": 4}).clean()
+        assert versions(path) == [old[-1:] + new]
+    finally:
+        monkeypatch.undo()
+        time.tzset()
+
+
+def test_a_dry_run_lists_the_files_and_changes_nothing(path):
+    for number in range(3):
+        put(path, number, table_type="mor")
+    die_before_completing(path)
+    table = lakedex.open(path, options={"hoodie.clean.fileversions.retained": 1})
+    for service in (table.compact, table.clean):
+        before = folder_state(path)
+        planned = service(dry_run=True)
+        assert (planned.instant, len(planned.files), folder_state(path)) == (None, 3, before)
+        assert service().files == planned.files
+
+
+@pytest.mark.parametrize("name", ["v9_mor_pending_compaction", "v6_mor_pending_compaction"])
+def test_cleaning_spares_what_a_pending_compaction_reads(golden, name):
+    path = golden(name) / "table"
+    before = read_rows(path)
+    table = lakedex.open(path, options={"hoodie.clean.fileversions.retained": 1})
+    table.clean()
+    table.compact()
+    assert read_rows(path, read_optimized=True) == before

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "expr/literal.h"
 #include "expr/prune.h"
+#include "source/hudi/changes.h"
 #include "source/hudi/history.h"
 #include "source/hudi/log_merge.h"
 #include "source/hudi/meta_columns.h"
@@ -87,7 +88,8 @@ class SliceSplit final : public SourceSplit {
 bool IsReadOptimized(const Options& options) {
   const std::string type = TextOption(options, kQueryType).value_or("snapshot");
   if (type != "snapshot" && type != "read_optimized") {
-    Fail(ErrorKind::kUnsupported, "{}={} is not supported. Use snapshot or read_optimized.", kQueryType, type);
+    Fail(ErrorKind::kUnsupported,
+         "{}={} is not supported. Use snapshot or read_optimized; for changes, a scan's `since`.", kQueryType, type);
   }
   return type == "read_optimized";
 }
@@ -105,8 +107,9 @@ std::vector<FieldMapping> MappingOf(const arrow::FieldVector& fields) {
 
 class TableSnapshot final : public SourceSnapshot {
  public:
-  TableSnapshot(std::shared_ptr<const Snapshot> table, Options options, SliceNarrower narrow)
-      : table_(std::move(table)),
+  TableSnapshot(Changes rows, Options options, SliceNarrower narrow)
+      : rows_(std::move(rows)),
+        table_(rows_.table),
         options_(std::move(options)),
         narrow_(std::move(narrow)),
         is_read_optimized_(IsReadOptimized(options_)) {
@@ -123,6 +126,7 @@ class TableSnapshot final : public SourceSnapshot {
   SchemaPtr schema() const override { return schema_; }
   int meta_column_count() const override { return kMetaColumnCount; }
   std::vector<FieldMapping> Mapping() const override { return MappingOf(schema_->fields()); }
+  std::string RowCondition() const override { return rows_.condition; }
 
   SplitListing Splits(const SplitFilter& filter) const override {
     std::map<std::string, PartitionValues> values;
@@ -132,12 +136,13 @@ class TableSnapshot final : public SourceSnapshot {
       const auto statistics = [&](const ColumnPath& column) {
         return known.contains(column[0]) ? expr::StatisticsOf(known.at(column[0])) : ColumnStatistics();
       };
-      if (filter.MayMatch(statistics)) partitions.push_back(partition);
+      if (rows_.MayBeIn(partition) && filter.MayMatch(statistics)) partitions.push_back(partition);
     }
     std::vector<FileSlice> slices;
     for (auto& listed : ParallelMap(partitions, [&](const std::string& name) { return table_->Slices(name); })) {
       std::ranges::move(listed, std::back_inserter(slices));
     }
+    std::erase_if(slices, [&](const FileSlice& slice) { return !rows_.MayBeIn(slice); });
 
     SplitListing list;
     if (narrow_ && !is_read_optimized_) {
@@ -152,6 +157,7 @@ class TableSnapshot final : public SourceSnapshot {
   }
 
  private:
+  Changes rows_;  ///< For a whole version, with no condition.
   std::shared_ptr<const Snapshot> table_;
   Options options_;
   SliceNarrower narrow_;
@@ -172,8 +178,16 @@ class HudiSource final : public Source {
     const std::optional<Version> version = as_of ? as_of : TextOption(options, kAsOf);
     // A write index describes the newest version alone.
     const bool uses_index = !version && BoolOption(options, kUseIndexes).value_or(true);
-    return std::make_shared<TableSnapshot>(Snapshot::Open(OpenStorageForOneRead(location, options), version), options,
-                                           uses_index ? narrow_ : nullptr);
+    return std::make_shared<TableSnapshot>(Changes{Snapshot::Open(OpenStorageForOneRead(location, options), version)},
+                                           options, uses_index ? narrow_ : nullptr);
+  }
+
+  std::shared_ptr<const SourceSnapshot> OpenChanges(const std::string& location, const Options& options,
+                                                    const Version& since,
+                                                    const std::optional<Version>& until) const override {
+    const std::optional<Version> end = until ? until : TextOption(options, kAsOf);
+    return std::make_shared<TableSnapshot>(Changes::Between(OpenStorageForOneRead(location, options), since, end),
+                                           options, nullptr);
   }
 
   std::vector<HistoryEntry> History(const std::string& location, const Options& options) const override {

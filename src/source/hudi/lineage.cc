@@ -83,6 +83,8 @@ std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std:
   return steps;
 }
 
+bool IsSpliced(const pq::KeyValues& footer) { return footer.contains(kFooterKey); }
+
 void ExtendLineage(pq::KeyValues& footer, std::string_view name, const SpliceStep& step) {
   std::vector<std::string> steps = EncodedSteps(footer, step.parent);
   steps.push_back(Encode(step));

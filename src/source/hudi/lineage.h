@@ -25,6 +25,9 @@ struct SpliceStep {
 /// Oldest first. Empty if the footer has none for this very file, or one that we cannot read.
 std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std::string_view file_name);
 
+/// Whether the file is the result of a splice, and so may hold values of rows that it no longer has.
+bool IsSpliced(const pq::KeyValues& footer);
+
 /// Turns a copy of the parent's footer into that of the file called `name`. The oldest steps go when they grow large.
 void ExtendLineage(pq::KeyValues& footer, std::string_view name, const SpliceStep& step);
 

@@ -9,7 +9,7 @@
 #include "source/hudi/instant_time.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/readable.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -32,27 +32,27 @@ std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, c
   std::optional<TableConfig> config = TableConfig::Load(*table);
   if (!config) FailNoTable(*table);
   config->CheckReadable(*table);
-  std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
-  return std::make_shared<Snapshot>(std::move(table), std::move(*config), std::move(instant));
+  const std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
+  for (int retries = 3; retries > 0; --retries) {
+    try {
+      return std::make_shared<Snapshot>(table, *config, instant);
+    } catch (const Error& error) {  // An instant may be archived between the listing and the reading of it.
+      if (error.kind() != ErrorKind::kNotFound) throw;
+    }
+  }
+  return std::make_shared<Snapshot>(std::move(table), std::move(*config), instant);
 }
 
 Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of)
     : storage_(std::move(table)), config_(std::move(config)), timeline_(storage_, config_), as_of_(std::move(as_of)) {
+  if (const std::string savepoint = RestoringTo(timeline_);
+      !savepoint.empty() && (as_of_.empty() || as_of_ > savepoint))
+    as_of_ = savepoint;
   if (!as_of_.empty()) CheckRetained();
   ReadCommits();
 }
 
-void Snapshot::CheckRetained() const {
-  if (timeline_.commits().empty())
-    Fail(ErrorKind::kNotFound, "cannot read {} as of {}: it has no commits", location(), as_of_);
-  std::string oldest = timeline_.commits().front().time;
-  if (const Instant* clean = timeline_.LastCompleted(action::kClean)) {
-    oldest = std::max(oldest, TextMember(timeline_.ReadResult(*clean), "earliestCommitToRetain"));
-  }
-  if (as_of_ < oldest) {
-    Fail(ErrorKind::kNotFound, "cannot read {} as of {}: the oldest readable commit is {}", location(), as_of_, oldest);
-  }
-}
+void Snapshot::CheckRetained() const { CheckReadableAsOf(timeline_, as_of_, location()); }
 
 void Snapshot::ReadCommits() {
   size_t checked = 0;
@@ -127,8 +127,9 @@ void Snapshot::CheckComplete(const std::string& partition, const std::vector<Fil
       if (log != slice.logs.end() && log->size_bytes >= stat.size_bytes) continue;
     }
     if (!as_of_.empty() && timeline_.LastCompleted(action::kClean) != nullptr) {
-      Fail(ErrorKind::kNotFound, "cannot read {} as of {}: its file {} has been cleaned. Read a later commit.",
-           location(), as_of_, stat.path);
+      Fail(ErrorKind::kNotFound,
+           "cannot read {} as of {}: its file {} has been cleaned, and the oldest readable commit is {}", location(),
+           as_of_, stat.path, OldestReadable(Timeline(storage_, config_)));
     }
     Fail(ErrorKind::kCorrupt, "{} is missing or cut short, though commit {} wrote it. Restore it from a copy.",
          storage_->Locate(stat.path), name->instant);

@@ -1,16 +1,16 @@
 #include "source/hudi/timeline.h"
 
-#include <arrow/table.h>
-
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 
 #include "base/errors.h"
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "format/parquet/file.h"
+#include "source/hudi/archived_timeline.h"
 #include "source/hudi/instant_time.h"
+#include "source/hudi/timeline_notes.h"
 #include "source/hudi/timeline_records.h"
 
 namespace lakedex::hudi {
@@ -30,39 +30,52 @@ std::optional<Instant> ParseInstantName(std::string_view name) {
   return parts.size() == 2 ? std::optional(instant) : std::nullopt;
 }
 
-std::map<std::string, std::string> ReadArchivedCompletions(const Storage& table, const std::string& folder) {
-  int64_t version = -1;
+/// Sorted by time, with each instant's files together.
+std::vector<Instant> ListInstants(const Storage& table, const std::string& folder) {
+  std::vector<Instant> files;
   for (const std::string& name : table.ListNames(folder)) {
-    if (name.starts_with("manifest_"))
-      version = std::max(version, ParseInteger(name.substr(name.find('_') + 1)).value_or(-1));
-  }
-  if (const std::string pointer = JoinPath(folder, "_version_"); table.Exists(pointer)) {
-    version = ParseInteger(Trim(table.Read(pointer))).value_or(version);
-  }
-  std::map<std::string, std::string> completions;
-  if (version < 0) return completions;
-  const std::string manifest = fmt::format("{}/manifest_{}", folder, version);
-  const SchemaPtr columns = arrow::schema({{"instantTime", arrow::utf8()}, {"completionTime", arrow::utf8()}});
-  for (const Json& entry :
-       Reading(table.Locate(manifest), [&] { return Json(Json::parse(table.Read(manifest)).at("files")); })) {
-    const pq::File file(table, JoinPath(folder, NameOf(entry.at("fileName").get<std::string>())));
-    for (size_t group = 0; group < file.row_groups().size(); ++group) {
-      const TablePtr rows = file.Read(group, columns);
-      std::vector<std::string_view> times;
-      std::vector<std::string_view> completed;
-      AppendViews(*rows->column(0), times);
-      AppendViews(*rows->column(1), completed);
-      for (size_t i = 0; i < times.size(); ++i) completions.emplace(times[i], completed[i]);
+    if (std::optional<Instant> file = ParseInstantName(name)) {
+      file->paths = {JoinPath(folder, name)};
+      files.push_back(std::move(*file));
     }
   }
-  return completions;
+  // A savepoint shares its time with the commit that it saves.
+  const auto identity = [](const Instant& file) {
+    return std::pair<std::string_view, bool>(file.time, file.action == action::kSavepoint);
+  };
+  std::ranges::sort(files, {}, [&](const Instant& file) { return std::pair(identity(file), file.state); });
+  std::vector<Instant> instants;
+  for (Instant& file : files) {
+    if (!instants.empty() && identity(instants.back()) == identity(file)) {
+      file.paths.insert(file.paths.begin(), instants.back().paths.begin(), instants.back().paths.end());
+      instants.pop_back();
+    }
+    instants.push_back(std::move(file));
+  }
+  return instants;
+}
+
+/// A listing is not atomic, and one that overlaps an archiving may have gaps. That goes from the oldest write on, so it
+/// has not begun if the first file that was seen of that is still there.
+bool MayHaveGaps(const Storage& table, const std::vector<Instant>& instants) {
+  const auto oldest = std::ranges::find_if(instants, &Instant::is_write);
+  constexpr size_t kInOneResponse = 300;  // Of an object store, where asking would cost a request.
+  if (table.is_remote() && instants.size() <= kInOneResponse) return false;
+  return oldest != instants.end() && !table.Exists(oldest->paths.front());
 }
 
 }  // namespace
 
+/// What is known of the instants before the active timeline. Each part is read when it is first asked for.
 struct Timeline::Archive {
+  explicit Archive(TableConfig table_config) : config(std::move(table_config)) {}
+
+  TableConfig config;
   std::mutex mutex;
-  std::optional<std::map<std::string, std::string>> completions;
+  std::optional<TimelineNotes> notes;
+  std::optional<ArchivedTimeline> timeline;
+  std::set<std::string> files_read;
+  std::map<std::string, std::string> completions;
 };
 
 bool Instant::is_write() const {
@@ -76,25 +89,12 @@ Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
       history_folder_(config.history_folder()),
       utc_(config.uses_utc()),
       is_version_6_(config.is_version_6()),
-      archive_(std::make_shared<Archive>()) {
-  std::vector<Instant> files;
-  for (const std::string& name : table_->ListNames(folder_)) {
-    if (std::optional<Instant> file = ParseInstantName(name)) {
-      file->paths = {JoinPath(folder_, name)};
-      files.push_back(std::move(*file));
-    }
-  }
-  // A savepoint shares its time with the commit that it saves.
-  const auto identity = [](const Instant& file) {
-    return std::pair<std::string_view, bool>(file.time, file.action == action::kSavepoint);
-  };
-  std::ranges::sort(files, {}, [&](const Instant& file) { return std::pair(identity(file), file.state); });
-  for (Instant& file : files) {
-    if (!instants_.empty() && identity(instants_.back()) == identity(file)) {
-      file.paths.insert(file.paths.begin(), instants_.back().paths.begin(), instants_.back().paths.end());
-      instants_.pop_back();
-    }
-    instants_.push_back(std::move(file));
+      archive_(std::make_shared<Archive>(config)) {
+  constexpr int kAttempts = 100;
+  instants_ = ListInstants(*table_, folder_);
+  for (int attempt = 1; MayHaveGaps(*table_, instants_); ++attempt) {
+    if (attempt == kAttempts) Fail(ErrorKind::kConflict, "{} keeps changing. Try again.", table_->Locate(folder_));
+    instants_ = ListInstants(*table_, folder_);
   }
 
   for (size_t i = 0; i < instants_.size(); ++i) {
@@ -139,15 +139,26 @@ int64_t Timeline::CountSince(std::string_view counted, std::string_view since) c
 }
 
 bool Timeline::IsCommitted(std::string_view time) const {
-  return FindCommit(time) != nullptr || (!commits_.empty() && time < first_write_);
+  if (FindCommit(time) != nullptr) return true;
+  if (commits_.empty() || time >= first_write_) return false;
+  const std::scoped_lock lock(archive_->mutex);
+  if (!archive_->notes) archive_->notes = TimelineNotes::Load(*table_);
+  return !archive_->notes->rolled_back.contains(time);
 }
 
 std::string Timeline::CompletionOf(const std::string& time) const {
   if (const Instant* commit = FindCommit(time)) return commit->completed_at;
+  if (is_version_6_) return time;
   const std::scoped_lock lock(archive_->mutex);
-  if (!archive_->completions) archive_->completions = ReadArchivedCompletions(*table_, history_folder_);
-  const auto found = archive_->completions->find(time);
-  return found == archive_->completions->end() || found->second.empty() ? time : found->second;
+  if (!archive_->timeline) archive_->timeline.emplace(*table_, archive_->config);
+  for (const ArchiveFile& file : archive_->timeline->files()) {
+    if (time < file.oldest || time > file.newest || archive_->files_read.contains(file.name)) continue;
+    for (const ArchivedInstant& instant : archive_->timeline->Read(file, ArchivedTimeline::Detail::kTimes))
+      archive_->completions.emplace(instant.time, instant.completed_at);
+    archive_->files_read.insert(file.name);
+  }
+  const auto found = archive_->completions.find(time);
+  return found == archive_->completions.end() || found->second.empty() ? time : found->second;
 }
 
 std::string Timeline::NextTime(std::string_view also_after) const {

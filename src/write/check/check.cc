@@ -1,6 +1,8 @@
 #include "write/check/check.h"
 
 #include "base/errors.h"
+#include "source/hudi/history.h"
+#include "source/hudi/timeline_notes.h"
 #include "write/check/repair_rows.h"
 #include "write/check/survey.h"
 #include "write/metadata/build.h"
@@ -32,6 +34,26 @@ class Repair {
         findings_(check::Survey(table_.snapshot(), choice_)) {}
 
   CheckReport Run() && {
+    CheckReport report = Mend();
+    if (report.ok) NoteDistinctKeys();
+    return report;
+  }
+
+ private:
+  /// Scans can then use the record index again, whatever was inserted before.
+  void NoteDistinctKeys() {
+    table_.Refresh();
+    const hudi::Snapshot& table = table_.snapshot();
+    const auto is_pending = [](const hudi::Instant& instant) { return !instant.is_completed(); };
+    if (!choice_.name().ends_with("record") || !hudi::MayRepeatKeys(table) ||
+        std::ranges::any_of(table.timeline().instants(), is_pending))
+      return;
+    hudi::TimelineNotes notes = hudi::TimelineNotes::Load(table.storage());
+    notes.distinct_keys_before = table.timeline().commits().back().time + "0";  // Just after it.
+    notes.Store(table.storage());
+  }
+
+  CheckReport Mend() {
     CheckReport report = findings_.report;
     // With rows unknown, any repair could make the loss permanent.
     if (report.ok || findings_.Has(kind::kMissingFile) || findings_.Has(kind::kDamagedFile)) return report;
@@ -56,7 +78,6 @@ class Repair {
     return report;
   }
 
- private:
   void SurveyAgain() {
     table_.Refresh();
     findings_ = check::Survey(table_.snapshot(), choice_);
@@ -87,7 +108,7 @@ class Repair {
       if (!groups.contains({slice.partition, slice.file_id})) continue;
       if (clustered.contains({slice.partition, slice.file_id})) {
         Fail(ErrorKind::kConflict,
-             "cannot repair {}: a pending clustering has the file group '{}'. Run or cancel it with Spark first.",
+             "cannot repair {}: a pending clustering has the file group '{}'. Run it with `lakedex cluster` first.",
              table_.snapshot().location(), JoinPath(slice.partition, slice.file_id));
       }
       slices.push_back(slice);

@@ -22,7 +22,7 @@ FileSlice SliceOf(const hudi::Snapshot& table, const hudi::GroupId& group) {
   std::optional<FileSlice> slice = table.FindSlice(group.partition, group.file_id);
   if (!slice || !slice->base || !slice->logs.empty()) {
     Fail(ErrorKind::kConflict,
-         "cannot repair the file group '{}' of {}: a pending clustering has it. Run or cancel that with Spark first.",
+         "cannot repair the file group '{}' of {}: a pending clustering has it. Run that with `lakedex cluster` first.",
          JoinPath(group.partition, group.file_id), table.location());
   }
   return std::move(*slice);

@@ -60,7 +60,8 @@ class ShardBuilder {
   int64_t estimated_keys() const { return estimated_keys_; }
 
   /// A large table is read several times, each for some of the shards, so that memory holds only their keys.
-  std::vector<hudi::WriteStat> Write(Storage& folder, const std::vector<Target>& shards) const {
+  std::vector<hudi::WriteStat> Write(Storage& folder, const std::vector<Target>& shards,
+                                     bool takes_doubled_keys) const {
     constexpr int64_t kKeysAtOnce = 32'000'000;
     const size_t passes = std::min<size_t>((estimated_keys_ / kKeysAtOnce) + 1, shards.size());
     std::vector<hudi::WriteStat> stats(shards.size());
@@ -74,6 +75,10 @@ class ShardBuilder {
         for (int32_t place = 0; const Piece& piece : pieces) {
           for (const std::string_view key : piece.by_shard[i]) entries.push_back({key, place});
           ++place;
+        }
+        if (takes_doubled_keys) {
+          std::ranges::sort(entries, {}, &IndexEntry::key);
+          entries.erase(std::ranges::unique(entries, {}, &IndexEntry::key).begin(), entries.end());
         }
         const Content content = [&](RecordFile& file) { file.AddEntries(entries, places_); };
         const Target& shard = shards[first + i];
@@ -125,7 +130,7 @@ std::vector<hudi::WriteStat> WriteRecordIndex(const hudi::Snapshot& table, Stora
          for (size_t i = 0; i < shards.size(); ++i) {
            shards[i] = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), InitialInstant(table.timeline(), 1)};
          }
-         return builder.Write(folder, shards);
+         return builder.Write(folder, shards, wishes.takes_doubled_keys);
        })) {
     std::ranges::move(written, std::back_inserter(stats));
   }

@@ -72,18 +72,6 @@ void Clean(Storage& folder, std::span<const FileGroup> groups) {
   folder.Sync(paths);
 }
 
-/// Nothing needs an instant that names no file, once the data table has archived past it. The others stay, gaps and
-/// all, so that no file depends on where the timeline starts.
-void TrimTimeline(const hudi::MetadataTable& table) {
-  const std::vector<hudi::Instant>& data_commits = table.data().timeline().commits();
-  const auto files = FilesByInstant(table.storage());
-  for (const hudi::Instant& instant : table.timeline().instants()) {
-    if (data_commits.empty() || instant.time >= data_commits.front().time) break;
-    if (hudi::IsInitialInstant(instant.time) || files.contains(instant.time)) continue;
-    for (const std::string& path : instant.paths) table.storage().Delete(path);
-  }
-}
-
 }  // namespace
 
 bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::string_view running_instant) {
@@ -108,7 +96,6 @@ bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::s
   Commit(table.data(), table.timeline(), {time, hudi::action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
          [&] { return ParallelMap(slices, [&](const FileSlice& slice) { return CompactSlice(table, slice, time); }); });
   Clean(table.storage(), groups);
-  TrimTimeline(table);
   return true;
 }
 

@@ -5,7 +5,7 @@
 
 namespace lakedex::metadata {
 
-/// Compacts the metadata table if that is due, and then removes the files and instants that are no longer needed.
+/// Compacts the metadata table if that is due, and then removes the files that are no longer needed.
 /// Says whether it did. No write may be unfinished in it.
 bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::string_view running_instant);
 

@@ -89,9 +89,10 @@ std::string RecordCommit(const hudi::Snapshot& table, const Options& options, co
 }
 
 std::string RecordClean(const hudi::Snapshot& table, const Options& options, const std::string& instant,
-                        std::span<const std::string> deleted) {
+                        std::span<const std::string> deleted, std::span<const std::string> partitions) {
   hudi::FileLists lists;
   for (const std::string& path : deleted) hudi::AddToFileLists(lists, path, std::nullopt);
+  for (const std::string& partition : partitions) lists[std::string(hudi::kAllPartitionsKey)][partition] = std::nullopt;
   return Record(table, options, instant, lists, {}, {});
 }
 

@@ -22,9 +22,9 @@ bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options);
 std::string RecordCommit(const hudi::Snapshot& table, const Options& options, const std::string& instant,
                          const hudi::CommitMetadata& commit, std::span<const GroupChange> changes);
 
-/// The same for a clean. `deleted` are paths within the table.
+/// The same for a clean. `deleted` are paths within the table, and `partitions` are gone altogether.
 std::string RecordClean(const hudi::Snapshot& table, const Options& options, const std::string& instant,
-                        std::span<const std::string> deleted);
+                        std::span<const std::string> deleted, std::span<const std::string> partitions);
 
 /// Must come before `instant` leaves the table's timeline, or its entries would count as committed.
 void RollBack(const hudi::Snapshot& table, const std::string& instant);

@@ -17,9 +17,10 @@ struct Wishes {
   /// For a new record index, or a new partition of a partitioned one.
   size_t ShardsFor(int64_t keys) const;
 
-  std::set<std::string> kept;  ///< The listed partitions that stay. Without `files`, the metadata table goes.
-  std::string record_index;    ///< The form that the table is to have, as in RecordIndexName().
-  bool builds = false;         ///< Whether that form is still to be built, along with a new metadata table.
+  std::set<std::string> kept;       ///< The listed partitions that stay. Without `files`, the metadata table goes.
+  std::string record_index;         ///< The form that the table is to have, as in RecordIndexName().
+  bool builds = false;              ///< Whether that form is still to be built, along with a new metadata table.
+  bool takes_doubled_keys = false;  ///< For an index that is built again: it knew one place of each, too.
   std::optional<int64_t> compact_every;
 
  private:

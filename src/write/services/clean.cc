@@ -1,42 +1,31 @@
 #include "write/services/clean.h"
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 
 #include "base/parallel.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/instant_time.h"
 #include "source/hudi/listing.h"
+#include "source/hudi/readable.h"
 #include "source/hudi/timeline_records.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/clean_records.h"
+#include "write/services/plans.h"
 #include "write/transaction.h"
 
 namespace lakedex {
 namespace {
 
 using hudi::Instant;
+using Commits = std::span<const Instant>;
 namespace action = hudi::action;
 
-/// The oldest commit that must stay readable; null while the table has no more commits than it retains.
-const Instant* EarliestRetained(const hudi::Timeline& timeline, int64_t retained) {
-  const std::vector<Instant>& commits = timeline.commits();
-  if (std::ssize(commits) <= retained) return nullptr;
-  auto earliest = commits.end() - retained;
+const Instant* FirstPendingWrite(const hudi::Timeline& timeline) {
   const auto pending = std::ranges::find_if(
       timeline.instants(), [](const Instant& instant) { return instant.is_write() && !instant.is_completed(); });
-  while (pending != timeline.instants().end() && earliest->time > pending->time) {
-    if (earliest == commits.begin()) return nullptr;
-    --earliest;
-  }
-  return &*earliest;
-}
-
-/// A savepoint keeps the slices that a read of its commit needs.
-std::vector<std::string> SavedTimes(const hudi::Timeline& timeline) {
-  std::vector<std::string> times;
-  for (const Instant& instant : timeline.instants()) {
-    if (instant.action == action::kSavepoint) times.push_back(instant.time);
-  }
-  return times;
+  return pending == timeline.instants().end() ? nullptr : &*pending;
 }
 
 /// How many of a group's slices, from the oldest on, the policy lets go.
@@ -50,26 +39,40 @@ int64_t ExpiredSlices(const hudi::Snapshot& table, const FileGroup& group, const
          group.slices.begin() - 1;
 }
 
+/// Whether a read of one of these commits needs the slice.
+bool IsSaved(const hudi::Snapshot& table, const FileGroup& group, int64_t slice,
+             const std::vector<std::string>& saved) {
+  const std::string until =
+      slice + 1 < std::ssize(group.slices) ? group.slices[slice + 1].instant : table.ReplacedAt(group).value_or("");
+  return std::ranges::any_of(
+      saved, [&](const std::string& time) { return group.slices[slice].instant <= time && time < until; });
+}
+
 void AddExpiredFiles(const hudi::Snapshot& table, const std::vector<std::string>& partitions,
                      const ServiceSettings& policy, CleanPlan& plan) {
-  const std::vector<std::string> saved = SavedTimes(table.timeline());
+  if (partitions.empty()) return;
+  const std::vector<std::string> saved = hudi::SavedTimes(table.timeline());
+  const GroupSet planned = GroupsAwaitingCompaction(table.timeline());
+  if (table.storage().is_remote())
+    ParallelWait(partitions.size(), [&](size_t i) { table.StoredGroups(partitions[i]); });
   for (const std::string& partition : partitions) {
+    int64_t slices_left = 0;
     for (const FileGroup& group : table.StoredGroups(partition)) {
-      const int64_t expired = ExpiredSlices(table, group, policy, plan);
+      slices_left += std::ssize(group.slices);
+      int64_t expired = ExpiredSlices(table, group, policy, plan);
+      if (planned.contains({partition, group.file_id})) expired = std::min(expired, std::ssize(group.slices) - 1);
       for (int64_t i = 0; i < expired; ++i) {
-        const std::string until =
-            i + 1 < std::ssize(group.slices) ? group.slices[i + 1].instant : table.ReplacedAt(group).value_or("");
-        if (std::ranges::any_of(
-                saved, [&](const std::string& time) { return group.slices[i].instant <= time && time < until; }))
-          continue;
+        if (IsSaved(table, group, i, saved)) continue;
         for (const DataFile& file : hudi::FilesOf(group.slices[i])) plan.paths.push_back(file.path);
+        --slices_left;
       }
     }
+    if (slices_left == 0 && !table.StoredGroups(partition).empty()) plan.partitions.push_back(partition);
   }
 }
 
 /// The partitions in which these commits made an older file needless.
-std::vector<std::string> PartitionsSuperseded(const hudi::Timeline& timeline, std::span<const Instant> commits) {
+std::vector<std::string> PartitionsSuperseded(const hudi::Timeline& timeline, Commits commits) {
   std::set<std::string> partitions;
   for (const Instant& commit : commits) {
     const hudi::CommitMetadata metadata = timeline.ReadCommit(commit);
@@ -82,25 +85,41 @@ std::vector<std::string> PartitionsSuperseded(const hudi::Timeline& timeline, st
 }
 
 /// A write and its inline services make up to three commits. Only if one of the three that have just expired
-/// superseded a file is it worth looking back to the last clean.
-std::vector<std::string> PartitionsDue(const hudi::Snapshot& table, const Instant* earliest) {
+/// superseded a file is it worth looking back to the last clean. What this misses is cleaned before it is archived.
+std::vector<std::string> PartitionsDue(const hudi::Snapshot& table, const ServiceSettings& policy) {
   const hudi::Timeline& timeline = table.timeline();
-  const std::span<const Instant> all = timeline.commits();
-  const std::span<const Instant> expired = earliest == nullptr ? all : all.first(earliest - all.data());
+  const bool by_versions = policy.clean_policy == CleanPolicy::kFileVersions;
+  const Commits expired = by_versions ? Commits(timeline.commits()) : ExpiredCommits(table, policy);
   std::vector<std::string> partitions =
       PartitionsSuperseded(timeline, expired.last(std::min<size_t>(expired.size(), 3)));
-  if (partitions.empty() || earliest == nullptr) return partitions;
+  if (partitions.empty() || by_versions) return partitions;
   const Instant* last = timeline.LastCompleted(action::kClean);
   const std::string since =
       last != nullptr ? hudi::TextMember(timeline.ReadResult(*last), "earliestCommitToRetain") : "";
-  if (since < all.front().time) return table.Partitions();
+  if (since.empty()) return table.Partitions();
   return PartitionsSuperseded(timeline, {std::ranges::lower_bound(expired, since, {}, &Instant::time), expired.end()});
 }
 
-void Run(LockedTable& locked, const std::string& time, const CleanPlan& plan, const Options& options,
+/// Says whether it is gone. One that has other files stays.
+bool DeletePartition(Storage& table, const std::string& partition) {
+  const std::vector<std::string> names = table.ListNames(partition);
+  const auto is_marker = [](const std::string& name) { return name.find(hudi::kPartitionMarker) <= 1; };  // Or its .crc
+  if (partition.empty() || !std::ranges::all_of(names, is_marker)) return false;
+  std::vector<std::string> paths;
+  for (const std::string& name : names) table.Delete(paths.emplace_back(JoinPath(partition, name)));
+  for (std::string_view folder = partition; !folder.empty(); folder = ParentOf(folder)) table.Delete(folder);
+  table.Sync(paths);
+  return true;
+}
+
+void Run(LockedTable& locked, const std::string& time, CleanPlan plan, const WriteSettings& settings,
          ServiceResult& result) {
+  result.files_deleted += std::ssize(plan.paths);
+  result.files.insert(result.files.end(), plan.paths.begin(), plan.paths.end());
+  if (settings.services.dry_run) return;
   const hudi::Snapshot& table = locked.snapshot();
   Storage& storage = table.storage();
+  if (FirstPendingWrite(table.timeline()) != nullptr) plan.partitions.clear();  // It may be about to use one.
 
   const std::string plan_file = CleanPlanFile(storage, plan);
   for (const auto state : {hudi::State::kRequested, hudi::State::kInflight}) {
@@ -108,41 +127,95 @@ void Run(LockedTable& locked, const std::string& time, const CleanPlan& plan, co
   }
   ParallelWait(plan.paths.size(), [&](size_t i) { storage.Delete(plan.paths[i]); });
   storage.Sync(plan.paths);
-  const std::string recorded_at = metadata::RecordClean(table, options, time, plan.paths);
+  std::erase_if(plan.partitions, [&](const std::string& partition) { return !DeletePartition(storage, partition); });
+  const std::string recorded_at = metadata::RecordClean(table, settings.options, time, plan.paths, plan.partitions);
   CompleteInstant(table, time, action::kClean, CleanResultFile(time, plan), recorded_at);
   result.instant = time;
-  result.files_deleted += std::ssize(plan.paths);
   locked.Refresh();
 }
 
-ServiceResult CleanPartitions(LockedTable& locked, const WriteSettings& settings, bool everywhere) {
-  ServiceResult result;
-  for (const Instant& instant : std::vector(locked.snapshot().timeline().instants())) {
-    if (instant.action != action::kClean || instant.is_completed()) continue;
-    Run(locked, instant.time, ReadCleanPlan(locked.snapshot().timeline(), instant), settings.options, result);
-  }
+void FinishPending(LockedTable& locked, const WriteSettings& settings, ServiceResult& result) {
+  const auto is_pending = [](const Instant& instant) {
+    return instant.action == action::kClean && !instant.is_completed();
+  };
+  std::vector<Instant> pending;
+  std::ranges::copy_if(locked.snapshot().timeline().instants(), std::back_inserter(pending), is_pending);
+  for (const Instant& clean : pending)
+    Run(locked, clean.time, ReadCleanPlan(locked.snapshot().timeline(), clean), settings, result);
+}
+
+CleanPlan NewPlan(const hudi::Timeline& timeline, CleanPolicy policy, const Instant* earliest) {
+  return {.policy = std::string(Name(policy)),
+          .earliest_retained = earliest != nullptr ? earliest->time : "",
+          .earliest_action = earliest != nullptr ? earliest->action : "",
+          .last_commit = timeline.commits().back().time,
+          .savepoints = hudi::SavedTimes(timeline)};
+}
+
+void CleanPartitions(LockedTable& locked, const WriteSettings& settings, const std::vector<std::string>& partitions,
+                     ServiceResult& result) {
   const hudi::Snapshot& table = locked.snapshot();
   const ServiceSettings& policy = settings.services;
   const bool by_versions = policy.clean_policy == CleanPolicy::kFileVersions;
-  const Instant* earliest = by_versions ? nullptr : EarliestRetained(table.timeline(), policy.retained);
-  if (table.timeline().commits().empty() || (earliest == nullptr && !by_versions)) return result;
-
-  CleanPlan plan = {.last_commit = table.timeline().commits().back().time};
-  if (earliest != nullptr)
-    std::tie(plan.earliest_retained, plan.earliest_action) = std::tie(earliest->time, earliest->action);
-  AddExpiredFiles(table, everywhere ? table.Partitions() : PartitionsDue(table, earliest), policy, plan);
-  if (!plan.paths.empty()) Run(locked, table.timeline().NextTime(), plan, settings.options, result);
-  return result;
+  const size_t expired = ExpiredCommits(table, policy).size();
+  if (table.timeline().commits().empty() || (expired == 0 && !by_versions)) return;
+  CleanPlan plan =
+      NewPlan(table.timeline(), policy.clean_policy, by_versions ? nullptr : &table.timeline().commits()[expired]);
+  AddExpiredFiles(table, partitions, policy, plan);
+  if (!plan.paths.empty()) Run(locked, table.timeline().NextTime(), std::move(plan), settings, result);
 }
 
 }  // namespace
 
+Commits ExpiredCommits(const hudi::Snapshot& table, const ServiceSettings& policy) {
+  const Commits commits = table.timeline().commits();
+  const auto count_before = [&](const std::string& time) {
+    return std::ranges::lower_bound(commits, time, {}, &Instant::time) - commits.begin();
+  };
+  int64_t count = policy.clean_policy == CleanPolicy::kCommits ? std::ssize(commits) - policy.retained : 0;
+  if (policy.clean_policy == CleanPolicy::kHours) {
+    constexpr int64_t kCentury = 100 * 365 * 24;
+    const auto cutoff = std::chrono::system_clock::now() - std::chrono::hours(std::min(policy.retained, kCentury));
+    count = std::min<int64_t>(count_before(hudi::FormatInstant(cutoff, table.config().uses_utc())),
+                              std::ssize(commits) - 1);
+  }
+  if (const Instant* pending = FirstPendingWrite(table.timeline()))
+    count = std::min<int64_t>(count, count_before(pending->time) - 1);
+  return commits.first(std::max<int64_t>(count, 0));
+}
+
 ServiceResult Clean(LockedTable& table, const WriteSettings& settings) {
-  return CleanPartitions(table, settings, true);
+  ServiceResult result;
+  FinishPending(table, settings, result);
+  CleanPartitions(table, settings, table.snapshot().Partitions(), result);
+  return result;
 }
 
 void CleanIfDue(LockedTable& table, const WriteSettings& settings) {
-  if (settings.services.clean) CleanPartitions(table, settings, false);
+  if (!settings.services.clean) return;
+  ServiceResult result;
+  FinishPending(table, settings, result);
+  CleanPartitions(table, settings, PartitionsDue(table.snapshot(), settings.services), result);
+}
+
+bool CleanAfter(LockedTable& table, const WriteSettings& settings, Commits commits) {
+  const std::vector<std::string> partitions = PartitionsSuperseded(table.snapshot().timeline(), commits);
+  ServiceResult result;
+  FinishPending(table, settings, result);
+  CleanPartitions(table, settings, partitions, result);
+  return result.instant.has_value();
+}
+
+void CleanAllButNewest(LockedTable& locked, const WriteSettings& settings, const std::vector<std::string>& paths) {
+  ServiceResult result;
+  FinishPending(locked, settings, result);
+  const hudi::Snapshot& table = locked.snapshot();
+  CleanPlan plan = NewPlan(table.timeline(), CleanPolicy::kCommits, &table.timeline().commits().back());
+  plan.paths = paths;
+  for (const std::string& partition : hudi::ListPartitions(table.storage())) {
+    if (table.Slices(partition).empty()) plan.partitions.push_back(partition);
+  }
+  if (!paths.empty() || !plan.partitions.empty()) Run(locked, table.timeline().NextTime(), plan, settings, result);
 }
 
 }  // namespace lakedex

@@ -16,8 +16,10 @@ using avro::Nullable;
 using hudi::Member;
 using hudi::TextMember;
 
-const char* PolicyOf(const CleanPlan& plan) {
-  return plan.earliest_retained.empty() ? "KEEP_LATEST_FILE_VERSIONS" : "KEEP_LATEST_COMMITS";
+/// Spark cleans every partition again once one of these is gone.
+Json ExtraMetadata(const CleanPlan& plan) {
+  return plan.savepoints.empty() ? Json::object()
+                                 : Json::object({{"savepointed_timestamps", Join(plan.savepoints, ",")}});
 }
 
 }  // namespace
@@ -35,10 +37,15 @@ std::string CleanPlanFile(const Storage& table, const CleanPlan& plan) {
        {"filePathsToBeDeletedPerPartition",
         Nullable(MapOf(ArrayOf(avro::Record("HoodieCleanFileInfo", {{"filePath", Nullable("string")},
                                                                     {"isBootstrapBaseFile", Nullable("boolean")}}))))},
-       {"partitionsToBeDeleted", Nullable(ArrayOf("string"))}});
-  Json record = {{"lastCompletedCommitTimestamp", plan.last_commit},   {"policy", PolicyOf(plan)},
-                 {"filesToBeDeletedPerPartition", Json::object()},     {"version", 2},
-                 {"filePathsToBeDeletedPerPartition", Json::object()}, {"partitionsToBeDeleted", Json::array()}};
+       {"partitionsToBeDeleted", Nullable(ArrayOf("string"))},
+       {"extraMetadata", Nullable(MapOf("string"))}});
+  Json record = {{"lastCompletedCommitTimestamp", plan.last_commit},
+                 {"policy", plan.policy},
+                 {"filesToBeDeletedPerPartition", Json::object()},
+                 {"version", 2},
+                 {"filePathsToBeDeletedPerPartition", Json::object()},
+                 {"partitionsToBeDeleted", plan.partitions},
+                 {"extraMetadata", ExtraMetadata(plan)}};
   if (!plan.earliest_retained.empty()) {
     record["earliestInstantToRetain"] = {
         {"timestamp", plan.earliest_retained}, {"action", plan.earliest_action}, {"state", "COMPLETED"}};
@@ -50,7 +57,7 @@ std::string CleanPlanFile(const Storage& table, const CleanPlan& plan) {
   return avro::WriteRecordFile(schema, record);
 }
 
-std::string CleanResultFile(const std::string& time, const CleanPlan& plan) {
+Json CleanResultSchema() {
   const Json partition_schema =
       avro::Record("HoodieCleanPartitionMetadata", {{"partitionPath", "string"},
                                                     {"policy", "string"},
@@ -58,39 +65,56 @@ std::string CleanResultFile(const std::string& time, const CleanPlan& plan) {
                                                     {"successDeleteFiles", ArrayOf("string")},
                                                     {"failedDeleteFiles", ArrayOf("string")},
                                                     {"isPartitionDeleted", Nullable("boolean")}});
+  return hudi::ModelRecord("HoodieCleanMetadata", {{"startCleanTime", "string"},
+                                                   {"timeTakenInMillis", "long"},
+                                                   {"totalFilesDeleted", "int"},
+                                                   {"earliestCommitToRetain", "string"},
+                                                   {"lastCompletedCommitTimestamp", "string"},
+                                                   {"partitionMetadata", MapOf(partition_schema)},
+                                                   hudi::VersionField(),
+                                                   {"extraMetadata", Nullable(MapOf("string"))}});
+}
+
+std::string CleanResultFile(const std::string& time, const CleanPlan& plan) {
   Json partitions = Json::object();
+  const auto describe = [&](std::string_view path, bool is_deleted) -> Json& {
+    Json& partition = partitions[std::string(path)];
+    partition.update({{"partitionPath", path}, {"policy", plan.policy}, {"isPartitionDeleted", is_deleted}});
+    return partition;
+  };
   for (const std::string& path : plan.paths) {
-    Json& partition = partitions[std::string(ParentOf(path))];
-    partition.update({{"partitionPath", ParentOf(path)}, {"policy", PolicyOf(plan)}, {"isPartitionDeleted", false}});
+    Json& partition = describe(ParentOf(path), false);
     for (const char* list : {"deletePathPatterns", "successDeleteFiles"}) partition[list].push_back(NameOf(path));
   }
-  return avro::WriteRecordFile(hudi::ModelRecord("HoodieCleanMetadata", {{"startCleanTime", "string"},
-                                                                         {"timeTakenInMillis", "long"},
-                                                                         {"totalFilesDeleted", "int"},
-                                                                         {"earliestCommitToRetain", "string"},
-                                                                         {"lastCompletedCommitTimestamp", "string"},
-                                                                         {"partitionMetadata", MapOf(partition_schema)},
-                                                                         hudi::VersionField()}),
-                               {{"startCleanTime", time},
-                                {"timeTakenInMillis", 0},
-                                {"totalFilesDeleted", plan.paths.size()},
-                                {"earliestCommitToRetain", plan.earliest_retained},
-                                {"lastCompletedCommitTimestamp", plan.last_commit},
-                                {"partitionMetadata", partitions},
-                                {"version", 2}});
+  for (const std::string& partition : plan.partitions) describe(partition, true);
+  return avro::WriteRecordFile(CleanResultSchema(), {{"startCleanTime", time},
+                                                     {"timeTakenInMillis", 0},
+                                                     {"totalFilesDeleted", plan.paths.size()},
+                                                     {"earliestCommitToRetain", plan.earliest_retained},
+                                                     {"lastCompletedCommitTimestamp", plan.last_commit},
+                                                     {"partitionMetadata", partitions},
+                                                     {"version", 2},
+                                                     {"extraMetadata", ExtraMetadata(plan)}});
 }
 
 CleanPlan ReadCleanPlan(const hudi::Timeline& timeline, const hudi::Instant& clean) {
   const Json record = timeline.ReadPlan(clean);
   const Json& earliest = Member(record, "earliestInstantToRetain");
-  CleanPlan plan = {TextMember(earliest, "timestamp"), TextMember(earliest, "action"),
-                    TextMember(record, "lastCompletedCommitTimestamp")};
+  CleanPlan plan = {TextMember(record, "policy"), TextMember(earliest, "timestamp"), TextMember(earliest, "action"),
+                    TextMember(record, "lastCompletedCommitTimestamp"),
+                    SplitList(TextMember(Member(record, "extraMetadata"), "savepointed_timestamps"))};
+  const auto is_inside = [](const std::string& partition) {
+    return std::ranges::count(Split(partition, '/'), "..") == 0;
+  };
   for (const auto& [partition, files] : Member(record, "filePathsToBeDeletedPerPartition").items()) {
-    if (std::ranges::count(Split(partition, '/'), "..") > 0) continue;
+    if (!is_inside(partition)) continue;
     for (const Json& file : files) {
       const std::string name(NameOf(TextMember(file, "filePath")));
       if (hudi::ParseFileName(name)) plan.paths.push_back(JoinPath(partition, name));
     }
+  }
+  for (const Json& partition : Member(record, "partitionsToBeDeleted")) {
+    if (is_inside(partition.get<std::string>())) plan.partitions.push_back(partition.get<std::string>());
   }
   return plan;
 }

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "source/hudi/file_names.h"
+#include "source/hudi/listing.h"
 #include "source/hudi/log_merge.h"
 #include "source/hudi/meta_columns.h"
 #include "write/base_file.h"
@@ -20,17 +21,11 @@ namespace {
 
 namespace action = hudi::action;
 
-void CompactSlice(const hudi::Snapshot& table, const FileSlice& slice, const FileSettings& files,
-                  hudi::WriteStat& stat) {
-  const SchemaPtr schema = hudi::WithMetaColumns(*table.schema());
-  std::optional<pq::File> opened;
-  const pq::File* base = slice.base ? &opened.emplace(table.storage(), slice.base->path) : nullptr;
-  pq::Edit edit = hudi::MergeLogs(table, slice, base, schema);
-  edit.unchanged = ColumnsFixedByKey(table.config(), *schema);
-  stat.inserted = edit.appended->num_rows();
-  stat.updated = std::ssize(edit.replaced);
-  stat.deleted = std::ssize(edit.deleted);
-  StoreBaseFile(table.storage(), base, std::move(edit), files, stat);
+void AddInputs(const std::vector<FileSlice>& slices, ServiceResult& result) {
+  result.files_written += std::ssize(slices);
+  for (const FileSlice& slice : slices) {
+    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
+  }
 }
 
 void RunPlan(const hudi::Snapshot& table, const hudi::Instant& compaction, const WriteSettings& settings,
@@ -47,11 +42,15 @@ void RunPlan(const hudi::Snapshot& table, const hudi::Instant& compaction, const
   ParallelFor(slices.size(), [&](size_t i) { CompactSlice(table, slices[i], settings.files, commit.stats[i]); });
   transaction.Commit(commit, {});
   result.instant = compaction.time;
-  result.files_written += std::ssize(slices);
+  AddInputs(slices, result);
 }
 
 void RunPendingPlans(LockedTable& table, const WriteSettings& settings, ServiceResult& result) {
-  while (true) {
+  for (const hudi::Instant& instant : table.snapshot().timeline().instants()) {
+    if (settings.services.dry_run && instant.action == action::kCompaction)
+      AddInputs(ReadCompactionPlan(table.snapshot().timeline(), instant), result);
+  }
+  while (!settings.services.dry_run) {
     const std::vector<hudi::Instant>& instants = table.snapshot().timeline().instants();
     const auto pending = std::ranges::find(instants, action::kCompaction, &hudi::Instant::action);
     if (pending == instants.end()) return;
@@ -66,6 +65,19 @@ void RunPendingPlans(LockedTable& table, const WriteSettings& settings, ServiceR
 
 }  // namespace
 
+void CompactSlice(const hudi::Snapshot& table, const FileSlice& slice, const FileSettings& files,
+                  hudi::WriteStat& stat) {
+  const SchemaPtr schema = hudi::WithMetaColumns(*table.schema());
+  std::optional<pq::File> opened;
+  const pq::File* base = slice.base ? &opened.emplace(table.storage(), slice.base->path) : nullptr;
+  pq::Edit edit = hudi::MergeLogs(table, slice, base, schema);
+  edit.unchanged = ColumnsFixedByKey(table.config(), *schema);
+  stat.inserted = edit.appended->num_rows();
+  stat.updated = std::ssize(edit.replaced);
+  stat.deleted = std::ssize(edit.deleted);
+  StoreBaseFile(table.storage(), base, std::move(edit), files, stat);
+}
+
 ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices) {
   ServiceResult result;
   RunPendingPlans(locked, settings, result);
@@ -77,7 +89,8 @@ ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, 
     const std::optional<FileSlice> now = table.FindSlice(slice.partition, slice.file_id);
     if (now && !now->logs.empty() && skipped.emplace(slice.partition, slice.file_id).second) planned.push_back(*now);
   }
-  if (planned.empty()) return result;
+  if (settings.services.dry_run) AddInputs(planned, result);
+  if (planned.empty() || settings.services.dry_run) return result;
   table.storage().PutIfAbsent(
       table.timeline().PathOf(table.timeline().NextTime(), action::kCompaction, hudi::State::kRequested),
       CompactionPlanFile(planned));

@@ -14,6 +14,10 @@ ServiceResult Compact(LockedTable& table, const WriteSettings& settings);
 /// The same for the groups of these slices alone.
 ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices);
 
+/// Writes the slice's rows, logged ones too, to the base file at `stat.path`, and fills in the stat's counts.
+void CompactSlice(const hudi::Snapshot& table, const FileSlice& slice, const FileSettings& files,
+                  hudi::WriteStat& stat);
+
 /// Compacts if enough delta commits have gone by since the last compaction.
 void CompactIfDue(LockedTable& table, const WriteSettings& settings);
 

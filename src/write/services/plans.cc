@@ -14,10 +14,15 @@ using avro::Nullable;
 using hudi::Member;
 using hudi::TextMember;
 
-constexpr const char* kOurMark = "lakedex.plan.version";
+DataFile PlannedFile(const std::string& partition, std::string_view path) {
+  const auto name = hudi::ParseFileName(NameOf(path));
+  if (!name) Fail(ErrorKind::kCorrupt, "a compaction plan names '{}', which is no data file", path);
+  return {JoinPath(partition, NameOf(path)), name->instant};
+}
 
-template <typename Spell>
-Json DescribeSlice(const FileSlice& slice, const Spell& spell) {
+}  // namespace
+
+Json DescribeSlice(const FileSlice& slice, const std::function<std::string(std::string_view)>& spell) {
   Json logs = Json::array();
   for (const DataFile& log : slice.logs) logs.push_back(spell(log.path));
   return {{"partitionPath", slice.partition},
@@ -33,20 +38,12 @@ std::vector<std::pair<std::string, Json>> SliceFields() {
           {"deltaFilePaths", Nullable(ArrayOf("string"))}};
 }
 
-DataFile PlannedFile(const std::string& partition, std::string_view path) {
-  const auto name = hudi::ParseFileName(NameOf(path));
-  if (!name) Fail(ErrorKind::kCorrupt, "a compaction plan names '{}', which is no data file", path);
-  return {JoinPath(partition, NameOf(path)), name->instant};
-}
-
-}  // namespace
-
 std::string CompactionPlanFile(const std::vector<FileSlice>& slices) {
   auto fields = SliceFields();
   fields.insert(fields.end(), {{"baseInstantTime", Nullable("string")}, {"metrics", Nullable(MapOf("double"))}});
   Json operations = Json::array();
   for (const FileSlice& slice : slices) {
-    operations.push_back(DescribeSlice(slice, NameOf));
+    operations.push_back(DescribeSlice(slice, [](std::string_view path) { return std::string(NameOf(path)); }));
     operations.back().update({{"baseInstantTime", slice.instant}, {"metrics", Json::object()}});
   }
   return avro::WriteRecordFile(
@@ -71,32 +68,10 @@ std::vector<FileSlice> ReadCompactionPlan(const hudi::Timeline& timeline, const 
   return slices;
 }
 
-std::string ClusteringPlanFile(const Storage& table, const std::vector<FileSlice>& slices) {
-  const Json text_map = Nullable(MapOf("string"));
-  const Json group = avro::Record("HoodieClusteringGroup",
-                                  {{"slices", Nullable(ArrayOf(avro::Record("HoodieSliceInfo", SliceFields())))}});
-  const Json plan =
-      avro::Record("HoodieClusteringPlan",
-                   {{"inputGroups", Nullable(ArrayOf(group))}, {"extraMetadata", text_map}, hudi::VersionField()});
-  Json inputs = Json::array();
-  for (const FileSlice& slice : slices)
-    inputs.push_back(DescribeSlice(slice, [&](const std::string& path) { return table.Locate(path); }));
-  return avro::WriteRecordFile(
-      hudi::ModelRecord("HoodieRequestedReplaceMetadata", {{"operationType", Nullable("string")},
-                                                           {"clusteringPlan", Nullable(plan)},
-                                                           {"extraMetadata", text_map},
-                                                           hudi::VersionField()}),
-      {{"operationType", "CLUSTER"},
-       {"clusteringPlan",
-        {{"inputGroups", Json::array({Json::object({{"slices", inputs}})})},
-         {"extraMetadata", Json::object()},
-         {"version", 1}}},
-       {"extraMetadata", Json::object({{kOurMark, "1"}})},
-       {"version", 1}});
-}
-
-bool IsOurPlan(const hudi::Timeline& timeline, const hudi::Instant& clustering) {
-  return Member(timeline.ReadPlan(clustering), "extraMetadata").contains(kOurMark);
+std::string OverwritePlanFile() {
+  return avro::WriteRecordFile(hudi::ModelRecord("HoodieRequestedReplaceMetadata",
+                                                 {{"operationType", Nullable("string")}, hudi::VersionField()}),
+                               {{"version", 1}});
 }
 
 GroupSet GroupsAwaitingCompaction(const hudi::Timeline& timeline) {
@@ -121,6 +96,13 @@ GroupSet GroupsAwaitingClustering(const hudi::Timeline& timeline) {
     }
   }
   return groups;
+}
+
+void FailAwaitingClustering(const hudi::Snapshot& table, const std::string& partition, const std::string& file_id) {
+  Fail(ErrorKind::kConflict,
+       "cannot write to {}: a pending clustering has the file group '{}'. Run it with `lakedex cluster`, or cancel it "
+       "with `lakedex rollback`.",
+       table.location(), JoinPath(partition, file_id));
 }
 
 }  // namespace lakedex

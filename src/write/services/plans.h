@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -18,12 +19,19 @@ std::string CompactionPlanFile(const std::vector<FileSlice>& slices);
 /// The files have paths only.
 std::vector<FileSlice> ReadCompactionPlan(const hudi::Timeline& timeline, const hudi::Instant& compaction);
 
-std::string ClusteringPlanFile(const Storage& table, const std::vector<FileSlice>& slices);
-/// Whether lakedex made this clustering plan. It runs its own at once, so nobody is waiting to run it.
-bool IsOurPlan(const hudi::Timeline& timeline, const hudi::Instant& clustering);
+/// The requested file of a replacecommit that is no clustering.
+std::string OverwritePlanFile();
+
+/// A slice in a plan of either kind: the fields of its record, and the record, with paths as `spell` gives them.
+std::vector<std::pair<std::string, Json>> SliceFields();
+Json DescribeSlice(const FileSlice& slice, const std::function<std::string(std::string_view)>& spell);
 
 /// The file groups in the plans of pending compactions, or of pending clusterings.
 GroupSet GroupsAwaitingCompaction(const hudi::Timeline& timeline);
 GroupSet GroupsAwaitingClustering(const hudi::Timeline& timeline);
+
+/// Refuses a write to one of the latter: the clustering would replace it with the rows that it had when planned.
+[[noreturn]] void FailAwaitingClustering(const hudi::Snapshot& table, const std::string& partition,
+                                         const std::string& file_id);
 
 }  // namespace lakedex

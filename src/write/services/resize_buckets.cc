@@ -13,7 +13,7 @@
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/row_keys.h"
 #include "write/base_file.h"
-#include "write/option_catalog.h"
+#include "write/services/cluster_plan.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
 #include "write/transaction.h"
@@ -145,15 +145,15 @@ void WriteBucket(const hudi::Snapshot& table, const HashRing& ring, const NewBuc
 
 }  // namespace
 
-ServiceResult ResizeBuckets(LockedTable& locked, const WriteSettings& settings) {
-  if (TextOption(settings.options, option::kIndex) != "consistent_bucket") {
-    Fail(ErrorKind::kUnsupported,
-         "cannot cluster {}: lakedex clusters only to resize the buckets of the consistent_bucket index. Use Spark.",
-         locked.snapshot().location());
-  }
+void ResizeBuckets(LockedTable& locked, const WriteSettings& settings, ServiceResult& result) {
   std::vector<Resize> resizes = PlanResizes(locked.snapshot(), Limits(settings));
-  if (resizes.empty()) return {};
+  if (resizes.empty()) return;
   const std::vector<FileSlice> sources = SourcesOf(resizes);
+  for (const FileSlice& source : sources) {
+    for (const DataFile& file : hudi::FilesOf(source)) result.files.push_back(file.path);
+  }
+  for (const Resize& resize : resizes) result.files_written += std::ssize(resize.buckets);
+  if (settings.services.dry_run) return;
   CompactGroups(locked, settings, sources);
 
   const hudi::Snapshot& table = locked.snapshot();
@@ -175,20 +175,14 @@ ServiceResult ResizeBuckets(LockedTable& locked, const WriteSettings& settings) 
     }
   }
   Transaction transaction(table, settings.options, hudi::action::kClustering, instant);
-  transaction.Begin(commit.stats, ClusteringPlanFile(table.storage(), compacted));
+  transaction.Begin(commit.stats, ClusterPlanFile(table.storage(), {.groups = {{compacted}}}));
   ParallelFor(tasks.size(),
               [&](size_t i) { WriteBucket(table, *tasks[i].first, *tasks[i].second, settings, commit.stats[i]); });
   for (const Resize& resize : resizes) transaction.PutFile(resize.ring.path(), resize.ring.Serialize());
   transaction.Commit(commit, {});
   for (const Resize& resize : resizes) table.storage().PutIfAbsent(resize.ring.commit_marker_path(), "");
   locked.Refresh();
-  return {.instant = instant, .files_written = std::ssize(tasks)};
-}
-
-void ResizeBucketsIfDue(LockedTable& table, const WriteSettings& settings) {
-  const hudi::Timeline& timeline = table.snapshot().timeline();
-  const int64_t since = timeline.CountSince(hudi::action::kDeltaCommit, hudi::action::kReplaceCommit);
-  if (settings.services.cluster_every && since >= *settings.services.cluster_every) ResizeBuckets(table, settings);
+  result.instant = instant;
 }
 
 }  // namespace lakedex

@@ -4,14 +4,15 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "base/text.h"
-#include "format/avro/container.h"
-#include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
+#include "source/hudi/timeline_notes.h"
 #include "source/hudi/timeline_records.h"
 #include "source/hudi/written_files.h"
 #include "write/metadata/upkeep.h"
-#include "write/services/plans.h"
+#include "write/services/cluster_plan.h"
+#include "write/services/restore.h"
 #include "write/table_lock.h"
 #include "write/transaction.h"
 #include "write_index/bucket/hash_ring.h"
@@ -19,69 +20,8 @@
 namespace lakedex {
 namespace {
 
-using avro::ArrayOf;
-using avro::MapOf;
-using avro::Nullable;
 using hudi::Instant;
-using hudi::Member;
-using hudi::TextMember;
 namespace action = hudi::action;
-
-Json InstantInfoSchema() { return avro::Record("HoodieInstantInfo", {{"commitTime", "string"}, {"action", "string"}}); }
-
-std::string PlanFile(const Storage& table, const Json& target, const std::vector<std::string>& paths) {
-  const Json request = avro::Record("HoodieRollbackRequest", {{"partitionPath", "string"},
-                                                              {"fileId", Nullable("string")},
-                                                              {"latestBaseInstant", Nullable("string")},
-                                                              {"filesToBeDeleted", ArrayOf("string")},
-                                                              {"logBlocksToBeDeleted", Nullable(MapOf("long"))}});
-  Json requests = Json::array();
-  for (const std::string& path : paths) {
-    requests.push_back({{"partitionPath", ParentOf(path)},
-                        {"fileId", ""},
-                        {"latestBaseInstant", ""},
-                        {"filesToBeDeleted", Json::array({table.Locate(path)})},
-                        {"logBlocksToBeDeleted", Json::object()}});
-  }
-  return avro::WriteRecordFile(
-      hudi::ModelRecord("HoodieRollbackPlan", {{"instantToRollback", Nullable(InstantInfoSchema())},
-                                               {"RollbackRequests", Nullable(ArrayOf(request))},
-                                               hudi::VersionField()}),
-      {{"instantToRollback", target}, {"RollbackRequests", requests}, {"version", 1}});
-}
-
-std::string ResultFile(const Storage& table, const std::string& time, const Json& target,
-                       const std::vector<std::string>& paths) {
-  const Json partition_schema =
-      avro::Record("HoodieRollbackPartitionMetadata", {{"partitionPath", "string"},
-                                                       {"successDeleteFiles", ArrayOf("string")},
-                                                       {"failedDeleteFiles", ArrayOf("string")},
-                                                       {"rollbackLogFiles", Nullable(MapOf("long"))},
-                                                       {"logFilesFromFailedCommit", Nullable(MapOf("long"))}});
-  Json partitions = Json::object();
-  for (const std::string& path : paths) {
-    Json& partition = partitions[std::string(ParentOf(path))];
-    partition.update({{"partitionPath", ParentOf(path)},
-                      {"rollbackLogFiles", Json::object()},
-                      {"logFilesFromFailedCommit", Json::object()}});
-    partition["successDeleteFiles"].push_back(table.Locate(path));
-  }
-  return avro::WriteRecordFile(
-      hudi::ModelRecord("HoodieRollbackMetadata", {{"startRollbackTime", "string"},
-                                                   {"timeTakenInMillis", "long"},
-                                                   {"totalFilesDeleted", "int"},
-                                                   {"commitsRollback", ArrayOf("string")},
-                                                   {"partitionMetadata", MapOf(partition_schema)},
-                                                   hudi::VersionField(),
-                                                   {"instantsRollback", ArrayOf(InstantInfoSchema())}}),
-      {{"startRollbackTime", time},
-       {"timeTakenInMillis", 0},
-       {"totalFilesDeleted", paths.size()},
-       {"commitsRollback", Json::array({target["commitTime"]})},
-       {"partitionMetadata", partitions},
-       {"version", 1},
-       {"instantsRollback", Json::array({target})}});
-}
 
 void CheckNoHeartbeat(const hudi::Snapshot& table, const Instant& pending) {
   const Runner runner = RunnerOf(table.storage(), pending.time);
@@ -92,53 +32,54 @@ void CheckNoHeartbeat(const hudi::Snapshot& table, const Instant& pending) {
 }
 
 /// A listing finds them even if the instant's markers were lost.
-std::vector<std::string> FilesOfPending(const hudi::Snapshot& table, const std::string& instant) {
-  return hudi::FilesWrittenBy(table.storage(), table.timeline(), hudi::ListPartitions(table.storage()), instant).own;
+hudi::WrittenFiles FilesOf(const hudi::Snapshot& table, const std::string& instant) {
+  return hudi::FilesWrittenBy(table.storage(), table.timeline(), hudi::ListPartitions(table.storage()), instant);
 }
 
-/// Spark would take the ring of a resize that has left the timeline for one that succeeded.
-void DeleteRings(Storage& table, const std::string& instant) {
-  std::vector<std::string> paths;
-  for (const std::string& partition : hudi::ListPartitions(table))
-    table.Delete(paths.emplace_back(HashRing::PathOf(partition, instant)));
-  table.Sync(paths);
+/// A plan that is waiting to be run outlives an attempt to run it.
+bool KeepsPlan(const hudi::Timeline& timeline, const Instant& pending) {
+  return pending.action == action::kCompaction ||
+         (pending.action == action::kClustering && !IsOurPlan(timeline, pending));
+}
+
+/// Gives the time that the rollback must complete after.
+std::string HideAppendedBlocks(const hudi::Snapshot& table, const std::string& time, const std::string& failed,
+                               const std::vector<std::string>& logs) {
+  if (logs.empty()) return "";
+  hudi::CommitMetadata commands;
+  for (const std::string& log : logs)
+    commands.stats.push_back(hudi::WriteRollbackBlock(table.storage(), log, time, failed));
+  return metadata::RecordCommit(*hudi::Snapshot::Open(table.shared_storage()), {}, time, commands, {});
 }
 
 /// Every step is safe to repeat, so this also finishes a rollback that died at `time`.
-void RollBack(const hudi::Snapshot& table, const std::string& time, const Json& target) {
+void RollBack(const hudi::Snapshot& table, const std::string& time, const UndoneInstant& target) {
   Storage& storage = table.storage();
   const hudi::Timeline& timeline = table.timeline();
-  const std::string failed = TextMember(target, "commitTime");
-  if (!IsDigits(failed) || timeline.FindCommit(failed) != nullptr) {
+  if (!IsDigits(target.time) || timeline.FindCommit(target.time) != nullptr) {
     Fail(ErrorKind::kConflict,
          "cannot write to {}: the rollback {} of the commit '{}' is unfinished. Finish it with Spark.",
-         table.location(), time, failed);
+         table.location(), time, target.time);
   }
 
-  const std::vector<std::string> paths = FilesOfPending(table, failed);
+  const hudi::WrittenFiles files = FilesOf(table, target.time);
   storage.PutIfAbsent(timeline.PathOf(time, action::kRollback, hudi::State::kRequested),
-                      PlanFile(storage, target, paths));
+                      RollbackPlanFile(storage, target, files.own));
   storage.PutIfAbsent(timeline.PathOf(time, action::kRollback, hudi::State::kInflight), "");
-  for (const std::string& path : paths) storage.Delete(path);
-  storage.Sync(paths);
-  if (TextMember(target, "action") == action::kClustering) DeleteRings(storage, failed);
-  metadata::RollBack(table, failed);
+  ParallelWait(files.own.size(), [&](size_t i) { storage.Delete(files.own[i]); });
+  storage.Sync(files.own);
+  DeleteRings(storage, target);
+  metadata::RollBack(table, target.time);
+  const std::string recorded_at = HideAppendedBlocks(table, time, target.time, files.shared_logs);
 
-  for (const Instant& instant : timeline.instants()) {
-    if (instant.time != failed) continue;
-    // A compaction's plan outlives the attempt to run it.
-    const size_t kept = instant.action == action::kCompaction ? 1 : 0;
-    for (const std::string& path : instant.paths | std::views::drop(kept) | std::views::reverse) storage.Delete(path);
-    storage.Sync(instant.paths);
+  if (const Instant* pending = timeline.Find(target.time)) {
+    const size_t kept = KeepsPlan(timeline, *pending) ? 1 : 0;
+    if (kept == 0) NoteRolledBack(storage, target.time);
+    for (const std::string& path : pending->paths | std::views::drop(kept) | std::views::reverse) storage.Delete(path);
+    storage.Sync(pending->paths);
   }
-  storage.DeleteTree(MarkerFolder(failed));
-  CompleteInstant(table, time, action::kRollback, ResultFile(storage, time, target, paths));
-}
-
-bool IsRolledBackIfDead(const hudi::Timeline& timeline, const Instant& pending) {
-  if (pending.action == action::kClustering) return IsOurPlan(timeline, pending);
-  if (pending.action == action::kReplaceCommit) return Member(timeline.ReadPlan(pending), "clusteringPlan").is_null();
-  return pending.action == action::kCommit || pending.action == action::kDeltaCommit;
+  storage.DeleteTree(MarkerFolder(target.time));
+  CompleteInstant(table, time, action::kRollback, RollbackResultFile(storage, time, target, files.own), recorded_at);
 }
 
 void DeleteOrphanMarkers(const hudi::Snapshot& table) {
@@ -161,22 +102,73 @@ void CheckNothingIsRunning(const hudi::Snapshot& table) {
 
 void RollBackAttempt(const hudi::Snapshot& table, const Instant& pending) {
   CheckNoHeartbeat(table, pending);
-  RollBack(table, table.timeline().NextTime(), {{"commitTime", pending.time}, {"action", pending.action}});
+  RollBack(table, table.timeline().NextTime(),
+           {pending.time, std::string(table.timeline().StoredAction(pending.action))});
+}
+
+bool IsDeadWrite(const hudi::Snapshot& table, const Instant& instant) {
+  if (!instant.is_write() || instant.is_completed() || instant.action == action::kLogCompaction) return false;
+  if (instant.action == action::kReplaceCommit &&
+      !hudi::Member(table.timeline().ReadPlan(instant), "clusteringPlan").is_null()) {
+    return false;
+  }
+  return !KeepsPlan(table.timeline(), instant) && RunnerOf(table.storage(), instant.time) == Runner::kNobody;
+}
+
+void NoteRolledBack(Storage& table, const std::string& instant) {
+  hudi::TimelineNotes notes = hudi::TimelineNotes::Load(table);
+  if (notes.rolled_back.insert(instant).second) notes.Store(table);
+}
+
+std::vector<std::string> RolledBackWrites(const hudi::Snapshot& table) {
+  const hudi::Timeline& timeline = table.timeline();
+  const std::string_view plain_write = table.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit;
+  std::vector<std::string> times;
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.action != action::kRollback) continue;
+    const UndoneInstant target = TargetOf(timeline, instant);
+    // A service may have succeeded at its next attempt, and been archived since.
+    const bool is_final =
+        target.action == plain_write || (!timeline.commits().empty() && target.time > timeline.commits()[0].time);
+    if (is_final && IsDigits(target.time) && timeline.Find(target.time) == nullptr) times.push_back(target.time);
+  }
+  return times;
+}
+
+void DeleteLateFiles(const hudi::Snapshot& table, const std::string& instant) {
+  const std::vector<std::string> paths = FilesOf(table, instant).own;
+  for (const std::string& path : paths) table.storage().Delete(path);
+  table.storage().Sync(paths);
+}
+
+void DeleteRings(Storage& table, const UndoneInstant& undone) {
+  if (undone.action != action::kClustering && undone.action != action::kReplaceCommit) return;
+  if (!table.Exists(ParentOf(HashRing::PathOf("", undone.time)))) return;
+  std::vector<std::string> paths;
+  for (const std::string& partition : hudi::ListPartitions(table)) {
+    const HashRing ring = {partition, undone.time};
+    for (const std::string& path : {ring.commit_marker_path(), ring.path()}) table.Delete(paths.emplace_back(path));
+  }
+  table.Sync(paths);
 }
 
 bool RollBackOneDeadWrite(const hudi::Snapshot& table) {
   const hudi::Timeline& timeline = table.timeline();
   for (const Instant& instant : std::views::reverse(timeline.instants())) {
     if (instant.is_completed()) continue;
-    if (instant.action == "restore" || instant.action == "indexing") {
+    if (instant.action == action::kRestore && IsOurRestore(timeline, instant)) {
+      FinishRestore(table, instant);
+      return true;
+    }
+    if (instant.action == action::kRestore || instant.action == "indexing") {
       Fail(ErrorKind::kConflict, "cannot write to {}: the {} {} is unfinished. Wait for it, or finish it with Spark.",
            table.location(), instant.action, instant.time);
     }
     if (instant.action == action::kRollback) {
-      RollBack(table, instant.time, Member(timeline.ReadPlan(instant), "instantToRollback"));
+      RollBack(table, instant.time, TargetOf(timeline, instant));
       return true;
     }
-    if (IsRolledBackIfDead(timeline, instant) && RunnerOf(table.storage(), instant.time) == Runner::kNobody) {
+    if (IsDeadWrite(table, instant)) {
       RollBackAttempt(table, instant);
       return true;
     }

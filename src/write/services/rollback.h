@@ -1,6 +1,10 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "source/hudi/snapshot.h"
+#include "write/services/rollback_records.h"
 
 namespace lakedex {
 
@@ -13,5 +17,17 @@ bool RollBackOneDeadWrite(const hudi::Snapshot& table);
 
 /// Throws LostRace if a writer is still running one of the pending instants.
 void CheckNothingIsRunning(const hudi::Snapshot& table);
+
+/// Whether RollBackOneDeadWrite() is for this instant.
+bool IsDeadWrite(const hudi::Snapshot& table, const hudi::Instant& instant);
+
+/// A dying writer's file may land after the rollback, and would count as committed once the timeline starts after its
+/// instant. So our readers are told for good, and for Spark's sake such files are deleted before archiving gets there.
+void NoteRolledBack(Storage& table, const std::string& instant);
+std::vector<std::string> RolledBackWrites(const hudi::Snapshot& table);
+void DeleteLateFiles(const hudi::Snapshot& table, const std::string& instant);
+
+/// Spark would take the hash ring of a replacecommit that has left the timeline for one that succeeded.
+void DeleteRings(Storage& table, const UndoneInstant& undone);
 
 }  // namespace lakedex

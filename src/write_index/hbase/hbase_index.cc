@@ -19,6 +19,7 @@
 #include "source/hudi/key_search.h"
 #include "source/hudi/live_keys.h"
 #include "source/hudi/snapshot.h"
+#include "source/hudi/timeline_notes.h"
 #include "write_index/built_ins.h"
 #include "write_index/hbase/client.h"
 
@@ -81,6 +82,7 @@ class HBaseIndex final : public WriteIndex {
   Locations Locate(const KeyBatch& batch) override {
     client_.Connect();
     if (table_.timeline().commits().empty()) return {};
+    notes_ = hudi::TimelineNotes::Load(table_.storage());
     std::vector<int64_t> doubted;
     RowsByGroup groups = ReadEntries(batch, doubted);
     std::erase_if(groups, [&](const auto& entry) {
@@ -136,8 +138,9 @@ class HBaseIndex final : public WriteIndex {
   /// Unlike TableView::IsCommitted(), it does not take a failed commit for one that was archived.
   bool HasCompleted(const std::string& instant) const {
     const hudi::Timeline& timeline = table_.timeline();
+    const bool is_known = notes_.archived_from <= instant && instant < notes_.archived_before;
     return timeline.FindCommit(instant) != nullptr ||
-           (timeline.IsCommitted(instant) && timeline.CompletionOf(instant) != instant);
+           (timeline.IsCommitted(instant) && (is_known || timeline.CompletionOf(instant) != instant));
   }
 
   /// The rows whose entries completed commits made. Those with any other entry go to `doubted`.
@@ -196,6 +199,7 @@ class HBaseIndex final : public WriteIndex {
   const hudi::Snapshot& table_;
   bool moves_rows_;
   hbase::Client client_;
+  hudi::TimelineNotes notes_;
   std::vector<GroupChange> mended_;
   std::vector<std::string> deleted_;
 };

@@ -106,7 +106,9 @@ class BlockScanner {
     }
     block.content_bytes = take(kLengthBytes).BigEndian<int64_t>();
     block.content_offset = at;
-    if (block.content_bytes < 0 || block.content_bytes > end - at || block.instant().empty()) {
+    // The blocks of an archived timeline belong to no instant.
+    if (block.content_bytes < 0 || block.content_bytes > end - at ||
+        (block.instant().empty() && !NameOf(location_).starts_with(".commits_"))) {
       Fail(ErrorKind::kCorrupt, "the header of a log block is damaged");
     }
     return block;

@@ -1,0 +1,59 @@
+"""Table services. With `dry_run=True`, each changes nothing and tells what it would do."""
+
+from lakedex import _native
+from lakedex._arguments import Names, to_names
+from lakedex._errors import Error
+from lakedex._results import Savepoint, ServiceResult
+
+
+def _instant(instant: str | int | None) -> str:
+    if instant is not None and not str(instant).isdigit():
+        raise Error(f"{instant!r} is no instant. Give one from the table's history.")
+    return "" if instant is None else str(instant)
+
+
+class Services:
+    """The part of `Table` that keeps a Hudi table in shape, and takes it back."""
+
+    _native: _native.Table
+
+    def clean(self, *, dry_run: bool = False) -> ServiceResult:
+        """Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves."""
+        return ServiceResult(**self._native.clean(bool(dry_run)))
+
+    def archive(self, *, dry_run: bool = False) -> ServiceResult:
+        """Moves old instants off the active timeline, which every reader has to list. Writes do this by themselves."""
+        return ServiceResult(**self._native.archive(bool(dry_run)))
+
+    def compact(self, *, dry_run: bool = False) -> ServiceResult:
+        """Merge-on-read: folds every log into a new base file, after running the compactions that were left pending."""
+        return ServiceResult(**self._native.compact(bool(dry_run)))
+
+    def cluster(self, sort_by: Names | None = None, *, zorder: bool = False, dry_run: bool = False) -> ServiceResult:
+        """Joins small files, after running the clusterings that were left pending; or resizes consistent-hashing buckets.
+
+        Args:
+            sort_by: Also sorts the rows of each partition by these columns, so that filters on them skip more.
+            zorder: Gives each of those columns the same weight.
+        """
+        return ServiceResult(**self._native.cluster(to_names(sort_by, "sort_by"), bool(zorder), bool(dry_run)))
+
+    def rollback(self, instant: str | None = None, *, dry_run: bool = False) -> ServiceResult:
+        """Undoes the newest commit or a pending plan, which `instant` names; without it, the writes that died."""
+        return ServiceResult(**self._native.rollback(_instant(instant), bool(dry_run)))
+
+    def savepoint(self, instant: str | None = None, *, comment: str = "", dry_run: bool = False) -> ServiceResult:
+        """Keeps the files of a commit, by default the newest, so that the table can be restored to it."""
+        return ServiceResult(**self._native.savepoint(_instant(instant), str(comment), bool(dry_run)))
+
+    def savepoints(self) -> list[Savepoint]:
+        """Oldest first."""
+        return [Savepoint(*fields) for fields in self._native.savepoints()]
+
+    def delete_savepoint(self, instant: str, *, dry_run: bool = False) -> ServiceResult:
+        """Lets cleaning and archiving go on past that commit."""
+        return ServiceResult(**self._native.delete_savepoint(_instant(instant), bool(dry_run)))
+
+    def restore(self, instant: str, *, dry_run: bool = False) -> ServiceResult:
+        """Undoes every commit after that savepoint, for good."""
+        return ServiceResult(**self._native.restore(_instant(instant), bool(dry_run)))

@@ -1,0 +1,69 @@
+#include "api/guarded.h"
+#include "api/hudi_table.h"
+#include "index/index_log.h"
+#include "lakedex/table.h"
+#include "source/hudi/hudi_source.h"
+#include "write/services/erase.h"
+#include "write/services/service.h"
+
+namespace lakedex {
+namespace {
+
+int64_t CountRows(const Table& table, const Where& where) {
+  return table.NewScan({.columns = std::vector<std::string>(), .where = where}).Explain().rows;
+}
+
+/// Their segments keep the entries of rows that are gone. One that cannot be built again is of no use anyway.
+std::vector<std::string> RebuildIndexes(const Table& table, bool dry_run) {
+  std::vector<std::string> names;
+  for (const IndexInfo& index : table.Indexes()) {
+    const std::string& name = names.emplace_back(index.definition.name);
+    if (dry_run) continue;
+    if (index.state != "active") {
+      table.DropIndex(name, /*purge=*/true);
+      continue;
+    }
+    table.RefreshIndex(name, RefreshMode::kFull);
+    table.VacuumIndex(name);
+  }
+  if (const auto home = dry_run ? nullptr : IndexHome(table.path(), table.options())) {
+    // A build that died has left segments and no log.
+    for (const DirectoryEntry& entry : home->List("")) {
+      const std::shared_ptr<Storage> folder = home->Child(entry.name);
+      const std::unique_ptr<StorageLock> lock = entry.is_directory ? folder->Lock() : nullptr;
+      if (lock && !LoadIndexState(*folder)) DeleteIndexFiles(*folder, nullptr);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Commit Table::Erase(const Where& where, bool dry_run) const {
+  Table newest = *this;
+  for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
+  // The purge would only undo what splicing and the services after a write do.
+  Table deleting = newest;
+  deleting.options_["lakedex.splice"] = "false";
+  deleting.options_["hoodie.table.services.enabled"] = "false";
+  return Guarded([&] {
+    RunService(HudiFolder(*this), newest.options_, dry_run,
+               [](LockedTable& table, const WriteSettings& /*settings*/) { CheckCanErasePast(table.snapshot()); });
+    Commit commit = dry_run ? Commit{.deleted = CountRows(newest, where)} : deleting.DeleteWhere(where);
+    try {
+      RunService(HudiFolder(*this), newest.options_, dry_run, [&](LockedTable& table, const WriteSettings& settings) {
+        CheckCanErasePast(table.snapshot());
+        if (!dry_run) table.Recover();
+        commit.erasure = ErasePast(table, settings, commit.instant.value_or(""));
+      });
+      commit.erasure->indexes = RebuildIndexes(newest, dry_run);
+    } catch (const Error& error) {
+      if (dry_run) throw;
+      Fail(ErrorKind::kCommitUnknown, "the rows are deleted from {}, but not yet purged: {} Run the same call again.",
+           path_, error.what());
+    }
+    return commit;
+  });
+}
+
+}  // namespace lakedex

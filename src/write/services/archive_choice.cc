@@ -1,0 +1,106 @@
+#include "write/services/archive_choice.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "source/hudi/metadata/index_definitions.h"
+#include "source/hudi/metadata/metadata_table.h"
+#include "write/checkpoints.h"
+#include "write/services/clean.h"
+
+namespace lakedex {
+namespace {
+
+using hudi::Instant;
+using Commits = std::span<const Instant>;
+
+Commits Before(Commits commits, const std::string& time) {
+  return {commits.begin(), std::ranges::lower_bound(commits, time, {}, &Instant::time)};
+}
+
+/// Hudi ignores those logs of the metadata table whose commit is archived, so they must have been compacted.
+Commits InMetadataBaseFiles(const hudi::Snapshot& table, Commits commits) {
+  if (commits.empty() || hudi::MetadataPartitions(table).empty()) return commits;
+  const hudi::MetadataTable metadata(table);
+  const Instant* compaction = metadata.timeline().LastCompleted(hudi::action::kCommit);
+  return {commits.begin(), std::ranges::find_if(commits, [&](const Instant& commit) {
+            return compaction == nullptr || commit.completed_at > compaction->time;
+          })};
+}
+
+/// Incremental readers take all that is archived to have completed before the first active commit did.
+Commits CompletedFirst(const hudi::Timeline& timeline, Commits commits) {
+  while (!commits.empty() && std::ranges::max(commits, {}, &Instant::completed_at).completed_at >
+                                 timeline.commits()[commits.size()].completed_at) {
+    commits = commits.first(commits.size() - 1);
+  }
+  return commits;
+}
+
+/// Without the replacecommit, the groups that it replaced would be live again.
+bool LeftReplacedFiles(const hudi::Snapshot& table, const hudi::CommitMetadata& commit) {
+  for (const auto& [partition, ids] : commit.replaced) {
+    const std::vector<FileGroup>& groups = table.StoredGroups(partition);
+    for (const std::string& id : ids) {
+      if (std::ranges::binary_search(groups, id, {}, &FileGroup::file_id)) return true;
+    }
+  }
+  return false;
+}
+
+/// The names of what a commit says about the table as a whole, and that holds until another commit says it anew.
+std::vector<std::string> LastingEntries(const hudi::CommitMetadata& commit) {
+  std::vector<std::string> names;
+  if (commit.schema.starts_with('{')) names.emplace_back("schema");
+  for (const auto& [name, value] : commit.extra) {
+    if (IsCheckpoint(name)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Commits SurplusCommits(const hudi::Snapshot& table, const ServiceSettings& policy, bool at_once) {
+  const hudi::Timeline& timeline = table.timeline();
+  const Commits all = timeline.commits();
+  int64_t kept = policy.min_active_commits;
+  if (policy.clean_policy != CleanPolicy::kFileVersions)
+    kept = std::max(kept, std::ssize(all) - std::ssize(ExpiredCommits(table, policy)) + 1);
+  // Services are due after so many commits, which they count here.
+  if (table.config().is_merge_on_read()) kept = std::max(kept, policy.compact_every.value_or(0));
+  kept = std::max(kept, policy.cluster_every.value_or(0));
+  const int64_t slack = at_once ? 0 : policy.max_active_commits - policy.min_active_commits;
+  if (std::ssize(all) - kept <= slack) return {};
+
+  Commits commits = all.first(all.size() - kept);
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.is_completed() && instant.action != hudi::action::kSavepoint) continue;
+    const size_t earlier = Before(all, instant.time).size();
+    // A pending instant must not become the first: its files would pass for committed once it was rolled back.
+    commits = commits.first(std::min(commits.size(), instant.is_completed() || earlier == 0 ? earlier : earlier - 1));
+    break;
+  }
+  return CompletedFirst(timeline, InMetadataBaseFiles(table, commits));
+}
+
+Commits DispensableCommits(const hudi::Snapshot& table, Commits commits) {
+  const hudi::Timeline& timeline = table.timeline();
+  std::map<std::string, std::string> last_holder;
+  for (const Instant& commit : commits) {
+    const hudi::CommitMetadata metadata = timeline.ReadCommit(commit);
+    if (LeftReplacedFiles(table, metadata)) {
+      commits = Before(commits, commit.time);
+      break;
+    }
+    for (const std::string& name : LastingEntries(metadata)) last_holder[name] = commit.time;
+  }
+  for (const Instant& commit : std::views::reverse(Commits(timeline.commits()).subspan(commits.size()))) {
+    if (last_holder.empty()) break;
+    for (const std::string& name : LastingEntries(timeline.ReadCommit(commit))) last_holder.erase(name);
+  }
+  for (const auto& [name, time] : last_holder) commits = Before(commits, time);
+  return CompletedFirst(timeline, commits);
+}
+
+}  // namespace lakedex

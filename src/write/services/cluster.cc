@@ -1,0 +1,157 @@
+#include "write/services/cluster.h"
+
+#include <arrow/table.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/listing.h"
+#include "write/base_file.h"
+#include "write/external_index.h"
+#include "write/fresh_buckets.h"
+#include "write/index_fit.h"
+#include "write/option_catalog.h"
+#include "write/services/cluster_rows.h"
+#include "write/services/resize_buckets.h"
+#include "write/services/rollback.h"
+#include "write_index/registry.h"
+
+namespace lakedex {
+namespace {
+
+using hudi::Instant;
+namespace action = hudi::action;
+
+bool HasBuckets(const hudi::Snapshot& table, const Options& options) {
+  return FindWriteIndex(options.at(option::kIndex))(table, options)->traits().assigns_groups;
+}
+
+/// Sorted rows come from all over the group, so it is read once for each few files that fit in memory together.
+/// A file that gets no rows is not written.
+void WriteGroup(const hudi::Snapshot& table, const ClusterGroup& group, const RowOrder& order,
+                const FileSettings& files, std::span<hudi::WriteStat> stats) {
+  constexpr int64_t kBytesAtOnce = 256 << 20;  // As stored.
+  const ClusterRows rows(table, group.slices);
+  const std::vector<int64_t> numbers = rows.InOrder(order);
+  const size_t count = std::min(stats.size(), numbers.size());
+  const auto start_of = [&](size_t file) { return static_cast<int64_t>(numbers.size() * file / count); };
+  int64_t bytes = 1;
+  for (const FileSlice& slice : group.slices) bytes += hudi::SizeOf(slice);
+  const auto at_once = static_cast<size_t>(std::max<int64_t>(kBytesAtOnce * group.files / bytes, 1));
+  for (size_t first = 0; first < count; first += at_once) {
+    const size_t end = std::min(first + at_once, count);
+    const TablePtr taken = rows.Take(std::span(numbers).subspan(start_of(first), start_of(end) - start_of(first)));
+    ParallelFor(end - first, [&](size_t i) {
+      const size_t file = first + i;
+      const TablePtr part = taken->Slice(start_of(file) - start_of(first), start_of(file + 1) - start_of(file));
+      StoreBaseFile(table.storage(), nullptr, {.replacements = part->Slice(0, 0), .appended = part}, files,
+                    stats[file]);
+      stats[file].inserted = stats[file].rows;
+    });
+  }
+}
+
+void AddToResult(const ClusterPlan& plan, ServiceResult& result) {
+  for (const FileSlice& slice : plan.Inputs()) {
+    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
+  }
+}
+
+/// `time` is that of a stored plan, or empty for a new one.
+void Run(LockedTable& locked, const WriteSettings& settings, ClusterPlan plan, std::string time,
+         ServiceResult& result) {
+  const hudi::Snapshot& table = locked.snapshot();
+  CheckOrder(table, plan.order);
+  AddToResult(plan, result);
+  if (settings.services.dry_run) {
+    for (const ClusterGroup& group : plan.groups) result.files_written += group.files;
+    return;
+  }
+  std::optional<FreshBuckets> buckets;
+  if (HasBuckets(table, settings.options)) {
+    const std::vector<FileSlice> inputs = plan.Inputs();
+    buckets.emplace(table, settings.options.at(option::kIndex), inputs);
+    plan.groups.clear();
+    for (const FileSlice& slice : inputs) plan.groups.push_back({{slice}});
+  }
+  const std::string plan_file = time.empty() ? ClusterPlanFile(table.storage(), plan) : "";
+  if (time.empty()) time = table.timeline().NextTime();
+
+  hudi::CommitMetadata commit = {.operation = "CLUSTER", .schema = table.avro_schema()};
+  std::vector<size_t> first_stat;
+  for (const ClusterGroup& group : plan.groups) {
+    const FileSlice& source = group.slices[0];
+    for (const FileSlice& slice : group.slices) commit.replaced[slice.partition].push_back(slice.file_id);
+    first_stat.push_back(commit.stats.size());
+    for (int64_t i = 0; i < group.files; ++i) {
+      const std::string id = buckets ? buckets->IdFor(source.partition, source.file_id) : hudi::NewFileId();
+      commit.stats.push_back({source.partition, id, JoinPath(source.partition, hudi::BaseFileName(id, time))});
+    }
+  }
+  Transaction transaction(table, settings.options, action::kClustering, time);
+  transaction.Begin(commit.stats, plan_file);
+  ParallelFor(plan.groups.size(), [&](size_t i) {
+    WriteGroup(table, plan.groups[i], plan.order, settings.files,
+               std::span(commit.stats).subspan(first_stat[i], plan.groups[i].files));
+  });
+  std::erase_if(commit.stats, [](const hudi::WriteStat& stat) { return stat.rows == 0; });
+  if (buckets) buckets->StoreRings(transaction, time);
+
+  const std::unique_ptr<WriteIndex> index = OpenExternalIndex(table, settings.options);
+  if (index) {
+    std::vector<FileSlice> written;
+    for (const hudi::WriteStat& stat : commit.stats)
+      written.push_back({stat.partition, stat.file_id, time, DataFile{stat.path, time, stat.size_bytes}});
+    transaction.LeaveToRollback();
+    PutKeys(*index, table, written, time);
+  }
+  transaction.Commit(commit, {});
+  if (index) index->Committed();
+  if (buckets) buckets->MarkRings(table.storage());
+  result.instant = time;
+  result.files_written += std::ssize(commit.stats);
+  locked.Refresh();
+}
+
+}  // namespace
+
+ServiceResult RunPendingClusterings(LockedTable& locked, const WriteSettings& settings) {
+  ServiceResult result;
+  for (const Instant& pending : std::vector(locked.snapshot().timeline().instants())) {
+    if (pending.action != action::kClustering || IsOurPlan(locked.snapshot().timeline(), pending)) continue;
+    if (ResizesBuckets(locked.snapshot().timeline(), pending)) continue;  // Writers have been filling its new buckets.
+    if (pending.state == hudi::State::kInflight && !settings.services.dry_run) {
+      RollBackAttempt(locked.snapshot(), pending);
+      locked.Refresh();
+    }
+    ClusterPlan plan = ReadClusterPlan(locked.snapshot(), pending);
+    plan.order.is_zorder = ClusterSettings(settings.options, settings.files.max_bytes).order.is_zorder;  // As in Spark.
+    Run(locked, settings, std::move(plan), pending.time, result);
+  }
+  return result;
+}
+
+ServiceResult Cluster(LockedTable& locked, const WriteSettings& settings) {
+  const ClusterSettings wanted(settings.options, settings.files.max_bytes);
+  const std::string& index = settings.options.at(option::kIndex);
+  CheckOrder(locked.snapshot(), wanted.order);
+  CheckIndexFitsFiles(locked.snapshot(), index, *FindWriteIndex(index)(locked.snapshot(), settings.options));
+
+  ServiceResult result = RunPendingClusterings(locked, settings);
+  if (index == "consistent_bucket") ResizeBuckets(locked, settings, result);
+  ClusterPlan plan = PlanClustering(locked.snapshot(), wanted, HasBuckets(locked.snapshot(), settings.options));
+  if (!plan.groups.empty()) Run(locked, settings, std::move(plan), "", result);
+  return result;
+}
+
+void ClusterIfDue(LockedTable& table, const WriteSettings& settings) {
+  const hudi::Snapshot& now = table.snapshot();
+  const std::string_view write = now.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit;
+  if (now.timeline().CountSince(write, action::kReplaceCommit) >= settings.services.cluster_every.value_or(INT64_MAX))
+    Cluster(table, settings);
+}
+
+}  // namespace lakedex

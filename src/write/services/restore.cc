@@ -1,0 +1,131 @@
+#include "write/services/restore.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "source/hudi/file_names.h"
+#include "source/hudi/listing.h"
+#include "source/hudi/log/block.h"
+#include "source/hudi/readable.h"
+#include "source/hudi/written_files.h"
+#include "write/services/rollback.h"
+#include "write/services/rollback_records.h"
+#include "write/services/savepoint.h"
+#include "write/transaction.h"
+
+namespace lakedex {
+namespace {
+
+using hudi::Instant;
+namespace action = hudi::action;
+
+struct LaterWrites {
+  bool is_all = false;             ///< The file holds nothing else.
+  std::set<std::string> instants;  ///< Otherwise, those that were appended to it.
+};
+
+LaterWrites FindLaterWrites(const hudi::Snapshot& table, const std::string& path, const std::string& savepoint) {
+  const std::optional<hudi::FileName> name = hudi::ParseFileName(NameOf(path));
+  if (!name) return {};
+  if (name->instant > savepoint || !name->is_log || !table.config().is_version_6()) return {name->instant > savepoint};
+  LaterWrites later;
+  bool has_earlier = false;
+  for (const hudi::LogBlock& block : hudi::ReadLogFile(table.storage(), path, [](int64_t) { return false; })) {
+    const bool is_command = block.type == hudi::BlockType::kCommand;
+    if (!is_command && block.instant() > savepoint) {
+      later.instants.emplace(block.instant());
+    } else {
+      has_earlier = true;  // A command may be all that hides a failed write.
+    }
+  }
+  return !has_earlier && (!later.instants.empty() || name->writer > savepoint) ? LaterWrites{true} : later;
+}
+
+std::vector<std::pair<std::string, LaterWrites>> ListLaterWrites(const hudi::Snapshot& table,
+                                                                 const std::string& savepoint) {
+  std::vector<std::pair<std::string, LaterWrites>> files;
+  for (const std::string& partition : hudi::ListPartitions(table.storage())) {
+    for (const std::string& name : table.storage().ListNames(partition))
+      files.push_back({JoinPath(partition, name), {}});
+  }
+  ParallelWait(files.size(), [&](size_t i) { files[i].second = FindLaterWrites(table, files[i].first, savepoint); });
+  return files;
+}
+
+}  // namespace
+
+std::vector<Instant> WritesAfter(const hudi::Timeline& timeline, const std::string& savepoint) {
+  std::vector<Instant> writes;
+  for (const Instant& instant : std::views::reverse(timeline.instants())) {
+    if (instant.is_write() && instant.time > savepoint) writes.push_back(instant);
+  }
+  return writes;
+}
+
+std::vector<std::string> FilesAfter(const hudi::Snapshot& table, const std::string& savepoint) {
+  std::vector<std::string> paths;
+  for (const auto& [path, later] : ListLaterWrites(table, savepoint)) {
+    if (later.is_all) paths.push_back(path);
+  }
+  return paths;
+}
+
+std::string BeginRestore(const hudi::Snapshot& table, const std::string& savepoint) {
+  const hudi::Timeline& timeline = table.timeline();
+  std::vector<UndoneInstant> targets;
+  for (const Instant& write : WritesAfter(timeline, savepoint))
+    targets.push_back({write.time, std::string(timeline.StoredAction(write.action))});
+  std::string time = timeline.NextTime();
+  table.storage().PutIfAbsent(timeline.PathOf(time, action::kRestore, hudi::State::kRequested),
+                              RestorePlanFile(savepoint, targets));
+  return time;
+}
+
+void FinishRestore(const hudi::Snapshot& table, const Instant& restore) {
+  Storage& storage = table.storage();
+  const hudi::Timeline& timeline = table.timeline();
+  const std::string savepoint = hudi::RestoringTo(timeline);
+  const std::vector<Instant> writes = WritesAfter(timeline, savepoint);
+  if (timeline.FindCommit(savepoint) == nullptr || (!writes.empty() && writes[0].time > restore.time)) {
+    Fail(ErrorKind::kConflict,
+         "cannot write to {}: the restore {} to '{}' is unfinished, and another program has changed the table since. "
+         "Finish it with Spark.",
+         table.location(), restore.time, savepoint);
+  }
+  storage.PutIfAbsent(timeline.PathOf(restore.time, action::kRestore, hudi::State::kInflight), "");
+
+  // Each step back is then a version that the table once had.
+  std::vector<std::string> paths;
+  for (const Instant& later : timeline.instants()) {
+    if (later.action == action::kSavepoint && later.time > savepoint) RemoveSavepoint(storage, later);
+  }
+  for (const Instant& write : writes) {
+    if (write.is_completed()) storage.Delete(paths.emplace_back(write.paths.back()));
+  }
+  storage.Sync(paths);
+
+  paths.clear();
+  for (const auto& [path, later] : ListLaterWrites(table, savepoint)) {
+    if (later.is_all) paths.push_back(path);
+    for (const std::string& instant : later.instants) hudi::WriteRollbackBlock(storage, path, restore.time, instant);
+  }
+  ParallelWait(paths.size(), [&](size_t i) { storage.Delete(paths[i]); });
+  storage.Sync(paths);
+
+  paths.clear();
+  const std::vector<UndoneInstant> targets = TargetsOf(timeline, restore);
+  for (const UndoneInstant& target : targets) {
+    if (IsDigits(target.time) && target.time > savepoint) DeleteRings(storage, target);
+  }
+  for (const Instant& write : writes) {
+    for (const std::string& path : std::views::reverse(write.paths)) storage.Delete(paths.emplace_back(path));
+  }
+  storage.Sync(paths);
+  CompleteInstant(table, restore.time, action::kRestore, RestoreResultFile(restore.time, targets));
+}
+
+}  // namespace lakedex

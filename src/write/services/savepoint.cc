@@ -1,0 +1,112 @@
+#include "write/services/savepoint.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/errors.h"
+#include "base/text.h"
+#include "format/avro/container.h"
+#include "source/hudi/listing.h"
+#include "source/hudi/readable.h"
+#include "source/hudi/timeline_records.h"
+#include "write/transaction.h"
+
+namespace lakedex {
+namespace {
+
+namespace action = hudi::action;
+
+std::string SavepointFile(const std::vector<std::string>& paths, const std::string& comment) {
+  const Json partition_schema =
+      avro::Record("HoodieSavepointPartitionMetadata",
+                   {{"partitionPath", "string"}, {"savepointDataFile", avro::ArrayOf("string")}});
+  Json partitions = Json::object();
+  for (const std::string& path : paths) {
+    Json& partition = partitions[std::string(ParentOf(path))];
+    partition["partitionPath"] = ParentOf(path);
+    partition["savepointDataFile"].push_back(NameOf(path));
+  }
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  return avro::WriteRecordFile(
+      hudi::ModelRecord("HoodieSavepointMetadata", {{"savepointedBy", "string"},
+                                                    {"savepointedAt", "long"},
+                                                    {"comments", "string"},
+                                                    {"partitionMetadata", avro::MapOf(partition_schema)},
+                                                    hudi::VersionField()}),
+      {{"savepointedBy", "lakedex"},
+       {"savepointedAt", now.time_since_epoch().count()},
+       {"comments", comment},
+       {"partitionMetadata", partitions},
+       {"version", 1}});
+}
+
+std::vector<std::string> SavedPaths(const Json& savepoint) {
+  std::vector<std::string> paths;
+  for (const auto& [partition, files] : hudi::Member(savepoint, "partitionMetadata").items()) {
+    for (const Json& name : hudi::Member(files, "savepointDataFile"))
+      paths.push_back(JoinPath(partition, name.get<std::string>()));
+  }
+  return paths;
+}
+
+}  // namespace
+
+ServiceResult CreateSavepoint(LockedTable& locked, const std::string& time, const std::string& comment, bool dry_run) {
+  const hudi::Snapshot& table = locked.snapshot();
+  const hudi::Timeline& timeline = table.timeline();
+  if (timeline.commits().empty()) Fail(ErrorKind::kNotFound, "{} has no commit to save", table.location());
+  const std::string saved = time.empty() ? timeline.commits().back().time : time;
+  if (timeline.FindCommit(saved) == nullptr) {
+    Fail(ErrorKind::kNotFound, "{} has no commit '{}' to save. Give one from its history, from {} on.",
+         table.location(), saved, hudi::OldestReadable(timeline));
+  }
+  if (std::ranges::count(hudi::SavedTimes(timeline), saved) > 0)
+    Reject("{} has a savepoint of {} already", table.location(), saved);
+
+  ServiceResult result;
+  for (const FileSlice& slice : hudi::Snapshot(table.shared_storage(), table.config(), saved).AllSlices()) {
+    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
+  }
+  if (dry_run) return result;
+  // In this order, no failure leaves a pending savepoint.
+  CompleteInstant(table, saved, action::kSavepoint, SavepointFile(result.files, comment));
+  table.storage().PutIfAbsent(timeline.PathOf(saved, action::kSavepoint, hudi::State::kInflight), "");
+  result.instant = saved;
+  locked.Refresh();
+  return result;
+}
+
+const hudi::Instant& FindSavepoint(const hudi::Snapshot& table, const std::string& time) {
+  for (const hudi::Instant& instant : table.timeline().instants()) {
+    if (instant.action == action::kSavepoint && instant.time == time) return instant;
+  }
+  const std::vector<std::string> saved = hudi::SavedTimes(table.timeline());
+  Fail(ErrorKind::kNotFound, "{} has no savepoint '{}'. {}", table.location(), time,
+       saved.empty() ? "It has none at all." : fmt::format("Its savepoints are: {}.", Join(saved, ", ")));
+}
+
+void RemoveSavepoint(Storage& table, const hudi::Instant& savepoint) {
+  for (const std::string& path : savepoint.paths) table.Delete(path);
+  table.Sync(savepoint.paths);
+}
+
+ServiceResult DeleteSavepoint(LockedTable& locked, const std::string& time, bool dry_run) {
+  const hudi::Instant& savepoint = FindSavepoint(locked.snapshot(), time);
+  ServiceResult result = {.files = SavedPaths(locked.snapshot().timeline().ReadResult(savepoint)), .instants = {time}};
+  if (dry_run) return result;
+  RemoveSavepoint(locked.snapshot().storage(), savepoint);
+  locked.Refresh();
+  return result;
+}
+
+std::vector<Savepoint> ListSavepoints(const hudi::Snapshot& table) {
+  std::vector<Savepoint> savepoints;
+  for (const hudi::Instant& instant : table.timeline().instants()) {
+    if (instant.action != action::kSavepoint) continue;
+    const Json record = table.timeline().ReadResult(instant);
+    savepoints.push_back({instant.time, hudi::TextMember(record, "comments"), std::ssize(SavedPaths(record))});
+  }
+  return savepoints;
+}
+
+}  // namespace lakedex

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lakedex/commit.h"
+#include "write/locked_table.h"
+
+/// A savepoint keeps the files of one commit from cleaning, and that commit and all later ones from archiving.
+namespace lakedex {
+
+/// An empty `time` means the newest commit.
+ServiceResult CreateSavepoint(LockedTable& table, const std::string& time, const std::string& comment, bool dry_run);
+ServiceResult DeleteSavepoint(LockedTable& table, const std::string& time, bool dry_run);
+std::vector<Savepoint> ListSavepoints(const hudi::Snapshot& table);
+
+/// Throws, naming those that there are, if there is none at `time`.
+const hudi::Instant& FindSavepoint(const hudi::Snapshot& table, const std::string& time);
+/// Takes a savepoint off the timeline. It is whole until it is gone.
+void RemoveSavepoint(Storage& table, const hudi::Instant& savepoint);
+
+}  // namespace lakedex

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "lakedex/commit.h"
+#include "write/locked_table.h"
+#include "write/settings.h"
+
+/// Takes a table back, at a user's request. `table` need not have been recovered.
+namespace lakedex {
+
+/// Undoes the newest commit, or a pending write or plan, which `time` names; if it is empty, the writes that died.
+ServiceResult RollBackInstant(LockedTable& table, const WriteSettings& settings, const std::string& time);
+
+ServiceResult Restore(LockedTable& table, const WriteSettings& settings, const std::string& savepoint);
+
+}  // namespace lakedex
