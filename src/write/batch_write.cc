@@ -68,6 +68,7 @@ BatchWrite::BatchWrite(const hudi::Snapshot& table, const InputRows& input, cons
   metadata::CheckUpkeep(table, choice_.options());
   if (!choice_.is_settled()) CheckIndexFitsFiles(table, choice_.name(), *MakeIndex(table, choice_));
   if (settings.operation == Operation::kDeletePartition) {
+    batch_.rows = input.rows->Slice(0, 0);
     batch_.keys.partitions = PartitionsToDelete(table, input, generator_, settings.options);
     return;
   }
