@@ -2,12 +2,12 @@
 
 import pytest
 
-from support.spark import Hudi, start_spark
+from support.spark import RELEASE, Hudi, start_spark
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    session = start_spark("1.2.0", tmp_path_factory.mktemp("spark"))
+    session = start_spark(RELEASE, tmp_path_factory.mktemp("spark"))
     yield session
     session.stop()
 

@@ -4,6 +4,7 @@ import random
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -11,8 +12,9 @@ import pytest
 
 import lakedex
 from support import assert_same_rows
+from support.spark import TABLE_VERSION
 from support.types import all_types
-from support.upserts import SCHEMA, Model, Setup, assert_holds, to_batch
+from support.upserts import SCHEMA, VERSION, Model, Setup, assert_holds, to_batch
 
 BUCKETS = {"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "2"}
 SPARK_OPTIONS = {
@@ -28,7 +30,7 @@ NO_METADATA_TABLE = {"hoodie.metadata.enable": "false"}  # It has tests of its o
 
 class Turns:
     def __init__(self, hudi, path, setup):
-        self.hudi, self.path, self.setup = hudi, path, setup
+        self.hudi, self.path, self.setup = hudi, path, replace(setup, options={VERSION: TABLE_VERSION})
         self.model = Model(setup.is_global, moves=True)
         self.rng = random.Random(str(setup))
         self.clock = 0
@@ -95,7 +97,7 @@ def test_each_runs_what_the_other_left(hudi, path):
     # Spark plans a compaction; we log past it, and then run it.
     plan_only = {"hoodie.compact.inline": "false", "hoodie.compact.schedule.inline": "true"}
     turns.sparks(plan_only | {"hoodie.compact.inline.max.delta.commits": "1"})
-    (planned,) = (file.name.split(".")[0] for file in path.glob(".hoodie/timeline/*.compaction.requested"))
+    (planned,) = (file.name.split(".")[0] for file in path.glob(".hoodie/**/*.compaction.requested"))
     turns.ours(options={"hoodie.compact.inline": "false"})
     table.compact()
     assert planned in [entry.instant for entry in table.history() if entry.operation == "compact"]
@@ -109,8 +111,9 @@ def test_each_runs_what_the_other_left(hudi, path):
     assert subprocess.run(command, check=False).returncode == -signal.SIGXFSZ
     written = set(path.glob("[ab]/*")) - before
     assert written
-    turns.sparks({"hoodie.compact.inline.max.delta.commits": "1", "hoodie.clean.commits.retained": "1"})
-    assert [file for file in written if file.exists()] == []
+    turns.sparks({"hoodie.compact.inline.max.delta.commits": "1", "hoodie.cleaner.commits.retained": "1"})
+    stays = ".log." if TABLE_VERSION == 6 else "/"  # There Spark cancels a log by a later block.
+    assert [file for file in written if file.exists() and stays not in file.name] == []
     assert table.indexes()[0].state == "active"
     turns.both_read_the_model()
 

@@ -12,6 +12,8 @@ from pyspark.sql import SparkSession
 JARS = Path(
     os.environ.get("LAKEDEX_JARS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lakedex")
 )
+RELEASE = os.environ.get("LAKEDEX_HUDI", "1.2.0")
+TABLE_VERSION = {"0.15": 6, "1.0": 8}.get(RELEASE.rpartition(".")[0], 9)
 
 
 def fetch_jar(group, artifact, version):

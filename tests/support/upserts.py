@@ -10,6 +10,7 @@ import lakedex
 from support import read_rows
 
 SCHEMA = pa.schema({"id": pa.string(), "part": pa.string(), "ts": pa.int64(), "value": pa.string()})
+VERSION = "hoodie.write.table.version"
 OUTCOMES = ("inserted", "updated", "deleted", "stale")
 MOVE_OPTIONS = {
     "global_simple": "hoodie.simple.index.update.partition.path",
@@ -42,7 +43,8 @@ class Setup:
     options: dict = field(default_factory=dict)
 
     def __str__(self):
-        return f"{self.index}-{self.table_type}"
+        version = self.options.get(VERSION)
+        return f"{self.index}-{self.table_type}" + (f"-v{version}" if version else "")
 
     @property
     def is_global(self):
