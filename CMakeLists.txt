@@ -3,10 +3,12 @@ project(lakedex VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAKEDEX_TESTS "Build the C++ tests and the examples, and treat warnings as errors" OFF)
 option(LAKEDEX_PYTHON "Build the native module of the Python package" OFF)
+set(LAKEDEX_SANITIZE "" CACHE STRING "address or thread, for a build with sanitizers")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -21,6 +23,9 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/FastBuilds.cmake)
+if(LAKEDEX_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 
 add_library(lakedex_warnings INTERFACE)
 # GCC 12 reports overlaps and overflows inside std::string and std::vector that are not there.
@@ -42,6 +47,9 @@ target_include_directories(lakedex PUBLIC include)
 target_link_libraries(lakedex PUBLIC Arrow::arrow_shared PRIVATE lakedex_internals ${CMAKE_DL_LIBS})
 set_source_files_properties(src/storage/s3/http.cc PROPERTIES INCLUDE_DIRECTORIES "${CURL_INCLUDE_DIR}")
 target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})
+if(LAKEDEX_SANITIZE)
+  lakedex_compile_in_groups(lakedex)
+endif()
 
 add_subdirectory(cli)
 if(LAKEDEX_PYTHON)

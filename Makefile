@@ -1,6 +1,8 @@
 # Each target installs what it is missing. See docs/development.md.
 BUILD ?= release
 JOBS ?= $(shell nproc)
+CLANG ?= clang++-19
+FUZZ_SECONDS ?= 2
 
 OUT := build/$(BUILD)
 BIN := $(CURDIR)/.venv/bin
@@ -10,7 +12,7 @@ CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -n
 export AWS_EC2_METADATA_DISABLED := true
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: build demo test test-services test-wheel lint format bench clean
+.PHONY: build demo test test-services test-wheel sanitize fuzz lint format bench clean
 
 # Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
 build:
@@ -43,6 +45,23 @@ test-services: build
 test-wheel:
 	@scripts/setup.sh build
 	scripts/check-wheel.sh
+
+build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
+	@scripts/setup.sh build sanitize
+	cmake -S . -B build/$* -G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER=$(CLANG) -DLAKEDEX_SANITIZE=$* \
+	  -DLAKEDEX_TESTS=ON -DPython_EXECUTABLE='$(PYTHON)'
+
+# Arrow's own allocator would hide its buffers from the sanitizers.
+sanitize fuzz: export ARROW_DEFAULT_MEMORY_POOL := system
+
+sanitize: build/address/build.ninja build/thread/build.ninja
+	ninja -C build/address -j$(JOBS) lakedex_tests
+	ninja -C build/thread -j$(JOBS) lakedex_tests
+	printf '%s\n' address thread | xargs -P $(JOBS) -I {} build/{}/tests/cpp/lakedex_tests --gtest_brief=1
+
+fuzz: build/address/build.ninja
+	ninja -C build/address -j$(JOBS) lakedex_fuzz
+	JOBS=$(JOBS) scripts/fuzz.sh build/address/tests/cpp/lakedex_fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 lint: build
 	@scripts/setup.sh lint

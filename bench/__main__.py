@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import lookups, scans, tpch, workload, writes, years
+from bench import lookups, s3_requests, scans, tpch, workload, writes, years
 from bench.measure import Settings, in_new_process
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     "lookups": lookups.run_lookups,
     "tpch": tpch.run_tpch,
     "years": years.run_years,
+    "requests": s3_requests.run_requests,
 }
 
 

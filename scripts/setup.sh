@@ -1,5 +1,5 @@
 #!/bin/bash
-# setup.sh GROUP...: installs what is missing for build, test, lint, services or bench.
+# setup.sh GROUP...: installs what is missing for build, test, lint, sanitize, services or bench.
 # System packages come from apt; Python packages, which pyproject.toml lists by group, go into .venv.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -54,6 +54,13 @@ for group in "$@"; do
     build)
       apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
         libcurl4-openssl-dev libgtest-dev libgmock-dev tzdata
+      ;;
+    sanitize)
+      apt_install clang-19 libclang-rt-19-dev llvm-19
+      continue
+      ;;
+    bench)
+      conda_install seaweedfs=4.18 weed
       ;;
     services)
       command -v javac >/dev/null || apt_install default-jdk-headless

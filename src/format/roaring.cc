@@ -89,6 +89,10 @@ void WriteBitmap(std::span<const int64_t> positions, std::string& out) {
 }  // namespace
 
 std::vector<int64_t> ParseRoaring(std::string_view bytes, int64_t most) {
+  constexpr int64_t kMaxPositions = 1 << 28;
+  if (most > kMaxPositions)
+    Fail(ErrorKind::kUnsupported, "a bitmap is to hold {} row positions, and may have up to {}", most, kMaxPositions);
+  most = std::max<int64_t>(most, 0);
   std::vector<int64_t> positions;
   ByteReader in(bytes);
   for (auto bitmaps = in.LittleEndian<uint64_t>(); bitmaps > 0 && std::ssize(positions) <= most; --bitmaps) {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/option_values.h"
 
 namespace lakedex {
@@ -33,7 +34,7 @@ IndexState ParseState(std::string_view file) {
     Fail(ErrorKind::kUnsupported, "a newer lakedex wrote it");
   const std::string_view json = file.substr(file.find('\n') + 1);
   if (!file.starts_with(HeadLine(json))) Fail(ErrorKind::kCorrupt, "it does not match its checksum");
-  auto state = nlohmann::json::parse(json).get<IndexState>();
+  auto state = ParseJson(json).get<IndexState>();
   const bool leaves_folder =
       std::ranges::any_of(state.segments, [](const Segment& segment) { return NameOf(segment.name) != segment.name; });
   if (leaves_folder || state.indexed_count < 1 || state.indexed_count > std::ssize(state.columns))

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/option_values.h"
 #include "base/text.h"
 #include "format/avro/arrow_types.h"
@@ -144,7 +145,7 @@ TableSchema TableSchema::For(const hudi::Snapshot& table, const InputRows& input
   const TypePtr after = arrow::struct_(evolution.Fields(stored->fields(), given, ""));
   if (before.Equals(after)) return {stored, table.avro_schema()};
 
-  Json avro = Json::parse(table.avro_schema());
+  Json avro = ParseJson(table.avro_schema());
   UpdateAvro(avro, before, after, name);
   return {hudi::WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
 }

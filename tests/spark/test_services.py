@@ -25,7 +25,10 @@ def tuples(rows):
 
 
 def changes_after(hudi, path, commit):
-    options = {"hoodie.datasource.query.type": "incremental", "hoodie.datasource.read.begin.instanttime": commit.completed_at}
+    options = {
+        "hoodie.datasource.query.type": "incremental",
+        "hoodie.datasource.read.begin.instanttime": commit.completed_at,
+    }
     return tuples(hudi.read(path, options))
 
 
@@ -40,7 +43,9 @@ def archived_by_spark(hudi, path):
     client = jvm.org.apache.hudi.common.table.HoodieTableMetaClient.builder().setConf(storage).setBasePath(str(path))
     archive = client.build().getArchivedTimeline()
     archive.loadCompletedInstantDetailsInMemory()
-    return {(instant.requestedTime(), instant.getAction()) for instant in archive.getInstants() if instant.isCompleted()}
+    return {
+        (instant.requestedTime(), instant.getAction()) for instant in archive.getInstants() if instant.isCompleted()
+    }
 
 
 def archived_by_us(path):

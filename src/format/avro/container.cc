@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kMagic = "Obj\x01";
 constexpr size_t kSyncBytes = 16;
-constexpr size_t kMaxBlockBytes = size_t{1} << 31;
+constexpr size_t kMaxBlockBytes = size_t{256} << 20;
 
 const Schema& MetadataSchema() {
   static const SchemaPtr schema = Schema::FromJson(MapOf("bytes"));
@@ -29,8 +29,8 @@ std::string DecompressStream(arrow::Compression::type type, const arrow::util::C
   std::string raw((stored.size() * 4) + 1024, '\0');
   size_t size = 0;
   while (!stream->IsFinished()) {
-    if (size == raw.size()) raw.resize(size * 2);
-    if (raw.size() > kMaxBlockBytes) Fail(ErrorKind::kUnsupported, "an Avro block holds over 2 GiB");
+    if (size > kMaxBlockBytes) Fail(ErrorKind::kUnsupported, "an Avro block holds over 256 MiB. Write smaller blocks.");
+    if (size == raw.size()) raw.resize(size > kMaxBlockBytes / 2 ? kMaxBlockBytes + 1 : size * 2);
     const auto step = Unwrap(
         stream->Decompress(std::ssize(stored), reinterpret_cast<const uint8_t*>(stored.data()),
                            static_cast<int64_t>(raw.size() - size), reinterpret_cast<uint8_t*>(raw.data() + size)),

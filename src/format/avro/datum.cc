@@ -21,7 +21,10 @@ int64_t ReadItemCount(ByteReader& in) {
   return static_cast<int64_t>(count);
 }
 
-Json DecodeDatum(const Schema& schema, ByteReader& in) {
+namespace {
+
+Json Decode(const Schema& schema, ByteReader& in, int64_t& values_left) {
+  if (--values_left < 0) Fail(ErrorKind::kCorrupt, "an Avro record claims far more values than it has bytes");
   switch (schema.kind) {
     case Kind::kNull:
       return nullptr;
@@ -42,10 +45,10 @@ Json DecodeDatum(const Schema& schema, ByteReader& in) {
     case Kind::kEnum:
       return schema.symbols.at(in.ZigZag());
     case Kind::kUnion:
-      return DecodeDatum(ReadBranch(schema, in), in);
+      return Decode(ReadBranch(schema, in), in, values_left);
     case Kind::kRecord: {
       Json record = Json::object();
-      for (const Field& field : schema.children) record[field.name] = DecodeDatum(*field.schema, in);
+      for (const Field& field : schema.children) record[field.name] = Decode(*field.schema, in, values_left);
       return record;
     }
     default: {
@@ -53,12 +56,19 @@ Json DecodeDatum(const Schema& schema, ByteReader& in) {
       while (int64_t count = ReadItemCount(in)) {
         for (; count > 0; --count) {
           Json& item = schema.kind == Kind::kMap ? items[std::string(ReadString(in))] : items.emplace_back();
-          item = DecodeDatum(*schema.children[0].schema, in);
+          item = Decode(*schema.children[0].schema, in, values_left);
         }
       }
       return items;
     }
   }
+}
+
+}  // namespace
+
+Json DecodeDatum(const Schema& schema, ByteReader& in) {
+  int64_t values_left = 16 * std::ssize(in.rest()) + 100'000;
+  return Decode(schema, in, values_left);
 }
 
 void SkipDatum(const Schema& schema, ByteReader& in) {
@@ -92,8 +102,10 @@ void SkipDatum(const Schema& schema, ByteReader& in) {
     default:
       while (int64_t count = ReadItemCount(in)) {
         for (; count > 0; --count) {
+          const size_t before = in.rest().size();
           if (schema.kind == Kind::kMap) ReadString(in);
           SkipDatum(*schema.children[0].schema, in);
+          if (in.rest().size() == before) break;  // The other items take no bytes either.
         }
       }
   }

@@ -4,16 +4,55 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/json.h"
 
 namespace lakedex::avro {
 namespace {
 
 constexpr int kMaxDepth = 200;
+constexpr int64_t kMaxTypes = 1'000'000;
+constexpr int64_t kMaxEmptyTypes = 10'000;
+constexpr int64_t kMaxFixedBytes = 64 << 10;
+
+/// The size of a type with each name in it spelt out. Names can make a short schema stand for a vast one.
+struct Extent {
+  int depth = 1;
+  int64_t types = 1;
+  int64_t empty_types = 0;  ///< Those whose values take no bytes, so that the data does not bound their count.
+};
 
 class Parser {
  public:
   SchemaPtr Parse(const Json& json, const std::string& space, int depth) {
+    CheckDepth(depth);
+    SchemaPtr schema = ParseType(json, space, depth);
+    if (!extents_.contains(schema)) extents_[schema] = Measure(*schema);
+    return schema;
+  }
+
+ private:
+  static void CheckDepth(int depth) {
     if (depth > kMaxDepth) Fail(ErrorKind::kUnsupported, "an Avro schema nests more than {} deep", kMaxDepth);
+  }
+
+  Extent Measure(const Schema& schema) const {
+    const bool is_empty = schema.kind == Kind::kNull || (schema.kind == Kind::kRecord && schema.children.empty());
+    Extent extent = {.empty_types = is_empty ? 1 : 0};
+    for (const Field& child : schema.children) {
+      const Extent& part = extents_.at(child.schema);
+      extent.depth = std::max(extent.depth, part.depth + 1);
+      extent.types += part.types;
+      if (schema.kind == Kind::kRecord) extent.empty_types += part.empty_types;
+    }
+    CheckDepth(extent.depth);
+    if (extent.types > kMaxTypes || extent.empty_types > kMaxEmptyTypes) {
+      Fail(ErrorKind::kUnsupported, "an Avro schema stands for over {} types, or over {} empty ones", kMaxTypes,
+           kMaxEmptyTypes);
+    }
+    return extent;
+  }
+
+  SchemaPtr ParseType(const Json& json, const std::string& space, int depth) {
     if (json.is_object() && !json.at("type").is_string()) return Parse(json.at("type"), space, depth + 1);
     auto schema = std::make_shared<Schema>();
     if (json.is_array()) {
@@ -29,7 +68,6 @@ class Parser {
     return schema;
   }
 
- private:
   inline static const std::map<std::string, Kind> kKinds = {
       {"null", Kind::kNull},     {"boolean", Kind::kBoolean}, {"int", Kind::kInt},     {"long", Kind::kLong},
       {"float", Kind::kFloat},   {"double", Kind::kDouble},   {"bytes", Kind::kBytes}, {"string", Kind::kString},
@@ -62,6 +100,8 @@ class Parser {
     schema->name = FullName(json.at("name"), has_space ? json.at("namespace").get<std::string>() : space);
     const size_t dot = schema->name.rfind('.');
     const std::string inner_space = dot == std::string::npos ? "" : schema->name.substr(0, dot);
+    if (kind == Kind::kFixed && !(json.at("size") >= 1 && json.at("size") <= kMaxFixedBytes))
+      Fail(ErrorKind::kUnsupported, "a fixed Avro type must have from 1 to {} bytes", kMaxFixedBytes);
     if (kind == Kind::kFixed) schema->size = json.at("size");
     if (kind == Kind::kEnum) schema->symbols = json.at("symbols").get<std::vector<std::string>>();
     if (kind == Kind::kRecord) {
@@ -74,13 +114,12 @@ class Parser {
   }
 
   std::map<std::string, SchemaPtr> named_;
+  std::map<SchemaPtr, Extent> extents_;
 };
 
 }  // namespace
 
-SchemaPtr Schema::Parse(std::string_view json) {
-  return FromJson(Json::parse(json, nullptr, /*allow_exceptions=*/false));
-}
+SchemaPtr Schema::Parse(std::string_view json) { return FromJson(TryParseJson(json)); }
 
 SchemaPtr Schema::FromJson(const Json& json) {
   try {

@@ -32,6 +32,7 @@ ChunkReader::ChunkReader(const File& file, const RowGroup& group, int leaf)
 void ChunkReader::ListFromIndex(const thrift::Value& index, int64_t rows) {
   for (const thrift::Value& location : index[offset_index::kPages].items()) {
     const int64_t first_row = location[page_location::kFirstRow].number();
+    if (first_row < 0) Fail(ErrorKind::kCorrupt, "an offset index does not match its row group");
     if (!pages_.empty()) pages_.back().rows = first_row - pages_.back().first_row;
     pages_.push_back({first_row,
                       rows - first_row,
@@ -106,6 +107,8 @@ Page ChunkReader::ReadPage(size_t index) {
 }
 
 LeafRows ChunkReader::Decode(size_t index, const Page& page) {
+  if (leaf_.max_repetition == 0 && page.levels != pages_[index].rows)
+    Fail(ErrorKind::kCorrupt, "a page has {} rows and is listed with {}", page.levels, pages_[index].rows);
   LeafRows rows = DecodePage(leaf_, page, compression_, UsesDictionary(page.encoding) ? dictionary().size() : 0);
   if (rows.rows != pages_[index].rows)
     Fail(ErrorKind::kCorrupt, "a page has {} rows and is listed with {}", rows.rows, pages_[index].rows);

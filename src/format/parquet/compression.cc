@@ -9,6 +9,15 @@
 #include "format/parquet/snappy.h"
 
 namespace lakedex::pq {
+namespace {
+
+/// No stream of that codec expands further, but for Brotli, which has the limit of Zstandard here.
+int64_t BestRatio(Codec codec) {
+  if (codec == Codec::kSnappy) return 32;
+  return codec == Codec::kGzip || codec == Codec::kLz4 ? 1032 : 1 << 17;
+}
+
+}  // namespace
 
 std::optional<Codec> FindCodec(std::string_view name) {
   if (name == "none" || name == "uncompressed") return Codec::kNone;
@@ -41,7 +50,8 @@ std::string_view Compression::Compress(std::string_view raw) {
 
 BufferPtr Compression::Decompress(const BufferPtr& stored, int64_t raw_bytes) {
   if (codec_ == Codec::kNone) return stored;
-  if (raw_bytes < 0 || raw_bytes > INT32_MAX) Fail(ErrorKind::kCorrupt, "a page claims {} bytes", raw_bytes);
+  if (raw_bytes < 0 || raw_bytes > INT32_MAX || raw_bytes > stored->size() * BestRatio(codec_))
+    Fail(ErrorKind::kCorrupt, "a page of {} bytes claims to hold {}", stored->size(), raw_bytes);
   BufferPtr raw = Unwrap(arrow::AllocateBuffer(raw_bytes));
   if (raw_bytes == 0) return raw;
   if (codec_ == Codec::kSnappy) {

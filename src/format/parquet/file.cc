@@ -16,11 +16,15 @@ File::File(std::shared_ptr<InputFile> input, std::string name) : input_(std::mov
 
 void File::ParseFooter() {
   constexpr int64_t kTailBytes = sizeof(uint32_t) + kMagic.size();
+  constexpr int64_t kMaxFooterBytes = 256 << 20;
+  constexpr int64_t kMaxGroupRows = 1 << 28;
   const int64_t tail_at = Unwrap(input_->GetSize()) - kTailBytes;
   const std::string tail = tail_at < 0 ? "" : ReadRange(*input_, tail_at, kTailBytes)->ToString();
   if (tail.ends_with("PARE")) Fail(ErrorKind::kUnsupported, "it is encrypted");
   if (!tail.ends_with(kMagic)) Fail(ErrorKind::kCorrupt, "it does not end as a Parquet file does; it may be cut short");
   const int64_t length = Load<uint32_t>(tail.data());
+  if (length > kMaxFooterBytes)
+    Fail(ErrorKind::kCorrupt, "it claims a footer of {} bytes, and may have up to 256 MiB", length);
   const BufferPtr bytes = ReadRange(*input_, tail_at - length, length);
   ByteReader in{std::string_view(*bytes)};
   footer_ = thrift::Value::Parse(in);
@@ -40,6 +44,9 @@ void File::ParseFooter() {
     if (row_groups_.back().rows < 0 || row_groups_.back().chunks.size() != layout_->leaves().size()) {
       Fail(ErrorKind::kCorrupt, "a row group does not match the schema");
     }
+    if (row_groups_.back().rows > kMaxGroupRows)
+      Fail(ErrorKind::kUnsupported, "it has a row group of {} rows, and may have up to {}", row_groups_.back().rows,
+           kMaxGroupRows);
   }
 }
 

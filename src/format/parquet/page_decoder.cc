@@ -14,7 +14,7 @@
 namespace lakedex::pq {
 namespace {
 
-constexpr int64_t kMaxPageLevels = int64_t{1} << 28;
+constexpr int64_t kMaxPageLevels = int64_t{1} << 26;
 
 int BitWidth(int16_t max_level) { return std::bit_width(static_cast<unsigned>(max_level)); }
 
@@ -160,7 +160,8 @@ Page ParsePage(const BufferPtr& bytes) {
                                        : type == PageType::kData ? page_header::kData
                                                                  : page_header::kDictionary];
   const int64_t levels = detail[data_header::kCount].number();
-  if (levels < 0 || levels > kMaxPageLevels) Fail(ErrorKind::kCorrupt, "a page claims {} values", levels);
+  if (levels < 0 || levels > kMaxPageLevels)
+    Fail(ErrorKind::kCorrupt, "a page claims {} values, and may have up to {}", levels, kMaxPageLevels);
   return {
       .bytes = arrow::SliceBuffer(bytes, 0, header_bytes + body_bytes),
       .type = type,

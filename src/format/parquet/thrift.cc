@@ -8,6 +8,7 @@ namespace lakedex::thrift {
 namespace {
 
 constexpr int kMaxDepth = 32;
+constexpr uint64_t kMaxItems = 1'000'000;  // As in Arrow.
 constexpr uint64_t kLongList = 15;
 
 }  // namespace
@@ -65,6 +66,8 @@ void Value::ParseItems(ByteReader& in, int depth) {
   const uint8_t header = in.Byte();
   item_type_ = static_cast<Type>(header & 0xf);
   const uint64_t count = header >> 4 == kLongList ? in.Varint() : header >> 4;
+  if (count > kMaxItems)
+    Fail(ErrorKind::kCorrupt, "its metadata claims a list of {} items, and may have up to {}", count, kMaxItems);
   items_.reserve(std::min<uint64_t>(count, 1024));
   for (uint64_t i = 0; i < count; ++i) items_.push_back(Parse(in, item_type_, depth + 1));
 }

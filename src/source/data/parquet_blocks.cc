@@ -202,7 +202,6 @@ class RowGroupBlock final : public Block {
 };
 
 void CheckGroup(const pq::RowGroup& group) {
-  if (group.rows > INT32_MAX) Fail(ErrorKind::kUnsupported, "it has a row group of {} rows", group.rows);
   for (const thrift::Value& chunk : group.chunks) {
     if (chunk[pq::chunk::kMeta][pq::chunk_meta::kLevels].number() < group.rows) {
       Fail(ErrorKind::kCorrupt, "a column has fewer values than its row group has rows");

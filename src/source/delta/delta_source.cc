@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "source/delta/file_split.h"
@@ -98,8 +99,7 @@ class DeltaSnapshot final : public SourceSnapshot {
   /// Nothing else shows that a commit has lost whole lines.
   void CheckFileCount(int64_t files) const {
     if (!segment_.checksum) return;
-    const Json checksum =
-        Json::parse(OpenStorage(*segment_.checksum, options_)->Read(""), nullptr, /*allow_exceptions=*/false);
+    const Json checksum = TryParseJson(OpenStorage(*segment_.checksum, options_)->Read(""));
     if (!checksum.contains("numFiles") || !checksum.at("numFiles").is_number() || checksum.at("numFiles") == files)
       return;
     std::vector<std::string> names;

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "expr/literal.h"
@@ -109,7 +110,7 @@ class FileSplit final : public SourceSplit {
   }
 
   ColumnStatistics Statistics(const ColumnPath& column) const override {
-    std::call_once(parsed_, [&] { statistics_ = Json::parse(add_.statistics, nullptr, /*allow_exceptions=*/false); });
+    std::call_once(parsed_, [&] { statistics_ = TryParseJson(add_.statistics); });
     const arrow::DataType& type = *Unwrap(arrow::FieldPath(column).Get(*schema_.arrow))->type();
     if (arrow::is_nested(type.id())) return {};
     const Json& nulls = Find("nullCount", column);

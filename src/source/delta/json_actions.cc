@@ -3,6 +3,7 @@
 #include <arrow/util/uri.h>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "source/data/split_reader.h"
@@ -27,7 +28,7 @@ FileAction ToFileAction(Json& action, bool is_add) {
 }
 
 void ParseLine(std::string_view line, Actions& out) {
-  Json parsed = Json::parse(line);
+  Json parsed = ParseJson(line);
   for (auto& [name, action] : parsed.get_ref<Json::object_t&>()) {
     if (action.is_null()) continue;
     if (name == "add") {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "expr/condition.h"
 #include "source/data/type_names.h"
@@ -142,7 +143,7 @@ TableSchema::TableSchema(const Json& protocol, const Json& metadata) {
     Fail(ErrorKind::kUnsupported, "it has the column mapping mode '{}'", mode);
 
   FieldMapping root;
-  const Json schema = Json::parse(metadata.at("schemaString").get<std::string>());
+  const Json schema = ParseJson(metadata.at("schemaString").get<std::string>());
   arrow = arrow::schema(SchemaParser(mode != "none").ParseType(schema, "", root, 0)->fields());
   mapping = physical = std::move(root.children);
   KeepEither(mode == "id", mapping);

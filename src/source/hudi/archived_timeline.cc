@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "format/avro/datum.h"
 #include "format/parquet/file.h"
@@ -104,7 +105,7 @@ void ArchivedTimeline::ReadManifest(const std::vector<std::string>& names) {
   if (version_ <= 0) return;
   const std::string path = fmt::format("{}/{}{}", folder_, kManifestPrefix, version_);
   Reading(table_.Locate(path), [&] {
-    const Json manifest = Json::parse(table_.Read(path));
+    const Json manifest = ParseJson(table_.Read(path));
     for (const Json& entry : manifest.at("files")) {
       std::optional<ArchiveFile> file = ArchiveFile::Named(TextMember(entry, "fileName"));
       if (!file || NameOf(file->name) != file->name) Fail(ErrorKind::kCorrupt, "it lists {}", entry.dump());

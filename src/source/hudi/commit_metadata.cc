@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/json.h"
 #include "format/avro/container.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/timeline_records.h"
@@ -75,7 +76,7 @@ Json Describe(const CommitMetadata& commit, bool replaces) {
 
 CommitMetadata CommitMetadata::Parse(std::string_view file) {
   if (file.empty()) return {};
-  const Json json = avro::IsContainer(file) ? avro::ReadRecordFile(file) : Json::parse(file);
+  const Json json = avro::IsContainer(file) ? avro::ReadRecordFile(file) : ParseJson(file);
   CommitMetadata commit = {.operation = TextMember(json, "operationType"),
                            .schema = TextMember(Member(json, "extraMetadata"), "schema")};
   for (const auto& [key, value] : Member(json, "extraMetadata").items()) {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "storage/locations.h"
@@ -59,6 +60,7 @@ std::string FindCurrentFile(const std::string& location, const Options& options)
 
 std::string Gunzip(const std::string& stored) {
   constexpr int64_t kStepBytes = 1 << 20;
+  constexpr size_t kMaxBytes = 256 << 20;
   const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP));
   const auto input = std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(stored));
   const auto stream = Unwrap(arrow::io::CompressedInputStream::Make(codec.get(), input));
@@ -66,6 +68,7 @@ std::string Gunzip(const std::string& stored) {
   while (true) {
     const BufferPtr bytes = Unwrap(stream->Read(kStepBytes), ErrorKind::kCorrupt);
     if (bytes->size() == 0) return text;
+    if (text.size() >= kMaxBytes) Fail(ErrorKind::kUnsupported, "it holds over 256 MiB of JSON. Expire old snapshots.");
     text += std::string_view(*bytes);
   }
 }
@@ -89,7 +92,7 @@ TableMetadata::TableMetadata(const std::string& location, const Options& options
     : options_(options), file_(FindCurrentFile(location, options)) {
   Reading(file_, [&] {
     const std::string stored = OpenStorage(file_, options)->Read("");
-    json_ = Json::parse(stored.starts_with("\x1f\x8b") ? Gunzip(stored) : stored);
+    json_ = ParseJson(stored.starts_with("\x1f\x8b") ? Gunzip(stored) : stored);
     if (const int version = json_.at("format-version"); version < 1 || version > 3) {
       Fail(ErrorKind::kUnsupported, "it has Iceberg format version {}, and lakedex reads 1 to 3", version);
     }
@@ -173,7 +176,7 @@ const Json& TableMetadata::Spec(int64_t id) const {
 Json TableMetadata::NameMapping() const {
   constexpr const char* kProperty = "schema.name-mapping.default";
   const Json& properties = Member("properties");
-  return properties.contains(kProperty) ? Json::parse(properties.at(kProperty).get<std::string>()) : Json();
+  return properties.contains(kProperty) ? ParseJson(properties.at(kProperty).get<std::string>()) : Json();
 }
 
 std::vector<HistoryEntry> TableMetadata::History() const {

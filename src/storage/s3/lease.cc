@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/interrupt.h"
+#include "base/json.h"
 #include "base/random.h"
 #include "base/time_text.h"
 
@@ -20,7 +21,7 @@ constexpr int kRenewalsPerLife = 6;
 
 Claimant ClaimantIn(const std::optional<ObjectPart>& stored) {
   if (!stored) return Claimant::kNone;
-  const auto lease = nlohmann::json::parse(stored->bytes, nullptr, /*allow_exceptions=*/false);
+  const auto lease = TryParseJson(stored->bytes);
   if (!lease.contains("validUntil") || !lease["validUntil"].is_number()) return Claimant::kOtherProgram;
   const bool is_over = lease.value("expired", nlohmann::json()) == true ||
                        lease["validUntil"].get<double>() + kSkewMillis < static_cast<double>(*MillisOf(Clock::now()));

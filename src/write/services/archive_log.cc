@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "format/avro/container.h"
 #include "format/avro/datum.h"
 #include "source/hudi/log/block.h"
@@ -55,7 +56,7 @@ std::string EncodeEntry(const avro::Schema& schema, const hudi::ArchivedInstant&
   Reading(fmt::format("the {} {}", instant.action, instant.time), [&] {
     if (const char* field = hudi::ArchiveFieldOf(instant.action); field != nullptr && !instant.result.empty()) {
       entry[field] =
-          avro::IsContainer(instant.result) ? avro::ReadRecordFile(instant.result) : Json::parse(instant.result);
+          avro::IsContainer(instant.result) ? avro::ReadRecordFile(instant.result) : ParseJson(instant.result);
     }
     avro::EncodeDatum(schema, entry, datum);
   });

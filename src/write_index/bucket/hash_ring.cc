@@ -7,6 +7,7 @@
 #include <utility>
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/md5.h"
 #include "base/random.h"
 
@@ -20,7 +21,7 @@ constexpr std::string_view kFirstInstant = "00000000000000";
 constexpr int64_t kMaxHash = INT32_MAX;
 
 HashRing Parse(std::string_view text, const std::string& partition, const std::string& instant) {
-  const auto json = nlohmann::json::parse(text);
+  const auto json = ParseJson(text);
   HashRing ring = {partition, instant, json.at("seqNo").get<int64_t>()};
   for (const auto& node : json.at("nodes")) {
     ring.nodes.push_back({node.at("value").get<int32_t>(), node.at("fileIdPrefix").get<std::string>()});

@@ -1,156 +1,173 @@
-// Fails each change to storage in turn, and holds the table to its old or its new rows.
+// Fails each change to storage in turn, in every operation, and holds the table to its old or its new rows.
 
-#include <arrow/json/from_string.h>
-#include <arrow/table.h>
 #include <gmock/gmock.h>
 
-#include <atomic>
-#include <filesystem>
-#include <set>
+#include <iostream>
 
 #include "base/errors.h"
-#include "lakedex/table.h"
 #include "source/hudi/file_names.h"
-#include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/snapshot.h"
-#include "support/faulty_storage.h"
-#include "support/scratch_folder.h"
-#include "write/check/check.h"
-#include "write/write.h"
+#include "support/effort.h"
+#include "support/simulated_disk.h"
+#include "write/crash_operations.h"
 
-namespace lakedex {
+namespace lakedex::crash {
 namespace {
 
-using Rows = std::multiset<std::string>;
+using Fate = SimulatedDisk::Fate;
+using Files = SimulatedDisk::Files;
+using testing::IsEmpty;
 
-TablePtr Batch(std::string_view json) {
-  const TypePtr type = arrow::struct_({{"id", arrow::utf8()}, {"part", arrow::utf8()}, {"value", arrow::utf8()}});
-  return Unwrap(arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, json)))));
+enum class Fault : uint8_t {
+  kKill,            ///< The process dies halfway through the change.
+  kPowerCut,        ///< It dies before the change, and all that is not synced is lost.
+  kUnevenPowerCut,  ///< It dies halfway through, and some of what is not synced is lost or torn.
+  kDiskFull,        ///< The change is torn, and from then on only those work that take no space.
+  kRefusal,         ///< This change alone fails.
+  kFalseAlarm,      ///< It lands, and reports failure.
+};
+constexpr int kFaults = 6;
+
+bool Dies(Fault fault) { return fault <= Fault::kUnevenPowerCut; }
+
+Fate FateOf(Fault fault, int steps_past_fault, const SimulatedDisk::Change& change) {
+  if (steps_past_fault < 0) return Fate::kDone;
+  if (steps_past_fault > 0)
+    return Dies(fault) || (fault == Fault::kDiskFull && change.takes_space) ? Fate::kRefused : Fate::kDone;
+  if (fault == Fault::kFalseAlarm) return Fate::kLands;
+  return fault == Fault::kPowerCut || fault == Fault::kRefusal ? Fate::kRefused : Fate::kTorn;
 }
 
-Rows ReadValues(const Storage& table) {
-  const TablePtr rows = Table::Open(table.Locate("")).NewScan().ToTable();
-  std::vector<std::string_view> values;
-  AppendViews(*rows->GetColumnByName("value"), values);
-  return {values.begin(), values.end()};
-}
-
-std::vector<std::string> Problems(const std::shared_ptr<Storage>& folder) {
-  std::vector<std::string> messages;
-  for (const Problem& problem : CheckTable(folder, {}, /*repair=*/false).problems) messages.push_back(problem.message);
-  return messages;
-}
-
-/// No instant is pending and no file belongs to an instant that failed.
-void ExpectNoLeftovers(const std::shared_ptr<Storage>& folder) {
-  const auto table = hudi::Snapshot::Open(folder);
-  for (const hudi::Instant& instant : table->timeline().instants())
-    EXPECT_TRUE(instant.is_completed()) << instant.paths.back();
-  EXPECT_THAT(folder->ListNames(".hoodie/.temp"), testing::IsEmpty());
+/// No write is pending, and no file or marker belongs to one that failed.
+void ExpectNoLeftovers() {
+  const auto table = hudi::Snapshot::Open(OpenStorage(kTable, {}));
+  std::set<std::string> planned;
+  for (const hudi::Instant& instant : table->timeline().instants()) {
+    if (instant.is_completed()) continue;
+    planned.insert(instant.time);  // A service's plan waits for its next run.
+    EXPECT_THAT(instant.action, testing::AnyOf("compaction", "clean", "savepoint")) << instant.paths.back();
+  }
+  EXPECT_THAT(table->storage().ListNames(".hoodie/.temp"), testing::IsSubsetOf(planned));
   for (const std::string& partition : table->Partitions()) {
-    for (const std::string& name : folder->ListNames(partition)) {
+    for (const std::string& name : table->storage().ListNames(partition)) {
       const auto file = hudi::ParseFileName(name);
-      EXPECT_TRUE(!file || table->timeline().FindCommit(file->instant) != nullptr) << name;
+      EXPECT_TRUE(!file || table->IsCommitted(file->instant) || planned.contains(file->instant)) << name;
     }
   }
 }
 
-/// Whether the table has a record index, or gets one in the write that fails.
-enum class RecordIndex : uint8_t { kNone, kKept, kBuilt };
+void ExpectSound(const Rows& rows) {
+  EXPECT_EQ(ReadRows(), rows);
+  for (const Problem& problem : Table::Open(kTable).Check().problems) ADD_FAILURE() << problem.message;
+}
 
-struct Scenario {
-  const char* index;
-  const char* table_type;
-  bool dies;  ///< Else the one change fails and the others work.
-  RecordIndex record_index = RecordIndex::kNone;
-};
-
-class CrashTest : public testing::TestWithParam<Scenario> {
- protected:
-  /// Every write compacts, cleans and, where it can, splits its buckets.
-  static WriteOptions Settings(bool with_services) {
-    WriteOptions options = {
-        .key = {"id"}, .partition_by = {"part"}, .table_type = GetParam().table_type, .index = GetParam().index};
-    options.options = {{"hoodie.table.services.enabled", with_services ? "true" : "false"},
-                       {"hoodie.compact.inline.max.delta.commits", "1"},
-                       {"hoodie.clean.fileversions.retained", "1"}};
-    if (GetParam().record_index == RecordIndex::kBuilt && !with_services) options.index.clear();
-    if (GetParam().record_index != RecordIndex::kNone)
-      options.options["hoodie.metadata.compact.max.delta.commits"] = "2";
-    if (options.index == "consistent_bucket") {
-      options.options.insert({{"hoodie.bucket.index.num.buckets", "1"},
-                              {"hoodie.bucket.index.max.num.buckets", "2"},
-                              {"hoodie.bucket.index.split.threshold", "1e-9"},
-                              {"hoodie.clustering.inline", "true"},
-                              {"hoodie.clustering.inline.max.commits", "1"}});
-    }
-    return options;
+class Trials {
+ public:
+  Trials(const Operation& operation, const Kind& kind) : operation_(operation), kind_(kind) {
+    SimulatedDisk disk;
+    operation_.prepare(kind_);
+    before_ = ReadRows();
+    start_ = disk.files();
+    disk.SetFates([&](const SimulatedDisk::Change&) { return ++steps_, Fate::kDone; });
+    operation_.run(kind_);
+    disk.SetFates(nullptr);
+    after_ = ReadRows();
+    end_synced_ = disk.synced_files();
   }
-};
 
-TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriteRecovers) {
-  const ScratchFolder original;
-  WriteRows(original.shared(), Batch(R"([["1", "a", "old 1"], ["2", "a", "old 2"]])"), Settings(false));
-  const TablePtr changes = Batch(R"([["1", "a", "new 1"], ["3", "b", "new 3"]])");
-  const Rows before = {"old 1", "old 2"};
-  const Rows after = {"new 1", "old 2", "new 3"};
+  int steps() const { return steps_; }
 
-  int budget = 0;
-  for (bool failed = true; failed; ++budget) {
-    SCOPED_TRACE(budget);
-    const ScratchFolder table;
-    std::filesystem::copy(original->Locate(""), table->Locate(""), std::filesystem::copy_options::recursive);
-    std::atomic<int> made = 0;
-    const auto faulty = FaultyStorage(table.shared(), [&] {
-      const int number = made++;
-      if (number == budget || (number > budget && GetParam().dies)) Fail(ErrorKind::kIo, "simulated fault");
+  void ExpectDurableOnReturn() const {
+    const SimulatedDisk disk(end_synced_);
+    ExpectSound(after_);
+  }
+
+  void Run(int step, Fault fault, std::mt19937_64& random) const {
+    SCOPED_TRACE(fmt::format("step {}, fault {}", step, static_cast<int>(fault)));
+    std::vector<Rows> allowed = {before_, after_};
+    std::string place;
+    const SimulatedDisk disk(RunToFault(step, fault, random, allowed, place));
+    SCOPED_TRACE(place);
+    EXPECT_NO_THROW({
+      const Rows seen = ReadRows();
+      EXPECT_THAT(allowed, testing::Contains(seen));
+      Recover(seen, /*repeats=*/random() % 2 == 0);
     });
-    bool returned = false;
+  }
+
+ private:
+  /// Gives the files that the next process finds, and narrows `allowed` by what the caller was told.
+  Files RunToFault(int step, Fault fault, std::mt19937_64& random, std::vector<Rows>& allowed,
+                   std::string& place) const {
+    SimulatedDisk disk(start_);
+    disk.SetFates([&, next = 0](const SimulatedDisk::Change& change) mutable {
+      if (next == step) place = change.path;
+      return FateOf(fault, next++ - step, change);
+    });
     try {
-      returned = WriteRows(faulty, changes, Settings(true)).instant.has_value();
+      operation_.run(kind_);
+      allowed = {after_};
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), testing::HasSubstr("simulated fault"));
+      if (error.kind() != ErrorKind::kCommitUnknown) allowed = {before_};
     }
-    failed = made > budget;
-    EXPECT_EQ(ReadValues(*table), returned ? after : before);
-    EXPECT_THAT(Problems(table.shared()), testing::IsEmpty());
-
-    EXPECT_THAT(WriteRows(FaultyStorage(table.shared(), [] {}), changes, Settings(true)).warnings, testing::IsEmpty());
-    EXPECT_EQ(ReadValues(*table), after);
-    ExpectNoLeftovers(table.shared());
-    EXPECT_THAT(Problems(table.shared()), testing::IsEmpty());
-    EXPECT_EQ(hudi::RecordIndexName(*hudi::Snapshot::Open(table.shared())).empty(),
-              GetParam().record_index == RecordIndex::kNone);
+    if (fault == Fault::kPowerCut) return disk.synced_files();
+    return fault == Fault::kUnevenPowerCut ? disk.FilesAfterPowerCut(random) : disk.files();
   }
-  EXPECT_GT(budget, 20);
+
+  /// The next writer has the same thing to do, or another.
+  void Recover(Rows rows, bool repeats) const {
+    if (repeats && rows == before_) {
+      try {
+        operation_.run(kind_);
+      } catch (const Error& error) {
+        // It may have been done, if it changes no rows: the index exists already, say.
+        if (before_ != after_ || (error.kind() != ErrorKind::kInvalidArgument && error.kind() != ErrorKind::kNotFound))
+          throw;
+      }
+      rows = after_;
+    }
+    EXPECT_THAT(WriteOneMore(kind_, rows).warnings, IsEmpty());
+    ExpectSound(rows);
+    ExpectNoLeftovers();
+  }
+
+  const Operation& operation_;
+  const Kind kind_;
+  Files start_;
+  Files end_synced_;
+  Rows before_;
+  Rows after_;
+  int steps_ = 0;
+};
+
+class CrashTest : public testing::TestWithParam<Operation> {};
+
+/// A round is each step of the operation on one kind of table, with the faults in rotation. The effort is the number
+/// of rounds; with enough, every step meets every fault on every kind.
+TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
+  std::seed_seq seed(GetParam().name.begin(), GetParam().name.end());
+  std::mt19937_64 random(std::mt19937_64(seed)() + Seed());
+  std::vector<Kind> kinds = Kinds();
+  std::erase_if(kinds, std::not_fn(GetParam().applies_to));
+  std::ranges::shuffle(kinds, random);
+  int64_t points = 0;
+  for (int64_t round = 0; round < std::min(Effort(), std::ssize(kinds) * kFaults) && !HasFailure(); ++round) {
+    const Kind& kind = kinds[round % kinds.size()];
+    SCOPED_TRACE(fmt::format("{} {} version {}", kind.table_type, kind.index, kind.version));
+    const Trials trials(GetParam(), kind);
+    ASSERT_GT(trials.steps(), 0);
+    trials.ExpectDurableOnReturn();
+    const int64_t shift =
+        round % std::ssize(kinds) + round / std::ssize(kinds) + static_cast<int64_t>(Seed() % kFaults);
+    for (int step = 0; step < trials.steps() && !HasFailure(); ++step, ++points)
+      trials.Run(step, static_cast<Fault>((step + shift) % kFaults), random);
+  }
+  std::cout << GetParam().name << ": " << points << " crash points\n";
 }
 
-INSTANTIATE_TEST_SUITE_P(Writes, CrashTest,
-                         testing::Values(Scenario{"simple", "cow", true}, Scenario{"simple", "cow", false},
-                                         Scenario{"consistent_bucket", "mor", true},
-                                         Scenario{"consistent_bucket", "mor", false},
-                                         Scenario{"record", "cow", true, RecordIndex::kBuilt},
-                                         Scenario{"partitioned_record", "mor", true, RecordIndex::kKept}),
-                         [](const auto& info) {
-                           return fmt::format("{}_{}", info.param.index, info.param.dies ? "dies" : "fails");
-                         });
-
-TEST(RivalWriter, MakesTheCommitFailAndLeaveNothing) {
-  const ScratchFolder table;
-  const WriteOptions options = {.key = {"id"}};
-  WriteRows(table.shared(), Batch(R"([["1", "a", "old"]])"), options);
-  const std::vector<std::string> files = table->ListNames("");
-  const auto rival =
-      FaultyStorage(table.shared(), [&] { table->Put(".hoodie/timeline/29990101000000000.commit.requested", ""); });
-  try {
-    WriteRows(rival, Batch(R"([["1", "a", "new"]])"), options);
-    FAIL() << "the write did not notice";
-  } catch (const Error& error) {
-    EXPECT_EQ(error.kind(), ErrorKind::kConflict);
-  }
-  EXPECT_EQ(ReadValues(*table), Rows{"old"});
-  EXPECT_EQ(table->ListNames(""), files);
-}
+INSTANTIATE_TEST_SUITE_P(EveryOperation, CrashTest, testing::ValuesIn(Operations()),
+                         [](const auto& info) { return info.param.name; });
 
 }  // namespace
-}  // namespace lakedex
+}  // namespace lakedex::crash

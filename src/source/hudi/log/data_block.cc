@@ -8,6 +8,7 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "format/avro/column_decoder.h"
 #include "format/avro/column_encoder.h"
@@ -70,7 +71,7 @@ TablePtr ReadDataBlock(const LogBlock& block, const SchemaPtr& columns) {
 }
 
 NewBlock MakeDataBlock(std::string_view instant, std::string_view table_schema, const arrow::Table& rows) {
-  const Json schema = WithMetaFields(Json::parse(table_schema));
+  const Json schema = WithMetaFields(ParseJson(table_schema));
   std::string prefix;
   PutBigEndian(prefix, kContentVersion);
   PutBigEndian(prefix, static_cast<int32_t>(rows.num_rows()));

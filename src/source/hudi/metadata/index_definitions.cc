@@ -1,6 +1,7 @@
 #include "source/hudi/metadata/index_definitions.h"
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "source/hudi/timeline_records.h"
 
@@ -19,7 +20,7 @@ std::string DefinitionsPath(const TableConfig& config) {
 Json ReadDefinitions(const Storage& table, const TableConfig& config) {
   const std::string path = DefinitionsPath(config);
   const std::string text = table.Exists(path) ? table.Read(path) : "";
-  return text.empty() ? Json() : Reading(table.Locate(path), [&] { return Json::parse(text); });
+  return text.empty() ? Json() : Reading(table.Locate(path), [&] { return ParseJson(text); });
 }
 
 }  // namespace
