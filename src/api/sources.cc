@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "source/delta/delta_source.h"
 #include "source/files/files_source.h"
+#include "source/hive/hive_source.h"
 #include "source/hudi/hudi_source.h"
 #include "source/iceberg/iceberg_source.h"
 #include "storage/locations.h"
@@ -35,6 +36,7 @@ struct Registry {
       {"avro", files::MakeSource("avro")},
       {"csv", files::MakeSource("csv")},
       {"jsonl", files::MakeSource("jsonl")},
+      {hive::kFormat, hive::MakeSource()},
   };
 };
 

@@ -5,13 +5,16 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "index/coverage.h"
-#include "index/segment_builder.h"
+#include "index/entry_sorter.h"
+#include "index/index_table.h"
 #include "source/data/split_reader.h"
 
 namespace lakedex {
@@ -29,7 +32,8 @@ class UnchangedSplit final : public SourceSplit {
   const SourceSplit& split_;
 };
 
-std::vector<ColumnPtr> SummarizeZones(const IndexLayout& layout, const arrow::Table& rows, int64_t first_id) {
+std::vector<ColumnPtr> SummarizeZones(const IndexLayout& layout, const arrow::Table& rows,
+                                      std::span<const int64_t> row_ids) {
   const int64_t zones = (rows.num_rows() + kZoneRows - 1) / kZoneRows;
   std::vector<arrow::BinaryBuilder> parts(layout.summary_parts);
   std::vector<int64_t> counts;
@@ -40,8 +44,8 @@ std::vector<ColumnPtr> SummarizeZones(const IndexLayout& layout, const arrow::Ta
     if (summary.size() != parts.size())
       Reject("an index handler gave a summary of {} parts, not {}", summary.size(), parts.size());
     for (size_t part = 0; part < parts.size(); ++part) Check(parts[part].Append(summary[part]));
-    counts.push_back(zone_rows->num_rows());
-    ids.push_back(first_id + zone * kZoneRows);
+    ids.push_back(row_ids[zone * kZoneRows]);
+    counts.push_back(row_ids[zone * kZoneRows + zone_rows->num_rows() - 1] + 1 - ids.back());
   }
   std::vector<ColumnPtr> columns;
   for (arrow::BinaryBuilder& part : parts) columns.push_back(AsColumn(Unwrap(part.Finish())));
@@ -54,8 +58,33 @@ struct Piece {
   size_t file = 0;
   SplitReader::Task read;
   TablePtr rows;
-  int64_t first_id = 0;
+  Placement placement;
+  int64_t first_row = 0;
 };
+
+/// Counts the piece's rows as the next of their file.
+void Place(const IndexLayout& layout, Piece& piece, CoveredFile& file) {
+  piece.first_row = std::exchange(file.rows, file.rows + piece.rows->num_rows());
+  if (layout.table_columns == nullptr) return;
+  if (piece.placement.block_offset) {
+    file.blocks.offsets.push_back(*piece.placement.block_offset);
+    file.blocks.first_rows.push_back(piece.first_row);
+  } else if (piece.placement.row_offsets.empty() && piece.rows->num_rows() > 0) {
+    file.blocks.block_rows = layout.table_columns->block_rows();
+  }
+}
+
+TablePtr EntriesOf(const IndexLayout& layout, Piece& piece) {
+  std::vector<int64_t> ids = std::move(piece.placement.row_offsets);
+  if (ids.empty()) {
+    ids.resize(piece.rows->num_rows());
+    std::iota(ids.begin(), ids.end(), piece.first_row);
+  }
+  if (!ids.empty() && FileOfRow(ids.back()) > 0)
+    Fail(ErrorKind::kUnsupported, "cannot index a file of over a terabyte");
+  for (int64_t& id : ids) id = RowId(static_cast<int64_t>(piece.file), id);
+  return MakeEntries(layout, *piece.rows, std::move(ids));
+}
 
 }  // namespace
 
@@ -76,54 +105,67 @@ TablePtr PickIndexColumns(const IndexLayout& layout, const arrow::Table& rows) {
   return arrow::Table::Make(layout.row_schema, std::move(columns), rows.num_rows());
 }
 
-TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, int64_t first_id) {
-  if (!layout.keeps_rows()) return arrow::Table::Make(layout.entry_schema, SummarizeZones(layout, rows, first_id));
-  std::vector<int64_t> ids(rows.num_rows());
-  std::iota(ids.begin(), ids.end(), first_id);
+TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, std::vector<int64_t> ids) {
+  if (ids.empty()) {
+    ids.resize(rows.num_rows());
+    std::iota(ids.begin(), ids.end(), 0);
+  }
+  if (layout.keeps_summaries()) return arrow::Table::Make(layout.entry_schema, SummarizeZones(layout, rows, ids));
   std::vector<ColumnPtr> columns = rows.columns();
   columns.push_back(NumberColumn(std::move(ids)));
   return arrow::Table::Make(layout.entry_schema, std::move(columns));
 }
 
-Segment BuildSegment(Storage& folder, const IndexedTable& table, const IndexLayout& layout,
-                     std::span<const SplitPtr> splits, const Progress& progress) {
+Segment BuildSegment(const SegmentWorks& works, const std::string& partition, std::span<const SplitPtr> splits,
+                     const std::function<void(int64_t)>& on_read) {
+  const IndexedTable& table = works.table;
+  const IndexLayout& layout = works.layout;
   if (splits.size() >> (63 - kPositionBits) > 0)
     Fail(ErrorKind::kUnsupported, "cannot index {} files at once", splits.size());
   const auto request = std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
                                                                        .mapping = table.snapshot->Mapping(),
                                                                        .options = table.options,
                                                                        .columns = TopLevelColumns(layout)});
-  SegmentBuilder builder(folder, layout, table.options);
-  std::vector<CoveredFile> files;
-  std::vector<Piece> pieces;
+  EntrySorter sorter(works.folder, layout, table.options);
+  Segment about = {.partition = partition, .table_location = table.location};
+  std::deque<Piece> pieces;
   const auto add_pieces = [&] {
     ParallelFor(pieces.size(), [&](size_t i) { pieces[i].rows = PickIndexColumns(layout, *pieces[i].read()); });
-    for (Piece& piece : pieces) {
-      piece.first_id = RowId(static_cast<int64_t>(piece.file), files[piece.file].rows);
-      files[piece.file].rows += piece.rows->num_rows();
-    }
-    for (const TablePtr& entries :
-         ParallelMap(pieces, [&](const Piece& piece) { return MakeEntries(layout, *piece.rows, piece.first_id); }))
-      builder.Add(entries);
+    for (Piece& piece : pieces) Place(layout, piece, about.files[piece.file]);
+    for (const TablePtr& entries : ParallelMap(pieces, [&](Piece& piece) { return EntriesOf(layout, piece); }))
+      sorter.Add(entries);
     pieces.clear();
   };
 
-  int64_t done_bytes = 0;
-  int64_t total_bytes = 0;
-  for (const SplitPtr& split : splits) total_bytes += split->file().size_bytes;
   for (const SplitPtr& split : splits) {
-    if (progress) progress(done_bytes, total_bytes);
-    files.push_back({CoveredPath(table, split->file().location), split->Fingerprint()});
+    about.files.push_back({CoveredPath(table, split->file().location), split->Fingerprint()});
     SplitReader reader(request, UnchangedSplit(*split));
-    while (SplitReader::Task task = reader.Next()) {
-      pieces.push_back({files.size() - 1, std::move(task)});
+    while (true) {
+      Piece& piece = pieces.emplace_back(Piece{about.files.size() - 1});
+      piece.read = reader.Next(&piece.placement);
+      if (!piece.read) break;
       if (pieces.size() == 2 * ThreadCount()) add_pieces();
     }
-    done_bytes += split->file().size_bytes;
+    pieces.pop_back();
+    on_read(split->file().size_bytes);
   }
   add_pieces();
-  Segment segment = builder.Finish(std::move(files));
-  if (progress) progress(total_bytes, total_bytes);
+  const RowSource entries = sorter.Finish();
+  return StoreSegment(works, about, layout.table_columns != nullptr ? GroupEntries(layout, about, entries) : entries);
+}
+
+Segment StoreSegment(const SegmentWorks& works, Segment about, const RowSource& rows) {
+  int64_t entries = 0;
+  Segment segment = works.store.Write(works.layout, about.partition, [&] {
+    TablePtr batch = rows();
+    entries += batch ? batch->num_rows() : 0;
+    return batch;
+  });
+  segment.signature = works.layout.signature;
+  segment.files = std::move(about.files);
+  segment.partition = std::move(about.partition);
+  segment.table_location = std::move(about.table_location);
+  segment.entries = entries;
   return segment;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "index/index_layout.h"
 #include "index/indexed_table.h"
-#include "lakedex/index.h"
+#include "index/stores/segment_store.h"
 
 namespace lakedex {
 
@@ -13,11 +14,23 @@ std::vector<int> TopLevelColumns(const IndexLayout& layout);
 /// From rows in those columns, the index's own.
 TablePtr PickIndexColumns(const IndexLayout& layout, const arrow::Table& rows);
 
-/// Entries for consecutive `rows` of a file, which are in the index's columns.
-TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, int64_t first_id);
+/// Entries for `rows` of a file, which are in the index's columns, and have these ids; by default, from 0 on.
+TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, std::vector<int64_t> ids = {});
+
+/// Where the segments of one index are made.
+struct SegmentWorks {
+  Storage& folder;  ///< The index's own, for what a sort spills.
+  SegmentStore& store;
+  const IndexedTable& table;
+  const IndexLayout& layout;
+};
 
 /// Indexes every row of the splits' data files. Deleted rows too: queries apply each version's own deletes.
-Segment BuildSegment(Storage& folder, const IndexedTable& table, const IndexLayout& layout,
-                     std::span<const SplitPtr> splits, const Progress& progress);
+/// `on_read` is told the size of each file that it has read.
+Segment BuildSegment(const SegmentWorks& works, const std::string& partition, std::span<const SplitPtr> splits,
+                     const std::function<void(int64_t bytes)>& on_read);
+
+/// Stores sorted entries, or an index table's rows, as the segment that `about` describes.
+Segment StoreSegment(const SegmentWorks& works, Segment about, const RowSource& rows);
 
 }  // namespace lakedex

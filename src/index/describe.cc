@@ -6,7 +6,7 @@
 #include "base/errors.h"
 #include "index/coverage.h"
 #include "index/index_layout.h"
-#include "index/segment_file.h"
+#include "index/stores/segment_store.h"
 
 namespace lakedex {
 namespace {
@@ -35,7 +35,7 @@ void DescribeCoverage(const IndexedTable& table, std::span<const SplitPtr> split
 
 IndexInfo DescribeIndex(const IndexedTable& table, std::span<const SplitPtr> splits, const Storage& folder,
                         const IndexState& state) {
-  IndexInfo info = {.definition = {.name = state.name, .kind = state.kind},
+  IndexInfo info = {.definition = {.name = state.name, .kind = state.kind, .properties = state.properties},
                     .state = state.is_dropped ? "dropped" : "active",
                     .location = folder.Locate(""),
                     .refreshed_version = state.table_version,
@@ -50,7 +50,8 @@ IndexInfo DescribeIndex(const IndexedTable& table, std::span<const SplitPtr> spl
   try {
     const IndexLayout layout(state, *table.snapshot);
     std::ranges::transform(layout.columns, names.begin(), &expr::Column::name);
-    for (const Segment& segment : state.segments) VerifySegment(folder, segment);
+    const std::unique_ptr<SegmentStore> store = OpenSegmentStore(folder, state);
+    for (const Segment& segment : state.segments) store->Verify(segment);
     DescribeCoverage(table, splits, state, layout, info);
   } catch (const Error& error) {
     info.problem = error.what();

@@ -54,7 +54,9 @@ IndexState StateFor(const IndexDefinition& definition, const SourceSnapshot& tab
   if (definition.columns.empty()) Reject("an index needs at least one column to search by");
   IndexState state = {.name = definition.name,
                       .kind = Lower(definition.kind),
-                      .indexed_count = static_cast<int>(definition.columns.size())};
+                      .indexed_count = static_cast<int>(definition.columns.size()),
+                      .properties = definition.properties};
+  if (FindIndexHandler(state.kind)->TableColumns() != nullptr) state.table.emplace();
   std::set<std::string> seen;
   for (const auto* names : {&definition.columns, &definition.include}) {
     for (const std::string& name : *names) {
@@ -68,7 +70,10 @@ IndexState StateFor(const IndexDefinition& definition, const SourceSnapshot& tab
 }
 
 IndexLayout::IndexLayout(const IndexState& state, const SourceSnapshot& table)
-    : handler(FindIndexHandler(state.kind)), indexed_count(state.indexed_count) {
+    : handler(FindIndexHandler(state.kind)),
+      indexed_count(state.indexed_count),
+      table_columns(handler->TableColumns()) {
+  if (state.table.has_value() != (table_columns != nullptr)) Reject("another handler of that name made it");
   const std::vector<FieldMapping> mappings = table.Mapping();
   arrow::FieldVector fields;
   for (const IndexColumn& wanted : state.columns) {
@@ -92,15 +97,20 @@ IndexLayout::IndexLayout(const IndexState& state, const SourceSnapshot& table)
     fields.push_back(arrow::field(wanted.name, column.type));
   }
   row_schema = arrow::schema(fields);
-  summary_parts = handler->SummaryParts(arrow::Schema({fields.begin(), fields.begin() + indexed_count}));
-  if (!keeps_rows()) {
+  if (table_columns == nullptr)
+    summary_parts = handler->SummaryParts(arrow::Schema({fields.begin(), fields.begin() + indexed_count}));
+  if (keeps_summaries()) {
     fields.clear();
     for (int part = 0; part < summary_parts; ++part)
       fields.push_back(arrow::field(fmt::format("part_{}", part), arrow::binary()));
     fields.push_back(arrow::field("_lakedex_rows", arrow::int64()));
   }
   fields.push_back(arrow::field("_lakedex_row_id", arrow::int64()));
-  entry_schema = arrow::schema(std::move(fields));
+  segment_schema = entry_schema = arrow::schema(fields);
+  if (table_columns == nullptr) return;
+  fields.back() = arrow::field(kBucketColumn, arrow::utf8());
+  std::ranges::copy(table_columns->fields(), std::back_inserter(fields));
+  segment_schema = arrow::schema(std::move(fields));
 }
 
 int IndexLayout::Find(const ColumnPath& path) const {

@@ -20,6 +20,8 @@ inline int64_t RowId(int64_t file, int64_t position) { return file << kPositionB
 inline int64_t FileOfRow(int64_t id) { return id >> kPositionBits; }
 inline int64_t PositionOfRow(int64_t id) { return id & ((int64_t{1} << kPositionBits) - 1); }
 
+inline constexpr const char* kBucketColumn = "_bucketname";
+
 /// Throws, suggesting names, if the table has no such column.
 expr::Column FindDottedColumn(const arrow::Schema& table, const std::string& name);
 
@@ -31,7 +33,8 @@ struct IndexLayout {
   /// Throws, saying why, if this version lacks one of the columns, or this process the handler.
   IndexLayout(const IndexState& state, const SourceSnapshot& table);
 
-  bool keeps_rows() const { return summary_parts == 0; }
+  bool keeps_summaries() const { return summary_parts > 0; }
+  bool keeps_rows() const { return !keeps_summaries() && table_columns == nullptr; }
   /// Which of `columns` is at this path of the table; -1 if none is.
   int Find(const ColumnPath& path) const;
   /// What `filter` says of the index's columns, in their terms. Every row that passes `filter` passes this.
@@ -44,6 +47,8 @@ struct IndexLayout {
   SchemaPtr row_schema;  ///< Of `columns`, under the index's names.
   int summary_parts = 0;
   SchemaPtr entry_schema;  ///< A row, or the parts of a summary and its zone's row count; then the row id.
+  const IndexTableColumns* table_columns;  ///< Null unless it uses an index table, into which entries are grouped.
+  SchemaPtr segment_schema;                ///< That of the entries, or of the index table.
   std::string signature;
 };
 

@@ -8,14 +8,28 @@
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/option_values.h"
+#include "base/text.h"
 
 namespace lakedex {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexColumn, name, identity)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CoveredFile, path, fingerprint, rows)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Segment, name, signature, size_bytes, tail_bytes, tail_checksum, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BlockMap, block_rows, offsets, first_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexTableSpec, location, format, properties)
+
+/// Most files have no blocks to list, and every query parses them all.
+void to_json(nlohmann::json& json, const CoveredFile& file) {
+  json = {{"path", file.path}, {"fingerprint", file.fingerprint}, {"rows", file.rows}};
+  if (file.blocks.block_rows > 1 || !file.blocks.offsets.empty()) json["blocks"] = file.blocks;
+}
+
+void from_json(const nlohmann::json& json, CoveredFile& file) {
+  file = {json.at("path"), json.at("fingerprint"), json.at("rows"), json.value("blocks", BlockMap())};
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Segment, name, signature, size_bytes, tail_bytes, tail_checksum, files, partition,
+                                   table_location, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexState, version, name, kind, columns, indexed_count, is_dropped, table_version,
-                                   segments)
+                                   segments, properties, partition_by)
 
 namespace {
 
@@ -29,20 +43,45 @@ std::string HeadLine(std::string_view json) {
   return fmt::format("{}{:016x}\n", kFormat, XXH3_64bits(json.data(), json.size()));
 }
 
+bool IsSound(const Segment& segment) {
+  const auto is_folder = [](std::string_view level) { return level.find('=') != std::string_view::npos; };
+  const auto has_sound_blocks = [](const CoveredFile& file) {
+    return file.blocks.block_rows > 0 && file.blocks.offsets.size() == file.blocks.first_rows.size();
+  };
+  return NameOf(segment.name) == segment.name && std::ranges::all_of(segment.files, has_sound_blocks) &&
+         (segment.partition.empty() || std::ranges::all_of(Split(segment.partition, '/'), is_folder));
+}
+
 IndexState ParseState(std::string_view file) {
   if (file.starts_with("lakedex-index ") && !file.starts_with(kFormat))
     Fail(ErrorKind::kUnsupported, "a newer lakedex wrote it");
   const std::string_view json = file.substr(file.find('\n') + 1);
   if (!file.starts_with(HeadLine(json))) Fail(ErrorKind::kCorrupt, "it does not match its checksum");
-  auto state = ParseJson(json).get<IndexState>();
-  const bool leaves_folder =
-      std::ranges::any_of(state.segments, [](const Segment& segment) { return NameOf(segment.name) != segment.name; });
-  if (leaves_folder || state.indexed_count < 1 || state.indexed_count > std::ssize(state.columns))
+  const nlohmann::json fields = ParseJson(json);
+  auto state = fields.get<IndexState>();
+  if (fields.contains("table")) state.table = fields["table"].get<IndexTableSpec>();
+  if (!std::ranges::all_of(state.segments, IsSound) || state.indexed_count < 1 ||
+      state.indexed_count > std::ssize(state.columns))
     Fail(ErrorKind::kCorrupt, "it describes no valid index");
   return state;
 }
 
 }  // namespace
+
+RowPlace BlockMap::PlaceOf(int64_t position) const {
+  if (offsets.empty()) return {position - position % block_rows, position % block_rows};
+  const auto block = std::ranges::upper_bound(first_rows, position) - 1;
+  return {offsets[block - first_rows.begin()], position - *block};
+}
+
+std::pair<int64_t, int64_t> BlockMap::RangeOf(RowPlace place, int64_t file_rows) const {
+  std::pair range(place.block, block_rows == 1 ? place.block + 1 : std::min(place.block + block_rows, file_rows));
+  if (!offsets.empty()) {
+    const size_t block = std::ranges::lower_bound(offsets, place.block) - offsets.begin();
+    range = {first_rows.at(block), block + 1 < first_rows.size() ? first_rows[block + 1] : file_rows};
+  }
+  return place.row == RowPlace::kWholeBlock ? range : std::pair(range.first + place.row, range.first + place.row + 1);
+}
 
 std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& options) {
   if (const auto elsewhere = TextOption(options, kIndexLocationOption)) return OpenStorage(*elsewhere, options);
@@ -71,26 +110,24 @@ std::optional<IndexState> LoadIndexState(const Storage& folder) {
 
 void CommitIndexState(Storage& folder, IndexState& state) {
   ++state.version;
-  const std::string json = nlohmann::json(state).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  nlohmann::json fields = state;
+  if (state.table) fields["table"] = *state.table;
+  const std::string json = fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   if (folder.PutIfAbsent(StatePath(state.version), HeadLine(json) + json)) return;
   Fail(ErrorKind::kConflict, "another process changed the index '{}' meanwhile. Try again.", state.name);
 }
 
-/// The log goes first, and its newest state last, so that a crash leaves the index either whole or absent.
-int64_t DeleteIndexFiles(Storage& folder, const IndexState* kept) {
-  std::vector<std::string> paths;
+/// The newest goes last, so that a crash leaves the index either whole or absent.
+int64_t DeleteIndexStates(Storage& folder, const IndexState* kept) {
+  int64_t deleted = 0;
   for (const std::string& name : folder.ListNames(kLog)) {
     const std::string path = JoinPath(kLog, name);
-    if (name.ends_with(".state") && (kept == nullptr || path != StatePath(kept->version))) paths.push_back(path);
+    if (!name.ends_with(".state") || (kept != nullptr && path == StatePath(kept->version))) continue;
+    folder.Delete(path);
+    ++deleted;
   }
-  for (const std::string& name : folder.ListNames("")) {
-    if (name.ends_with(".segment") &&
-        (kept == nullptr || std::ranges::count(kept->segments, name, &Segment::name) == 0))
-      paths.push_back(name);
-  }
-  for (const std::string& path : paths) folder.Delete(path);
-  for (const std::string_view emptied : {kLog, std::string_view()}) folder.Delete(emptied);
-  return std::ssize(paths);
+  folder.Delete(kLog);
+  return deleted;
 }
 
 }  // namespace lakedex

@@ -1,17 +1,20 @@
 #include "index/life_cycle.h"
 
+#include <arrow/type.h>
+
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
-#include <arrow/type.h>
 #include "base/errors.h"
+#include "base/interrupt.h"
+#include "base/option_values.h"
 #include "base/text.h"
 #include "index/build.h"
 #include "index/coverage.h"
 #include "index/describe.h"
 #include "index/merge_segments.h"
-#include "index/segment_file.h"
+#include "index/refresh.h"
 
 namespace lakedex::indexes {
 namespace {
@@ -56,6 +59,23 @@ struct LockedIndex {
     return state;
   }
 
+  /// Commits `state` if `change` says that it changed it. Users read an index table as it stands, so it is left with
+  /// the segments of the state in force and no others.
+  void Change(IndexState& state, const std::function<bool(SegmentStore&)>& change) const {
+    const std::unique_ptr<SegmentStore> store = OpenSegmentStore(*folder, state);
+    const std::vector<Segment> before = state.table ? state.segments : std::vector<Segment>();
+    bool is_changed = false;
+    try {
+      is_changed = change(*store);
+    } catch (...) {
+      const Uninterruptible tidying;
+      if (state.table) store->DeleteAllBut(before);
+      throw;
+    }
+    if (is_changed) CommitIndexState(*folder, state);
+    if (state.table) store->DeleteAllBut(state.segments);
+  }
+
   std::shared_ptr<Storage> folder;
   std::unique_ptr<StorageLock> lock;
 };
@@ -68,6 +88,11 @@ IndexLayout LayoutOf(const IndexState& state, const IndexedTable& table) {
   }
 }
 
+IndexedTable ForBuilding(IndexedTable table, const IndexState& state) {
+  if (const auto budget = TextOption(state.properties, kIndexMemoryOption)) table.options[kIndexMemoryOption] = *budget;
+  return table;
+}
+
 void CheckLayout(const IndexDefinition& definition, const IndexLayout& layout) {
   const arrow::FieldVector& fields = layout.row_schema->fields();
   const arrow::Schema indexed({fields.begin(), fields.begin() + layout.indexed_count});
@@ -78,74 +103,106 @@ void CheckLayout(const IndexDefinition& definition, const IndexLayout& layout) {
   }
   if (!layout.keeps_rows() && !definition.include.empty())
     Reject("a {} index includes no columns. Leave them out, or make it covering.", definition.kind);
+  IntegerOption(definition.properties, kIndexMemoryOption, 1);
   layout.handler->Check(definition, indexed);
 }
 
-bool IsIntact(const Storage& folder, const Segment& segment) {
-  try {
-    VerifySegment(folder, segment);
-    return true;
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kIo) throw;
-    return false;
-  }
+/// The log goes first, so that a crash leaves the index either whole or absent.
+int64_t DeleteIndex(Storage& folder, const std::optional<IndexState>& state) {
+  int64_t deleted = DeleteIndexStates(folder, nullptr);
+  if (state) deleted += OpenSegmentStore(folder, *state)->Destroy();
+  return deleted + OpenSegmentStore(folder, {})->Destroy();
 }
 
 }  // namespace
 
-IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, const Progress& progress) {
-  const std::shared_ptr<Storage> folder = FolderOf(table, definition.name);
+IndexState Validate(const IndexedTable& table, const IndexDefinition& definition, const Setup& setup) {
+  FolderOf(table, definition.name);
   IndexState state = StateFor(definition, *table.snapshot);
-  const IndexLayout layout(state, *table.snapshot);
-  CheckLayout(definition, layout);
+  state.partition_by = setup.partition_by;
+  if (state.table) state.table = setup.table;
+  CheckLayout(definition, IndexLayout(state, *table.snapshot));
+  return state;
+}
+
+IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, const Progress& progress,
+                 const Setup& setup) {
+  IndexState state = Validate(table, definition, setup);
   const std::vector<SplitPtr> splits = AllFileSplits(table);
 
+  const std::shared_ptr<Storage> folder = FolderOf(table, definition.name);
   const std::unique_ptr<StorageLock> lock = folder->Lock();
   if (const std::optional<IndexState> old = LoadIndexState(*folder)) {
     Reject("{} has an index '{}' already. {}", table.location, old->name,
            old->is_dropped ? "It is dropped: restore it, or vacuum it away."
                            : "Refresh it, drop it, or use another name.");
   }
-  state.table_version = table.snapshot->version();
-  state.segments.push_back(BuildSegment(*folder, table, layout, splits, progress));
+  const std::unique_ptr<SegmentStore> store = OpenSegmentStore(*folder, state);
+  store->Create();
+  try {
+    if (!setup.is_deferred) {
+      state.table_version = table.snapshot->version();
+      RefreshSegments({*folder, *store, ForBuilding(table, state), LayoutOf(state, table)}, splits,
+                      {.progress = progress}, state);
+    }
+  } catch (...) {
+    const Uninterruptible tidying;
+    store->Destroy();
+    throw;
+  }
   CommitIndexState(*folder, state);
   return DescribeIndex(table, splits, *folder, state);
 }
 
-IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMode mode, const Progress& progress) {
+std::optional<IndexState> Find(const IndexedTable& table, const std::string& name) {
+  return LoadIndexState(*FolderOf(table, name));
+}
+
+IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMode mode, const Progress& progress,
+                  const PartitionSpec& partition) {
   const LockedIndex index(table, name);
   IndexState state = index.LoadActive(table, name);
   const IndexLayout layout = LayoutOf(state, table);
   const std::vector<SplitPtr> splits = AllFileSplits(table);
-  bool is_changed = std::exchange(state.table_version, table.snapshot->version()) != table.snapshot->version();
-  if (mode != RefreshMode::kQuick) {
-    is_changed |= std::erase_if(state.segments, [&](const Segment& segment) {
-                    return mode == RefreshMode::kFull || !IsIntact(*index.folder, segment);
-                  }) > 0;
-    const auto covers = FindCovers(table, splits, state, layout.signature);
-    std::vector<SplitPtr> fresh;
-    for (size_t i = 0; i < splits.size(); ++i) {
-      if (!covers[i] || !covers[i]->steps.empty()) fresh.push_back(splits[i]);
-    }
-    if (!fresh.empty()) state.segments.push_back(BuildSegment(*index.folder, table, layout, fresh, progress));
-    is_changed |= !fresh.empty();
-  }
-  if (is_changed) CommitIndexState(*index.folder, state);
+  index.Change(state, [&](SegmentStore& store) {
+    const bool is_newer = std::exchange(state.table_version, table.snapshot->version()) != table.snapshot->version();
+    const RefreshRequest request = {mode == RefreshMode::kFull, partition, progress};
+    return (mode != RefreshMode::kQuick &&
+            RefreshSegments({*index.folder, store, ForBuilding(table, state), layout}, splits, request, state)) ||
+           is_newer;
+  });
   return DescribeIndex(table, splits, *index.folder, state);
+}
+
+void SetProperties(const IndexedTable& table, const std::string& name, const Options& properties) {
+  const LockedIndex index(table, name);
+  IndexState state = index.LoadActive(table, name);
+  for (const auto& [property, value] : properties) state.properties[property] = value;
+  CheckLayout(DescribeIndex(table, {}, *index.folder, state).definition, LayoutOf(state, table));
+  CommitIndexState(*index.folder, state);
 }
 
 IndexInfo Optimize(const IndexedTable& table, const std::string& name) {
   const LockedIndex index(table, name);
   IndexState state = index.LoadActive(table, name);
   const std::vector<SplitPtr> splits = AllFileSplits(table);
-  if (MergeSegments(*index.folder, table, splits, LayoutOf(state, table), state))
-    CommitIndexState(*index.folder, state);
+  index.Change(state, [&](SegmentStore& store) {
+    return MergeSegments({*index.folder, store, ForBuilding(table, state), LayoutOf(state, table)}, splits, state);
+  });
   return DescribeIndex(table, splits, *index.folder, state);
 }
 
 void Drop(const IndexedTable& table, const std::string& name, bool purge) {
   const LockedIndex index(table, name);
-  if (purge) return static_cast<void>(DeleteIndexFiles(*index.folder, nullptr));
+  if (purge) {
+    std::optional<IndexState> state;
+    try {
+      state = LoadIndexState(*index.folder);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kIo) throw;
+    }
+    return static_cast<void>(DeleteIndex(*index.folder, state));
+  }
   IndexState state = index.Load(table, name);
   if (!std::exchange(state.is_dropped, true)) CommitIndexState(*index.folder, state);
 }
@@ -160,7 +217,10 @@ IndexInfo Restore(const IndexedTable& table, const std::string& name) {
 int64_t Vacuum(const IndexedTable& table, const std::string& name) {
   const LockedIndex index(table, name);
   const IndexState state = index.Load(table, name);
-  return DeleteIndexFiles(*index.folder, state.is_dropped ? nullptr : &state);
+  if (state.is_dropped) return DeleteIndex(*index.folder, state);
+  const int64_t deleted =
+      DeleteIndexStates(*index.folder, &state) + OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
+  return deleted + OpenSegmentStore(*index.folder, {})->DeleteAllBut(state.segments);
 }
 
 }  // namespace lakedex::indexes

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "index/build_plan.h"
 #include "index/indexed_table.h"
 #include "lakedex/index.h"
 
@@ -10,8 +13,24 @@
 /// commit. Queries take no lock: until that commit they see the old state, whose segments stay until a vacuum.
 namespace lakedex::indexes {
 
-IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, const Progress& progress);
-IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMode mode, const Progress& progress);
+/// What Hive's statements can say of an index besides its definition.
+struct Setup {
+  std::vector<std::string> partition_by;
+  IndexTableSpec table;  ///< For a kind that uses one.
+  bool is_deferred = false;
+};
+
+/// The state that Create() would start from. Throws if it would.
+IndexState Validate(const IndexedTable& table, const IndexDefinition& definition, const Setup& setup);
+IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, const Progress& progress,
+                 const Setup& setup = {});
+/// Absent if there is no such index.
+std::optional<IndexState> Find(const IndexedTable& table, const std::string& name);
+/// An index table then holds the table's present files alone, and what it held is deleted at once.
+IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMode mode, const Progress& progress,
+                  const PartitionSpec& partition = {});
+/// Adds them to those that it has.
+void SetProperties(const IndexedTable& table, const std::string& name, const Options& properties);
 IndexInfo Optimize(const IndexedTable& table, const std::string& name);
 void Drop(const IndexedTable& table, const std::string& name, bool purge);
 IndexInfo Restore(const IndexedTable& table, const std::string& name);

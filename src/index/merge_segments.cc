@@ -3,14 +3,14 @@
 #include <arrow/array.h>
 #include <arrow/table.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
-#include <algorithm>
 #include "base/errors.h"
 #include "index/coverage.h"
-#include "index/segment_builder.h"
-#include "index/segment_file.h"
+#include "index/entry_sorter.h"
 
 namespace lakedex {
 namespace {
@@ -35,51 +35,67 @@ TablePtr Renumber(const arrow::Table& entries, const std::vector<int64_t>& numbe
   return arrow::Table::Make(entries.schema(), std::move(columns));
 }
 
-Segment Merge(Storage& folder, const IndexLayout& layout, const Options& options, const IndexState& state,
-              const Selection& selection) {
-  const auto& [first, first_files] = *selection.begin();
-  if (selection.size() == 1 && first_files.size() == state.segments[first].files.size()) return state.segments[first];
-  SegmentBuilder builder(folder, layout, options);
-  std::vector<CoveredFile> files;
+/// An index table's rows name their files, so its segments merge whole and as they are.
+Segment MergeTables(const SegmentWorks& works, const IndexState& state, const Selection& selection, Segment about) {
+  std::vector<RowSource> runs;
+  for (const auto& [number, kept] : selection) {
+    runs.push_back(works.store.Read(works.layout, state.segments[number]));
+    std::ranges::copy(state.segments[number].files, std::back_inserter(about.files));
+  }
+  const KeyFunction keys = [&](const arrow::Table& rows) {
+    return NaturalKeys(FirstColumns(rows, works.layout.indexed_count)->columns());
+  };
+  return StoreSegment(works, std::move(about), MergeRuns(std::move(runs), keys));
+}
+
+Segment Merge(const SegmentWorks& works, const IndexState& state, const Selection& selection) {
+  const auto& [number_of_first, first_files] = *selection.begin();
+  const Segment& first = state.segments[number_of_first];
+  if (selection.size() == 1 && (state.table || first_files.size() == first.files.size())) return first;
+  Segment about = {.partition = first.partition, .table_location = first.table_location};
+  if (state.table) return MergeTables(works, state, selection, std::move(about));
+  EntrySorter sorter(works.folder, works.layout, works.table.options);
   for (const auto& [number, kept] : selection) {
     const Segment& segment = state.segments[number];
     std::vector<int64_t> numbers(segment.files.size(), -1);
     for (const size_t file : kept) {
-      numbers[file] = std::ssize(files);
-      files.push_back(segment.files[file]);
+      numbers[file] = std::ssize(about.files);
+      about.files.push_back(segment.files[file]);
     }
-    const RowSource source = ReadSegment(folder, segment, layout.entry_schema);
-    while (const TablePtr entries = source()) builder.Add(Renumber(*entries, numbers));
+    const RowSource source = works.store.Read(works.layout, segment);
+    while (const TablePtr entries = source()) sorter.Add(Renumber(*entries, numbers));
   }
-  return builder.Finish(std::move(files));
+  return StoreSegment(works, std::move(about), sorter.Finish());
 }
 
 }  // namespace
 
-bool MergeSegments(Storage& folder, const IndexedTable& table, std::span<const SplitPtr> splits,
-                   const IndexLayout& layout, IndexState& state) {
-  Selection current;
+bool MergeSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, IndexState& state) {
+  const IndexedTable& table = works.table;
+  // By whether it is of the newest version, then by what the segments must have in common.
+  std::map<std::tuple<bool, std::string, std::string>, Selection> selections;
+  const auto select = [&](bool is_current, size_t number, size_t file) {
+    const Segment& segment = state.segments[number];
+    selections[{is_current, segment.partition, state.table ? segment.table_location : ""}][number].insert(file);
+  };
   std::set<std::string> current_paths;
-  for (const std::optional<Cover>& cover : FindCovers(table, splits, state, layout.signature)) {
+  for (const std::optional<Cover>& cover : FindCovers(table, splits, state, works.layout.signature)) {
     if (!cover) continue;
-    current[cover->segment].insert(cover->file);
+    select(true, cover->segment, cover->file);
     current_paths.insert(state.segments[cover->segment].files[cover->file].path);
   }
-  Selection past;
-  for (size_t segment = 0; segment < state.segments.size(); ++segment) {
+  for (size_t segment = 0; segment < state.segments.size() && !state.table; ++segment) {
     const std::vector<CoveredFile>& files = state.segments[segment].files;
-    for (size_t file = 0; file < files.size() && state.segments[segment].signature == layout.signature; ++file) {
+    for (size_t file = 0; file < files.size() && state.segments[segment].signature == works.layout.signature; ++file) {
       const std::string& path = files[file].path;
       if (!current_paths.contains(path) && OpenStorage(CoveredLocation(table, path), table.options)->Exists(""))
-        past[segment].insert(file);
+        select(false, segment, file);
     }
   }
   std::vector<Segment> merged;
-  for (const Selection* selection : {&past, &current}) {
-    if (!selection->empty()) merged.push_back(Merge(folder, layout, table.options, state, *selection));
-  }
-  const bool is_same = std::ranges::equal(merged, state.segments, {}, &Segment::name, &Segment::name);
-  state.segments = std::move(merged);
+  for (const auto& [key, selection] : selections) merged.push_back(Merge(works, state, selection));
+  const bool is_same = std::ranges::is_permutation(merged, state.segments, {}, &Segment::name, &Segment::name);
+  if (!is_same) state.segments = std::move(merged);
   return !is_same;
 }
 

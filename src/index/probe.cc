@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "expr/prune.h"
-#include "index/segment_file.h"
+#include "index/index_table.h"
+#include "index/stores/segment_store.h"
 
 namespace lakedex {
 namespace {
@@ -55,7 +57,10 @@ struct SplitHits {
 SplitPart ToPart(SplitHits hits, const Drift& drift, const TablePtr& taken) {
   SplitPart part = {.rows = {}, .known_positions = std::move(hits.known_positions)};
   std::ranges::sort(hits.to_read);
-  for (const auto& [begin, end] : hits.to_read) part.rows.Append(begin, end);
+  for (int64_t done = 0; const auto& [begin, end] : hits.to_read) {  // Several keys may be in one block.
+    part.rows.Append(std::max(begin, done), end);
+    done = std::max(done, end);
+  }
   part.rows = part.rows | drift.Untested();
   if (!hits.known_rows.empty()) part.known = TakeRows(*taken, hits.known_rows);
   return part;
@@ -91,28 +96,72 @@ std::vector<Drift> BoundIndex::Drifts(const arrow::Schema& table, std::span<cons
   return drifts;
 }
 
-/// Rows, or zones of `counts` rows.
-struct Probe::Found {
-  std::vector<int64_t> ids;
-  std::vector<int64_t> counts;
-  std::vector<ColumnPtr> taken;
-};
-
 Probe::Probe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<std::vector<int>> taken)
     : index_(index), filter_(std::move(filter)), taken_(std::move(taken)), splits_by_file_(index.SplitsByFile()) {
   const IndexLayout& layout = index.layout;
-  for (const auto& [number, splits] : splits_by_file_) {
-    const Segment& segment = index.state.segments[number];
-    for (auto& block :
-         OpenSegment(*index.folder, segment, layout.entry_schema,
-                     layout.keeps_rows() ? filter_ : expr::Predicate::Always(), taken_.value_or(std::vector<int>()))) {
-      groups_.push_back({number, std::move(block)});
-    }
+  const std::unique_ptr<SegmentStore> store = OpenSegmentStore(*index.folder, index.state);
+  std::vector<size_t> numbers;
+  for (const auto& [number, splits] : splits_by_file_) numbers.push_back(number);
+  auto blocks = ParallelMap(numbers, [&](size_t number) {
+    return store->Open(layout, index.state.segments[number],
+                       layout.keeps_summaries() ? expr::Predicate::Always() : filter_,
+                       taken_.value_or(std::vector<int>()));
+  });
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    for (std::unique_ptr<Block>& block : blocks[i]) groups_.push_back({numbers[i], std::move(block)});
   }
   ParallelFor(groups_.size(), [&](size_t i) { groups_[i].candidates = groups_[i].block->Candidates(); });
   for (const Group& group : groups_) candidates_ += CountOf(group.candidates);
-  const bool is_worth_a_sample = layout.keeps_rows() && candidates_ > kSamples * kSegmentPageRows;
+  const bool is_worth_a_sample = !layout.keeps_summaries() && candidates_ > kSamples * kSegmentPageRows;
   hits_ = static_cast<double>(candidates_) * (is_worth_a_sample ? SampleShare() : 0.5);
+  if (layout.table_columns != nullptr) EstimateByTable();
+}
+
+/// A row of an index table may stand for one row or for most of a file, so a few groups are simply searched.
+void Probe::EstimateByTable() {
+  double rows = 0;
+  double entries = 0;
+  for (const auto& [number, splits] : splits_by_file_) {
+    for (const CoveredFile& file : index_.state.segments[number].files) rows += static_cast<double>(file.rows);
+    entries += static_cast<double>(index_.state.segments[number].entries);
+  }
+  if (groups_.size() > kSamples * splits_by_file_.size()) return static_cast<void>(hits_ *= rows / entries);
+  Search();
+  hits_ = 0;
+  for (const Group& group : groups_) hits_ += static_cast<double>(group.found->places);
+}
+
+void Probe::Search() {
+  if (std::exchange(is_searched_, true)) return;
+  const IndexLayout& layout = index_.layout;
+  ParallelFor(groups_.size(), [&](size_t i) {
+    Group& group = groups_[i];
+    group.found = Reading(index_.state.segments[group.segment].name, [&] {
+      return layout.keeps_rows()        ? SearchRows(group)
+             : layout.keeps_summaries() ? SearchZones(group)
+                                        : SearchTable(group);
+    });
+  });
+}
+
+Probe::Found Probe::SearchTable(Group& group) const {
+  const IndexLayout& layout = index_.layout;
+  const expr::Rows rows = expr::Evaluate(*filter_, *group.block, RowsIn(group.candidates));
+  if (rows.empty()) return {};
+  arrow::ArrayVector columns;
+  for (int column = layout.indexed_count; column < layout.segment_schema->num_fields(); ++column)
+    columns.push_back(Contiguous(*ReadColumn(*group.block, *layout.segment_schema, column, rows)));
+  Found found;
+  VisitTableRanges(layout, index_.state.segments[group.segment], columns, [&](int64_t id, int64_t count) {
+    ++found.places;
+    if (!found.ids.empty() && found.ids.back() + found.counts.back() == id) {
+      found.counts.back() += count;
+    } else {
+      found.ids.push_back(id);
+      found.counts.push_back(count);
+    }
+  });
+  return found;
 }
 
 /// The share of the candidates that pass, by a few pages of them. Their count alone cannot tell a range from a list.
@@ -171,10 +220,7 @@ Probe::Found Probe::SearchZones(Group& group) const {
 }
 
 std::vector<SplitPart> Probe::Run(const ReadRequest& request) {
-  const std::vector<Found> found = ParallelMap(groups_, [&](Group& group) {
-    return Reading(index_.folder->Locate(index_.state.segments[group.segment].name),
-                   [&] { return index_.layout.keeps_rows() ? SearchRows(group) : SearchZones(group); });
-  });
+  Search();
   std::vector<int> tested;
   for (const expr::Column& column : filter_->AllColumns()) tested.push_back(column.path[0]);
   const std::vector<Drift> drifts = index_.Drifts(*request.table, tested, taken_.value_or(std::vector<int>()));
@@ -183,9 +229,9 @@ std::vector<SplitPart> Probe::Run(const ReadRequest& request) {
   const SchemaPtr output = request.OutputSchema();
   std::vector<TablePtr> taken;
   int64_t row = 0;
-  for (size_t group = 0; group < found.size(); ++group) {
-    const auto& [ids, counts, columns] = found[group];
-    const auto& splits_of = splits_by_file_.at(groups_[group].segment);
+  for (const Group& group : groups_) {
+    const auto& [ids, counts, columns, places] = *group.found;
+    const auto& splits_of = splits_by_file_.at(group.segment);
     if (taken_ && !ids.empty()) taken.push_back(arrow::Table::Make(output, columns, std::ssize(ids)));
     for (size_t i = 0; i < ids.size(); ++i, ++row) {
       const int64_t position = PositionOfRow(ids[i]);

@@ -41,19 +41,31 @@ class Probe {
   /// Estimates: the entries to test, and the rows that will pass.
   double candidates() const { return static_cast<double>(candidates_); }
   double hits() const { return hits_; }
+  /// Whether it has been searched already, in the course of estimating it.
+  bool is_searched() const { return is_searched_; }
 
   /// For each split, what is known of its result and what is left to read.
   std::vector<SplitPart> Run(const ReadRequest& request);
 
  private:
+  /// Rows; or zones or blocks of `counts` rows.
+  struct Found {
+    std::vector<int64_t> ids;
+    std::vector<int64_t> counts;
+    std::vector<ColumnPtr> taken;
+    int64_t places = 0;  ///< That an index table gave.
+  };
   struct Group {
     size_t segment = 0;
     std::unique_ptr<Block> block;
     IntervalRows candidates;
+    std::optional<Found> found;
   };
-  struct Found;
 
+  void EstimateByTable();
   double SampleShare();
+  void Search();
+  Found SearchTable(Group& group) const;
   Found SearchRows(Group& group) const;
   Found SearchZones(Group& group) const;
 
@@ -64,6 +76,7 @@ class Probe {
   std::vector<Group> groups_;
   int64_t candidates_ = 0;
   double hits_ = 0;
+  bool is_searched_ = false;
 };
 
 }  // namespace lakedex

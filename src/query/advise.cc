@@ -9,13 +9,15 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "index/build.h"
-#include "index/segment_builder.h"
-#include "index/segment_file.h"
+#include "index/entry_sorter.h"
+#include "index/stores/segment_file.h"
 #include "query/index_costs.h"
 #include "query/row_stream.h"
 
 namespace lakedex {
 namespace {
+
+constexpr cost::Reading kParquet;
 
 struct Proposal {
   IndexAdvice advice;
@@ -60,8 +62,9 @@ int64_t EstimateBytes(const IndexedTable& table, const IndexDefinition& definiti
   for (const int column : TopLevelColumns(layout))
     first_rows.columns->push_back(table.snapshot->schema()->field(column)->name());
   const TablePtr sample = MakeEntries(
-      layout, *PickIndexColumns(layout, *RowStream(std::make_shared<Scan::Plan>(table, first_rows)).Next()), 0);
-  const int64_t bytes = MeasureSegment(layout, SortRows(*sample, EntryOrder(layout, *sample), kSegmentGroupRows));
+      layout, *PickIndexColumns(layout, *RowStream(std::make_shared<Scan::Plan>(table, first_rows)).Next()));
+  const int64_t bytes =
+      MeasureSegment(SegmentFormat::Of(layout), SortRows(*sample, EntryOrder(layout, *sample), kSegmentGroupRows));
   return static_cast<int64_t>(static_cast<double>(bytes) * rows / static_cast<double>(sample->num_rows()));
 }
 
@@ -83,11 +86,11 @@ std::vector<IndexAdvice> Advise(const IndexedTable& table, std::span<const ScanO
                           static_cast<double>(now.files_read + now.files_skipped) *
                           static_cast<double>(now.row_groups_read + 1) /
                           static_cast<double>(now.row_groups_read + now.row_groups_skipped + 1);
-    const double fetch = cost::OfFetch(hits, tested, columns);
+    const double fetch = kParquet.OfFetch(hits, tested, columns);
     const bool covers = queries[query].columns.has_value();
-    const double cost_now = cost::kNegligible + cost::OfFilter(tested) + fetch;
+    const double cost_now = cost::kNegligible + kParquet.OfFilter(tested) + fetch;
     const double cost_then = cost::kNegligible + cost::OfProbe(hits + kSegmentPageRows, hits, covers ? columns : 0) +
-                             (covers ? 0 : cost::OfFilter(tested) * cost::PagesHit(hits, tested) + fetch);
+                             (covers ? 0 : kParquet.OfFilter(tested) * kParquet.PagesHit(hits, tested) + fetch);
     if (hits > rows * cost::kMaxShare || cost_then * 1.2 > cost_now) continue;
 
     Proposal& proposal =

@@ -15,17 +15,26 @@ inline constexpr double kMaxShare = 0.25;
 /// What an index finds is held in memory.
 inline constexpr double kMaxHits = 4e6;
 
-inline constexpr double kDataPageRows = 8192;
+/// Of reading data files. The defaults are Parquet's.
+struct Reading {
+  /// The share of the pages that hold one of `hits` scattered rows.
+  double PagesHit(double hits, double rows) const { return 1 - std::exp(-hits * page_rows / std::max(rows, 1.0)); }
+  /// Decoding and testing the filter's columns.
+  double OfFilter(double rows) const { return per_row * rows; }
+  /// Reading columns at the rows that passed.
+  double OfFetch(double hits, double rows, double columns) const { return 2 * rows * columns * PagesHit(hits, rows); }
 
-/// The share of a table's pages that hold one of `hits` scattered rows.
-inline double PagesHit(double hits, double rows) { return 1 - std::exp(-hits * kDataPageRows / std::max(rows, 1.0)); }
+  double per_row = 5;
+  double page_rows = 8192;
+};
+
+/// Rows that are stored one by one.
+inline constexpr Reading kRecords = {.per_row = 100, .page_rows = 8};
 
 /// Opening files, however little of them is read. A Hudi footer holds a bloom filter of all the file's keys.
 inline double OfOpening(double files, double rows, bool is_hudi) { return 100e3 * files + (is_hudi ? 2 * rows : 0); }
-/// Decoding and testing the filter's columns.
-inline double OfFilter(double rows) { return 5 * rows; }
-/// Reading columns at the rows that passed.
-inline double OfFetch(double hits, double rows, double columns) { return 2 * rows * columns * PagesHit(hits, rows); }
+/// Reading the whole of an index table that is not Parquet.
+inline double OfTable(double bytes) { return 2 * bytes; }
 /// Testing an index's entries, then placing those that pass and taking their values.
 inline double OfProbe(double candidates, double hits, double taken_columns) {
   return 4 * candidates + hits * (25 + 6 * taken_columns);

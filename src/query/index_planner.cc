@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/text.h"
-#include "query/index_costs.h"
 #include "source/data/split_reader.h"
 
 namespace lakedex {
@@ -47,7 +47,11 @@ struct IndexPlanner::Damage : std::runtime_error {
 
 IndexPlanner::IndexPlanner(const IndexedTable& table, const ReadRequest& request, const ScanOptions& options)
     : table_(table), request_(request), is_forced_(!options.indexes.empty()) {
-  if (!options.use_indexes || (request.filter->is_always() && !is_forced_)) return;
+  const std::string use = TextOption(table.options, kUseIndexesOption).value_or("auto");
+  if (use != "auto" && use != "always" && use != "never")
+    Reject("{} must be auto, always or never, not '{}'", kUseIndexesOption, use);
+  if (!options.use_indexes || ((request.filter->is_always() || use == "never") && !is_forced_)) return;
+  is_forced_ |= use == "always";
   const std::shared_ptr<Storage> home = IndexHomeForOneRead(table);
   const std::vector<std::string> names = home ? home->ListNames("") : std::vector<std::string>();
   for (const std::string& name : options.indexes) {
@@ -66,7 +70,7 @@ void IndexPlanner::Load(const Storage& home, const std::string& name, const Scan
     std::string& why_not = plan_.unused[state->name];
     if (state->is_dropped) {
       why_not = "it is dropped";
-    } else if (is_forced_ && std::ranges::count(options.indexes, name, Lower) == 0) {
+    } else if (!options.indexes.empty() && std::ranges::count(options.indexes, name, Lower) == 0) {
       why_not = "others were asked for";
     } else {
       why_not = kNotNarrowed;
@@ -82,21 +86,32 @@ void IndexPlanner::Load(const Storage& home, const std::string& name, const Scan
 
 bool IndexPlanner::Serves(const ColumnPath& column) const {
   return is_forced_ || std::ranges::any_of(indexes_, [&](const BoundIndex& index) {
-           return index.layout.keeps_rows() && index.layout.columns[0].path == column;
+           return !index.layout.keeps_summaries() && index.layout.columns[0].path == column;
          });
+}
+
+std::string IndexPlanner::WhyUseless(const BoundIndex& index) const {
+  if (splits_.empty()) return is_forced_ ? "" : "partitions and statistics leave no file to read";
+  if (CoveredRows(index) == 0) return "it covers none of the files to read. Refresh it.";
+  if (is_forced_ || !index.state.table || index.state.table->format == "parquet") return "";
+  double bytes = 0;
+  for (const auto& [segment, splits] : index.SplitsByFile())
+    bytes += static_cast<double>(index.state.segments[segment].size_bytes);
+  const bool is_slow = cost::OfTable(bytes) > std::max(10 * cost::kNegligible, reading_.OfFilter(CoveredRows(index)));
+  return is_slow ? "its table takes longer to read than the data. Store it as PARQUET." : "";
 }
 
 IndexPlan IndexPlanner::Plan(const std::vector<SplitPtr>& splits) && {
   splits_ = splits;
+  if (!splits.empty() && IsHiveFormat(splits[0]->file().format)) reading_ = cost::kRecords;
   indexes_.remove_if([&](BoundIndex& index) {
     const auto is_indexed = [&](const expr::Column& column) { return index.layout.Find(column.path) >= 0; };
     if (!is_forced_ && std::ranges::none_of(request_.filter->AllColumns(), is_indexed)) return true;
     index.covers = FindCovers(table_, splits, index.state, index.layout.signature);
     rows_ = std::max(rows_, CoveredRows(index));
-    if (CoveredRows(index) > 0 || (is_forced_ && splits.empty())) return false;
-    plan_.unused[index.state.name] = splits.empty() ? "partitions and statistics leave no file to read"
-                                                    : "it covers none of the files to read. Refresh it.";
-    return true;
+    const std::string why_not = WhyUseless(index);
+    if (!why_not.empty()) plan_.unused[index.state.name] = why_not;
+    return !why_not.empty();
   });
   while (!indexes_.empty()) {
     try {
@@ -129,10 +144,10 @@ IndexPlanner::Access IndexPlanner::NewProbe(const BoundIndex& index, expr::Predi
   const auto taken_columns = static_cast<double>(taken ? taken->size() : 0);
   try {
     const auto probe = std::make_shared<Probe>(index, std::move(filter), std::move(taken));
-    if (!index.layout.keeps_rows())
+    if (index.layout.keeps_summaries())
       return {.probe = probe, .cost = 0, .hits = rows_};  // Summaries are always worth a look.
     return {.probe = probe,
-            .cost = cost::OfProbe(probe->candidates(), probe->hits(), taken_columns),
+            .cost = probe->is_searched() ? 0 : cost::OfProbe(probe->candidates(), probe->hits(), taken_columns),
             .hits = probe->hits()};
   } catch (...) {
     throw Damage(index, CurrentError(ErrorKind::kCorrupt));
@@ -175,9 +190,10 @@ std::optional<IndexPlanner::Access> IndexPlanner::PlanAnswer() {
     if (!is_exact || !taken || (!is_forced_ && !NarrowsIndexedColumns(*filter, index.layout))) continue;
     Access access = NewProbe(index, filter, taken);
     const double rows = CoveredRows(index);
-    const double gain = cost::OfFilter(rows) + cost::OfFetch(access.hits, rows, static_cast<double>(taken->size()));
+    const double gain =
+        reading_.OfFilter(rows) + reading_.OfFetch(access.hits, rows, static_cast<double>(taken->size()));
     plan_.unused[index.state.name] = kScanIsCheaper;
-    const double whole_cost = access.cost + cost::OfFilter(rows_ - rows);
+    const double whole_cost = access.cost + reading_.OfFilter(rows_ - rows);
     const double opening = cost::OfOpening(static_cast<double>(splits_.size()), rows, table_.format == "hudi");
     if (!Pays(access, gain, opening) || (best && whole_cost >= best_cost)) continue;
     best_cost = whole_cost;
@@ -227,8 +243,8 @@ std::optional<IndexPlanner::Access> IndexPlanner::PlanUnion(const Predicate& any
 std::optional<IndexPlanner::Access> IndexPlanner::PlanIntersection(std::vector<Access> options) {
   std::ranges::stable_sort(options, {}, &Access::hits);
   const auto cost_of_reading = [&](double hits) {
-    return cost::OfFilter(rows_) * cost::PagesHit(hits, rows_) +
-           cost::OfFetch(hits, rows_, static_cast<double>(request_.columns.size()));
+    return reading_.OfFilter(rows_) * reading_.PagesHit(hits, rows_) +
+           reading_.OfFetch(hits, rows_, static_cast<double>(request_.columns.size()));
   };
   Access both = {.hits = rows_};
   std::set<std::string> narrowed;
@@ -276,19 +292,30 @@ std::vector<SplitPart> IndexPlanner::Run(const Access& access, std::vector<std::
 
 /// Runs the access, and keeps its result unless that proves to leave too much.
 bool IndexPlanner::Adopt(const Access& access) {
-  constexpr double kFewRows = 10;
   std::vector<std::string> used;
   std::string description;
   std::vector<SplitPart> parts = Run(access, used, description);
-  double left = 0;
-  for (const SplitPart& part : parts)
-    left += static_cast<double>(CountOf(part.rows) + std::ssize(part.known_positions));
-  const bool by_zones = access.hits >= rows_ && access.cost == 0;
-  if (!is_forced_ && left > std::max(kFewRows, by_zones ? rows_ - 1 : rows_ * cost::kMaxShare)) return false;
+  if (!is_forced_ && !IsWorthReading(access, parts)) return false;
   plan_.parts = std::move(parts);
   plan_.used = std::move(used);
   plan_.description = std::move(description);
   return true;
+}
+
+/// Zones and blocks are wide, and so cost no more to read than a scan of them would.
+bool IndexPlanner::IsWorthReading(const Access& access, std::span<const SplitPart> parts) const {
+  constexpr double kWideRows = 1000;
+  double left = 0;
+  double ranges = 0;
+  for (const SplitPart& part : parts) {
+    left += static_cast<double>(CountOf(part.rows) + std::ssize(part.known_positions));
+    ranges += static_cast<double>(part.rows.edges().size()) / 2;
+  }
+  const bool by_table = access.probe && access.probe->index().state.table;
+  const bool by_zones = access.hits >= rows_ && access.cost == 0 && !by_table;
+  if (left <= std::max(by_table ? 10 * kWideRows : 10, rows_ * cost::kMaxShare)) return true;
+  if (by_zones) return left < rows_ || IsHiveFormat(splits_[0]->file().format);  // Those count in bytes.
+  return by_table && left < rows_ && left >= kWideRows * ranges;
 }
 
 }  // namespace lakedex

@@ -5,14 +5,19 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "index/probe.h"
 #include "lakedex/scan.h"
+#include "query/index_costs.h"
 #include "source/data/read_request.h"
 
 namespace lakedex {
+
+/// "never", "always" or, by default, "auto": for engines, which cannot pass ScanOptions.
+inline constexpr const char* kUseIndexesOption = "lakedex.index.use";
 
 /// What the secondary indexes did for a scan.
 struct IndexPlan {
@@ -47,6 +52,8 @@ class IndexPlanner {
   struct Damage;
 
   void Load(const Storage& home, const std::string& name, const ScanOptions& options);
+  /// Empty if it may be of use.
+  std::string WhyUseless(const BoundIndex& index) const;
   void Search();
   Access NewProbe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<std::vector<int>> taken) const;
   /// `sure_gain` stands even where the scan would skip by its own statistics.
@@ -57,6 +64,7 @@ class IndexPlanner {
   std::optional<Access> PlanIntersection(std::vector<Access> options);
   std::vector<SplitPart> Run(const Access& access, std::vector<std::string>& used, std::string& description) const;
   bool Adopt(const Access& access);
+  bool IsWorthReading(const Access& access, std::span<const SplitPart> parts) const;
   double UnprunedShare();
 
   const IndexedTable& table_;
@@ -65,6 +73,7 @@ class IndexPlanner {
   std::list<BoundIndex> indexes_;
   std::vector<SplitPtr> splits_;
   double rows_ = 0;  ///< In the splits that the best-covering index covers.
+  cost::Reading reading_;
   std::optional<double> unpruned_share_;
   IndexPlan plan_;
 };

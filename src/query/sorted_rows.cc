@@ -11,7 +11,7 @@
 #include "expr/prune.h"
 #include "index/build.h"
 #include "index/probe.h"
-#include "index/segment_file.h"
+#include "index/stores/segment_file.h"
 #include "source/data/split_reader.h"
 
 namespace lakedex {
@@ -97,7 +97,7 @@ SortedRows ReadSorted(const IndexedTable& table, const std::vector<std::string>&
   };
   std::vector<RowSource> runs = {SortRows(*Unwrap(arrow::ConcatenateTables(unindexed)), key, kSegmentGroupRows)};
   for (auto& [segment, splits_of] : index.SplitsByFile()) {
-    runs.push_back(LiveEntries(ReadSegment(*index.folder, index.state.segments[segment], layout.entry_schema),
+    runs.push_back(LiveEntries(ReadSegment(*index.folder, index.state.segments[segment], SegmentFormat::Of(layout)),
                                std::move(splits_of), live, layout.row_schema->num_fields()));
   }
   arrow::FieldVector fields;

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from support import assert_same_rows
 
-KINDS = ["covering", "zorder", "locator", "skipping"]
+KINDS = ["covering", "zorder", "locator", "skipping", "compact", "bitmap"]
 
 
 def trips(ids, seed=0):

@@ -22,6 +22,8 @@ class LocatorHandler final : public IndexHandler {
 struct Registry {
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<const IndexHandler>> handlers = {
+      {"bitmap", MakeBitmapHandler()},
+      {"compact", MakeCompactHandler()},
       {"covering", std::make_shared<IndexHandler>()},
       {"locator", std::make_shared<LocatorHandler>()},
       {"skipping", MakeSkippingHandler()},

@@ -10,6 +10,8 @@ namespace lakedex {
 /// Throws, listing the known kinds, if there is no such handler.
 std::shared_ptr<const IndexHandler> FindIndexHandler(const std::string& kind);
 
+std::shared_ptr<const IndexHandler> MakeCompactHandler();
+std::shared_ptr<const IndexHandler> MakeBitmapHandler();
 std::shared_ptr<const IndexHandler> MakeZOrderHandler();
 std::shared_ptr<const IndexHandler> MakeSkippingHandler();
 

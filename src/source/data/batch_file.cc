@@ -24,7 +24,7 @@ class OrcFile final : public BatchFile {
   std::optional<Batch> Next(const std::vector<std::string>& columns) override {
     if (next_ == reader_->NumberOfStripes()) return std::nullopt;
     const arrow::adapters::orc::StripeInformation about = reader_->GetStripeInformation(next_);
-    return Batch{about.first_row_id, [this, columns, stripe = next_++, rows = about.num_rows] {
+    return Batch{about.first_row_id, about.num_rows, [this, columns, stripe = next_++, rows = about.num_rows] {
                    if (columns.empty()) return arrow::Table::Make(arrow::schema({}), std::vector<ColumnPtr>(), rows);
                    const auto batch = Unwrap(NewReader()->ReadStripe(stripe, columns), ErrorKind::kCorrupt);
                    if (batch->num_rows() != rows) Fail(ErrorKind::kCorrupt, "a stripe lacks some of its rows");
@@ -68,7 +68,8 @@ class AvroFile final : public BatchFile {
       *bytes += block.bytes;
       rows_ += block.records;
     }
-    return Batch{first_row, [schema = container_.schema(), columns, bytes, count = rows_ - first_row] {
+    return Batch{first_row, rows_ - first_row,
+                 [schema = container_.schema(), columns, bytes, count = rows_ - first_row] {
                    return avro::ColumnDecoder(schema, columns).Decode(*bytes, count);
                  }};
   }

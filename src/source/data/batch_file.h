@@ -16,6 +16,7 @@ class BatchFile {
  public:
   struct Batch {
     std::optional<int64_t> first_row;
+    int64_t rows = 0;                  ///< Known only with that.
     std::function<TablePtr()> decode;  ///< For any thread, while the file lives.
   };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "expr/evaluate.h"
 #include "source/data/read_request.h"
@@ -27,6 +29,12 @@ struct SplitContext {
   IntervalRows wanted = IntervalRows::All();  ///< Positions. Other rows may be read too, where positions are unknown.
 };
 
+/// Where a block is, in one of Hive's row formats.
+struct Placement {
+  std::optional<int64_t> block_offset;  ///< Its first byte, if its rows are stored together.
+  std::vector<int64_t> row_offsets;     ///< Or else the first byte of each, which is then its position.
+};
+
 /// Consecutive rows of a data file, in the table's columns: the unit of work of a scan.
 /// Read() may be called for different top-level columns at once.
 class Block : public expr::RowBlock {
@@ -40,6 +48,8 @@ class Block : public expr::RowBlock {
 
   ColumnPtr Read(const expr::Column& column, std::span<const int32_t> rows) final;
   expr::Rows Select(const expr::Predicate& leaf, std::span<const int32_t> rows) final;
+
+  Placement placement;
 
  protected:
   const SplitContext& split() const { return *split_; }
@@ -67,5 +77,9 @@ std::unique_ptr<Block> MakeTableBlock(std::shared_ptr<const SplitContext> split,
 
 /// Leaves out the row groups that statistics rule out.
 BlockSequence OpenParquetBlocks(std::shared_ptr<const SplitContext> split, std::shared_ptr<InputFile> input);
+
+/// For text, sequence and RC files.
+bool IsHiveFormat(std::string_view format);
+BlockSequence OpenHiveBlocks(const std::shared_ptr<const SplitContext>& split, std::shared_ptr<InputFile> input);
 
 }  // namespace lakedex

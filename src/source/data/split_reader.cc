@@ -29,7 +29,9 @@ BlockSequence OpenBatchBlocks(const std::shared_ptr<const SplitContext>& split, 
     if (index >= 0) names.push_back(stored->field(index)->name());
   }
   return [=]() -> BlockLoader {
-    const std::optional<BatchFile::Batch> batch = file->Next(names);
+    std::optional<BatchFile::Batch> batch = file->Next(names);
+    while (batch && batch->first_row && !split->wanted.Overlaps(batch->first_row, *batch->first_row + batch->rows - 1))
+      batch = file->Next(names);
     if (!batch && !is_text) split->CheckRowCount(*file->rows());
     if (!batch) return nullptr;
     return [split, file, batch] { return MakeTableBlock(split, *batch->decode(), batch->first_row, false); };
@@ -130,6 +132,7 @@ SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const Sourc
     blocks_ = Reading(file.location, [&] {
       auto input =
           CountReads(OpenListedFile(file.location, request->options), {request->counters, &request->counters->bytes});
+      if (IsHiveFormat(file.format)) return OpenHiveBlocks(context_, input);
       return file.format == "parquet" ? OpenParquetBlocks(context_, input) : OpenBatchBlocks(context_, input);
     });
   }
@@ -141,12 +144,15 @@ SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const Sourc
   known_ = LiveKnownRows(part, *deleted_);
 }
 
-SplitReader::Task SplitReader::Next() {
+SplitReader::Task SplitReader::Next(Placement* placement) {
   if (known_) return [rows = std::move(known_)] { return rows; };
   if (const BlockLoader load = blocks_ ? Reading(context_->file.location, [&] { return blocks_(); }) : nullptr) {
-    return [load, context = context_, deleted = deleted_] {
-      return Reading(context->file.location,
-                     [&] { return ReadBlock(*load(), *context->request, context->wanted, *deleted); });
+    return [load, placement, context = context_, deleted = deleted_] {
+      return Reading(context->file.location, [&] {
+        const std::unique_ptr<Block> block = load();
+        if (placement != nullptr) *placement = std::move(block->placement);
+        return ReadBlock(*block, *context->request, context->wanted, *deleted);
+      });
     };
   }
   blocks_ = nullptr;

@@ -21,8 +21,8 @@ class SplitReader {
 
   const std::vector<int64_t>& deleted() const { return *deleted_; }
 
-  /// Null after the last.
-  Task Next();
+  /// Null after the last. The task fills in `placement`, if that is given, for all of its rows, matching or not.
+  Task Next(Placement* placement = nullptr);
 
  private:
   std::shared_ptr<const SplitContext> context_;

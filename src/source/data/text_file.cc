@@ -81,7 +81,7 @@ class TextFile final : public BatchFile {
   std::optional<Batch> Next(const std::vector<std::string>& columns) override {
     std::optional<Piece> piece = NextPiece();
     if (!piece) return std::nullopt;
-    return Batch{std::nullopt, [this, columns, piece = std::make_shared<Piece>(std::move(*piece))] {
+    return Batch{std::nullopt, 0, [this, columns, piece = std::make_shared<Piece>(std::move(*piece))] {
                    return Explaining(*piece, [&] { return Decode(*piece, columns); });
                  }};
   }

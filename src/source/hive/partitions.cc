@@ -1,0 +1,71 @@
+#include "source/hive/partitions.h"
+
+#include <arrow/array.h>
+#include <arrow/array/builder_base.h>
+#include <arrow/chunked_array.h>
+#include <arrow/scalar.h>
+#include <arrow/util/uri.h>
+
+#include "base/conform.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "format/hadoop/value_text.h"
+
+namespace lakedex::hive {
+namespace {
+
+std::string Escape(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_special =
+        (c >= 0 && c < ' ') || std::string_view("\"#%'*/:=?\\\x7f{[]^").find(c) != std::string_view::npos;
+    escaped += is_special ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string PartitionFolder(std::span<const std::string> names, std::span<const std::string> values) {
+  std::string folder;
+  for (size_t i = 0; i < names.size(); ++i)
+    folder = JoinPath(folder, fmt::format("{}={}", Escape(Lower(names[i])), Escape(values[i])));
+  return folder;
+}
+
+std::vector<std::pair<std::string, PartitionValues>> FindPartitionFolders(const Storage& table,
+                                                                          std::span<const std::string> names) {
+  std::vector<std::pair<std::string, PartitionValues>> found(1);
+  for (const std::string& name : names) {
+    const std::string prefix = Lower(Escape(name)) + "=";
+    for (const auto& [parent, values] : std::exchange(found, {})) {
+      for (const DirectoryEntry& entry : table.List(parent)) {
+        if (!entry.is_directory || !Lower(entry.name).starts_with(prefix)) continue;
+        found.emplace_back(JoinPath(parent, entry.name), values)
+            .second.push_back(arrow::util::UriUnescape(entry.name.substr(prefix.size())));
+      }
+    }
+  }
+  return found;
+}
+
+std::string PartitionText(const arrow::Scalar& value) {
+  std::string text;
+  if (value.is_valid) {
+    const auto type = hadoop::HiveType::Parse(hadoop::HiveTypeName(*value.type));
+    const ColumnPtr stored =
+        Conform(AsColumn(Unwrap(arrow::MakeArrayFromScalar(value, 1))), arrow::Field("", type.arrow), Origin::kStored);
+    hadoop::PutValue(type, hadoop::FlatAt(type, *stored->chunk(0), 0), text);
+  }
+  return text.empty() ? kNullPartition : text;
+}
+
+ScalarPtr ParsePartitionText(const hadoop::HiveType& type, std::string_view text) {
+  std::string scratch;
+  const auto builder = Unwrap(arrow::MakeBuilder(type.arrow));
+  hadoop::AppendFlat(type, text == kNullPartition ? hadoop::FlatValue() : hadoop::ParseValue(type, text, scratch),
+                     *builder);
+  return Unwrap(Unwrap(builder->Finish())->GetScalar(0));
+}
+
+}  // namespace lakedex::hive
