@@ -38,7 +38,7 @@ add_library(lakedex_internals INTERFACE)
 target_include_directories(lakedex_internals INTERFACE src)
 target_compile_definitions(lakedex_internals INTERFACE XXH_INLINE_ALL LAKEDEX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lakedex_internals INTERFACE
-  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json xxHash::xxhash)
+  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json xxHash::xxhash ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 add_library(lakedex STATIC ${library_sources})

@@ -15,6 +15,7 @@ void AddInspectCommands(CLI::App& app);
 void AddServiceCommands(CLI::App& app);
 void AddCheckCommand(CLI::App& app);
 void AddIndexCommands(CLI::App& app);
+void AddCatalogCommands(CLI::App& app);
 
 /// Adds a command whose first argument is the table's path.
 CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table);

@@ -22,6 +22,7 @@ int Run(int argc, char** argv) {
   AddServiceCommands(app);
   AddCheckCommand(app);
   AddIndexCommands(app);
+  AddCatalogCommands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -4,9 +4,11 @@
 
 #include <string_view>
 
+#include "lakedex/connection.h"
 #include "lakedex/error.h"
 #include "lakedex/index_handler.h"
 #include "lakedex/interrupt.h"
+#include "lakedex/plugin.h"
 #include "lakedex/source.h"
 #include "lakedex/table.h"
 #include "lakedex/write_index.h"

@@ -1,8 +1,9 @@
-"""Indexes for tables in a data lake, with no JVM. Start at `write` and `open`."""
+"""Indexes for tables in a data lake, with no JVM. Start at `write`, `open` and `connect`."""
 
 # The native module uses the Arrow libraries that pyarrow loads.
 import pyarrow  # noqa: F401
 
+from lakedex._connection import Connection, connect
 from lakedex._errors import Error
 from lakedex._index_results import IndexAdvice, IndexInfo
 from lakedex._native import version as __version__
@@ -26,6 +27,7 @@ from lakedex._table import Table, open, write
 __all__ = [
     "CheckReport",
     "Commit",
+    "Connection",
     "DataFile",
     "Erasure",
     "Error",
@@ -42,6 +44,7 @@ __all__ = [
     "ServiceResult",
     "Table",
     "__version__",
+    "connect",
     "open",
     "write",
 ]

@@ -20,6 +20,7 @@ class IndexInfo:
     size_bytes: int
     coverage: float
     problem: str = field(repr=False)
+    properties: dict[str, str] = field(repr=False)
     location: str = field(repr=False)
     refreshed_version: str = field(repr=False)
     segments: int = field(repr=False)

@@ -30,7 +30,7 @@ class Indexes:
         Args:
             columns: The columns to search by; a nested field is "address.city".
             include: More columns to hold, so that the index can answer alone.
-            kind: "covering", "zorder", "locator" or "skipping".
+            kind: "covering", "zorder", "locator", "skipping", "compact" or "bitmap".
             progress: Called with the bytes of the table read so far, and in all.
         """
         indexed, included = to_names(columns, "columns"), to_names(include, "include")

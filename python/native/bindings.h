@@ -20,6 +20,7 @@ namespace lakedex::python {
 
 namespace nb = nanobind;
 
+void BindConnections(nb::module_& module);
 void BindWrites(nb::module_& module, nb::class_<Table>& table);
 void BindServices(nb::class_<Table>& table);
 void BindIndexes(nb::module_& module, nb::class_<Table>& table);

@@ -22,6 +22,7 @@ nb::dict ToDict(const IndexDefinition& definition) {
 
 nb::dict ToDict(const IndexInfo& index) {
   nb::dict fields = ToDict(index.definition);
+  fields["properties"] = index.definition.properties;
   fields["state"] = index.state;
   fields["problem"] = index.problem;
   fields["location"] = index.location;

@@ -46,6 +46,7 @@ NB_MODULE(_native, module) {
   BindServices(table);
   BindScans(module, table);
   BindIndexes(module, table);
+  BindConnections(module);
 }
 
 }  // namespace lakedex::python

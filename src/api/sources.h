@@ -9,6 +9,11 @@ namespace lakedex {
 
 inline constexpr const char* kHudiFormat = "hudi";
 
+class Table;
+struct IndexedTable;
+/// The newest one.
+IndexedTable OpenVersion(const Table& table);
+
 /// Throws, listing the known names, if there is no such source.
 std::shared_ptr<const Source> FindSource(const std::string& format);
 

@@ -9,14 +9,11 @@
 #include "query/merge_join.h"
 
 namespace lakedex {
-namespace {
 
 IndexedTable OpenVersion(const Table& table) {
   return {table.path(), table.format(), table.options(),
           FindSource(table.format())->Open(table.path(), table.options(), std::nullopt)};
 }
-
-}  // namespace
 
 IndexInfo Table::CreateIndex(const IndexDefinition& definition, const Progress& progress) const {
   return Guarded([&] { return indexes::Create(OpenVersion(*this), definition, progress); });

@@ -7,6 +7,7 @@
 #include "api/sources.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "catalog/hudi_sync.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/meta_columns.h"
@@ -32,14 +33,14 @@ Commit Write(const std::string& path, const Input& rows, const WriteOptions& opt
     const std::shared_ptr<Storage> folder = OpenStorage(path, options.options);
     CheckWritable(*folder);
     RefuseForeignTable(folder->Locate(""), options.options);
-    return WriteRows(folder, rows, options);
+    return catalog::WriteAndSync(folder, rows, options);
   });
 }
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {
   Options options = options_;
   options[option::kOperation] = operation;
-  return Guarded([&] { return WriteRows(HudiFolder(*this), rows, {.options = options}); });
+  return Guarded([&] { return catalog::WriteAndSync(HudiFolder(*this), rows, {.options = options}); });
 }
 
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
@@ -63,7 +64,7 @@ Commit Table::DeleteWhere(const Where& where) const {
     const arrow::Schema columns(hudi::ColumnsHolding(*hudi::WithMetaColumns(*newest.schema()), fields));
     return newest.NewScan({.columns = columns.field_names(), .where = where}).ToTable();
   };
-  return Guarded([&] { return WriteRows(HudiFolder(*this), find_keys, options); });
+  return Guarded([&] { return catalog::WriteAndSync(HudiFolder(*this), find_keys, options); });
 }
 
 Commit Table::Overwrite(const Input& rows, bool whole_table) const {

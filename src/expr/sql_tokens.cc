@@ -87,7 +87,7 @@ std::vector<Token> Tokenize(std::string_view sql) {
   return tokens;
 }
 
-void RejectAt(std::string_view sql, size_t offset, std::string_view problem) {
+Excerpt MarkAt(std::string_view sql, size_t offset) {
   constexpr size_t kContext = 40;
   size_t begin = offset - std::min(offset, kContext);
   size_t end = std::min(sql.size(), offset + kContext);
@@ -99,8 +99,13 @@ void RejectAt(std::string_view sql, size_t offset, std::string_view problem) {
   std::string excerpt(sql.substr(begin, end - begin));
   std::ranges::replace_if(excerpt, [](char c) { return c >= 0 && c < ' '; }, ' ');
   const std::string_view cut = begin > 0 ? "..." : "";
-  Reject("in the filter, at character {}: {}\n  {}{}{}\n  {:>{}}", characters(0) + 1, problem, cut, excerpt,
-         end < sql.size() ? "..." : "", '^', std::ssize(cut) + characters(begin) + 1);
+  return {characters(0) + 1, fmt::format("  {}{}{}\n  {:>{}}", cut, excerpt, end < sql.size() ? "..." : "", '^',
+                                         std::ssize(cut) + characters(begin) + 1)};
+}
+
+void RejectAt(std::string_view sql, size_t offset, std::string_view problem) {
+  const Excerpt excerpt = MarkAt(sql, offset);
+  Reject("in the filter, at character {}: {}\n{}", excerpt.column, problem, excerpt.text);
 }
 
 }  // namespace lakedex::expr

@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "expr/prune.h"
 #include "index/index_table.h"
+#include "index/stores/segment_file.h"
 #include "index/stores/segment_store.h"
 
 namespace lakedex {

@@ -113,6 +113,23 @@ const std::vector<Names>& Honoured() {
       {"hoodie.metadata.record.level.index.max.filegroup.count",
        "hoodie.metadata.partitioned.record.index.max.filegroup.count"},
       {"lakedex.metadata.drop.indexes"},
+      // The metastore
+      {"hoodie.datasource.hive_sync.enable"},
+      {"hoodie.datasource.hive_sync.metastore.uris"},
+      {"hoodie.datasource.hive_sync.mode"},
+      {"hoodie.datasource.hive_sync.database"},
+      {"hoodie.datasource.hive_sync.table"},
+      {"hoodie.datasource.hive_sync.table.strategy"},
+      {"hoodie.datasource.hive_sync.partition_fields"},
+      {"hoodie.datasource.hive_sync.auto_create_database"},
+      {"hoodie.datasource.hive_sync.create_managed_table"},
+      {"hoodie.datasource.hive_sync.skip_ro_suffix"},
+      {"hoodie.datasource.hive_sync.support_timestamp"},
+      {"hoodie.datasource.hive_sync.omit_metadata_fields"},
+      {"hoodie.datasource.hive_sync.sync_as_datasource"},
+      {"hoodie.datasource.hive_sync.table_properties"},
+      {"hoodie.datasource.hive_sync.serde_properties"},
+      {"hoodie.datasource.meta.sync.enable"},
       // Services
       {"hoodie.table.services.enabled"},
       {"hoodie.clean.automatic"},
@@ -148,9 +165,9 @@ const std::map<std::string_view, std::string_view>& Fixed() {
       {"hoodie.bucket.index.partition.expressions", ""},
       {"hoodie.combine.before.delete", "true"},
       {"hoodie.combine.before.upsert", "true"},
-      {"hoodie.datasource.hive_sync.enable", "false"},
+      {"hoodie.datasource.hive_sync.bucket_sync", "false"},
+      {"hoodie.datasource.hive_sync.use_pre_apache_input_format", "false"},
       {"hoodie.datasource.insert.dup.policy", "none"},
-      {"hoodie.datasource.meta.sync.enable", "false"},
       {"hoodie.datasource.write.drop.partition.columns", "false"},
       {"hoodie.datasource.write.schema.allow.auto.evolution.column.drop", "false"},
       {"hoodie.datasource.write.slash.separated.date.partitioning", "false"},
@@ -249,7 +266,7 @@ constexpr std::array kTuning = {"hoodie.allow.empty.commit",
 
 /// A table's options serve its scans too, and an index of the user's has options that we cannot know.
 bool IsForOthers(std::string_view name) {
-  return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" ||
+  return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" || name == "lakedex.index.use" ||
          name.starts_with("lakedex.storage.") ||
          (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
 }

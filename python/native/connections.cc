@@ -1,0 +1,71 @@
+#include <arrow/table.h>
+
+#include "bindings.h"
+#include "lakedex/connection.h"
+
+namespace lakedex::python {
+namespace {
+
+nb::object ExportTable(const std::shared_ptr<arrow::Table>& rows) {
+  return rows ? nb::object(ExportStream(std::make_shared<arrow::TableBatchReader>(rows))) : nb::none();
+}
+
+/// `engine` gives a stream's capsule, or for a syntax error its offset and what was expected.
+std::shared_ptr<arrow::Table> RunQuery(const nb::handle& engine, const Query& query) {
+  nb::dict inputs;
+  for (const auto& [name, rows] : query.inputs) inputs[name.c_str()] = ExportTable(rows);
+  const nb::object result = engine(query.sql, inputs, query.explains);
+  if (nb::isinstance<nb::tuple>(result))
+    throw QuerySyntaxError(nb::cast<size_t>(result[0]), nb::cast<std::string>(result[1]));
+  auto rows = ImportStream(nb::cast<nb::capsule>(result))->ToTable();
+  if (!rows.ok()) throw ErrorFrom(rows.status());
+  return *std::move(rows);
+}
+
+/// What Python raises in a callback stops the script, and then goes on as it is.
+void Run(Connection& connection, const std::string& script, const nb::handle& on_result, const nb::handle& engine) {
+  std::exception_ptr raised;
+  const auto in_python = [&](const auto& call) {
+    const nb::gil_scoped_acquire held;
+    try {
+      return call();
+    } catch (const nb::python_error&) {
+      raised = std::current_exception();
+      throw Error(ErrorKind::kInterrupted, "the script was stopped");
+    }
+  };
+  const auto report = [&](const SqlResult& result) {
+    in_python([&] { on_result(ExportTable(result.rows), result.is_summary, result.has_header, result.warnings); });
+  };
+  try {
+    WithoutGil([&] {
+      connection.Run(script, report,
+                     [&](const Query& query) { return in_python([&] { return RunQuery(engine, query); }); });
+    });
+  } catch (const Error&) {
+    if (raised) std::rethrow_exception(raised);
+    throw;
+  }
+}
+
+}  // namespace
+
+void BindConnections(nb::module_& module) {
+  using Text = const std::string&;
+  module.def("ends_statement", [](Text script) { return EndsStatement(script); });
+  nb::class_<Connection>(module, "Connection")
+      .def_static("open",
+                  [](Text location, const Options& options) {
+                    return WithoutGil([&] { return Connection(location, options); });
+                  })
+      .def("run", &Run)
+      .def("open_table",
+           [](const Connection& self, Text name) { return WithoutGil([&] { return self.OpenTable(name); }); })
+      .def("find_table", [](const Connection& self, Text database,
+                            Text name) { return WithoutGil([&] { return self.FindTable(database, name); }); })
+      .def("sync", [](Connection& self, const Table& table, Text name) {
+        return WithoutGil([&] { return self.Sync(table, name); });
+      });
+}
+
+}  // namespace lakedex::python

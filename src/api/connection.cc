@@ -1,0 +1,71 @@
+#include "lakedex/connection.h"
+
+#include "api/guarded.h"
+#include "api/sources.h"
+#include "base/text.h"
+#include "catalog/hudi_sync.h"
+#include "catalog/tables.h"
+#include "ddl/statement.h"
+
+namespace lakedex {
+namespace {
+
+catalog::TableName ToName(const std::string& name, const std::string& database) {
+  const size_t dot = name.find('.');
+  return {dot == std::string::npos ? database : Lower(name.substr(0, dot)), Lower(name.substr(dot + 1))};
+}
+
+}  // namespace
+
+Connection::Connection(const std::string& location, const Options& options)
+    : session_(Guarded([&] {
+        return std::make_shared<Session>(Session{catalog::OpenCatalog(location, options), OpenVersion, options});
+      })) {}
+
+void Connection::Run(std::string_view script, const std::function<void(const SqlResult&)>& on_result,
+                     const QueryEngine& engine) {
+  Guarded([&] { ddl::RunScript(*session_, script, engine, on_result); });
+}
+
+Table Connection::OpenTable(const std::string& name) const {
+  catalog::Catalog& catalog = *session_->catalog;
+  return Guarded([&] {
+    return catalog::OpenTable(catalog, catalog.GetTable(ToName(name, session_->database)), session_->options);
+  });
+}
+
+std::optional<Table> Connection::FindTable(const std::string& database, const std::string& name) const {
+  return Guarded([&] {
+    const auto table =
+        session_->catalog->FindTable({database.empty() ? session_->database : Lower(database), Lower(name)});
+    return table ? std::optional(catalog::OpenTable(*session_->catalog, *table, session_->options)) : std::nullopt;
+  });
+}
+
+std::vector<std::string> Connection::Sync(const Table& table, const std::string& name) {
+  if (table.format() != kHudiFormat)
+    Reject("{0} is not a Hudi table. Register it with CREATE TABLE ... USING {1} LOCATION '{0}'.", table.path(),
+           table.format());
+  Options options = table.options();
+  options.merge(Options(session_->options));
+  if (!name.empty()) {
+    const catalog::TableName wanted = ToName(name, session_->database);
+    options["hoodie.datasource.hive_sync.database"] = wanted.database;
+    options["hoodie.datasource.hive_sync.table"] = wanted.table;
+  }
+  return Guarded([&] {
+    return catalog::SyncHudiTable(*session_->catalog, *hudi::Snapshot::Open(OpenStorage(table.path(), options)),
+                                  options);
+  });
+}
+
+bool EndsStatement(std::string_view script) {
+  for (size_t offset = 0; offset < script.size();) {
+    const std::vector<ddl::Token> tokens = ddl::TokenizeStatement(script, offset);
+    if (tokens.size() > 1 && tokens.back().text.empty()) return false;
+    offset = tokens.back().end;
+  }
+  return true;
+}
+
+}  // namespace lakedex

@@ -1,0 +1,67 @@
+#include "catalog/spark_schema.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "format/hadoop/hive_type.h"
+
+namespace lakedex::catalog {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json ToJson(const arrow::DataType& type) {
+  if (const auto* map = dynamic_cast<const arrow::MapType*>(&type)) {
+    return {{"type", "map"},
+            {"keyType", ToJson(*map->key_type())},
+            {"valueType", ToJson(*map->item_type())},
+            {"valueContainsNull", map->item_field()->nullable()}};
+  }
+  if (type.id() == arrow::Type::LIST)
+    return {{"type", "array"},
+            {"elementType", ToJson(*type.field(0)->type())},
+            {"containsNull", type.field(0)->nullable()}};
+  if (type.id() == arrow::Type::STRUCT) {
+    Json fields = Json::array();
+    for (const FieldPtr& field : type.fields()) {
+      fields.push_back({{"name", field->name()},
+                        {"type", ToJson(*field->type())},
+                        {"nullable", field->nullable()},
+                        {"metadata", Json::object()}});
+    }
+    return {{"type", "struct"}, {"fields", fields}};
+  }
+  const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type);
+  if (timestamp != nullptr && timestamp->timezone().empty()) return "timestamp_ntz";
+  static const std::map<std::string, std::string> kOtherNames = {
+      {"tinyint", "byte"}, {"smallint", "short"}, {"int", "integer"}, {"bigint", "long"}};
+  const std::string name = hadoop::HiveTypeName(type);
+  return kOtherNames.contains(name) ? kOtherNames.at(name) : name;
+}
+
+}  // namespace
+
+void SetSparkSchema(const arrow::Schema& schema, std::span<const std::string> partition_by, Options& properties) {
+  constexpr std::string_view kPrefix = "spark.sql.sources.schema";
+  constexpr size_t kPartBytes = 4000;
+  std::erase_if(properties, [&](const auto& property) { return property.first.starts_with(kPrefix); });
+  arrow::FieldVector fields = schema.fields();
+  std::erase_if(fields, [&](const FieldPtr& field) { return std::ranges::count(partition_by, field->name()) > 0; });
+  for (size_t i = 0; i < partition_by.size(); ++i) {
+    const FieldPtr field = schema.GetFieldByName(partition_by[i]);
+    fields.push_back(field ? field : arrow::field(partition_by[i], arrow::utf8()));
+    properties[fmt::format("{}.partCol.{}", kPrefix, i)] = partition_by[i];
+    properties[fmt::format("{}.numPartCols", kPrefix)] = std::to_string(i + 1);
+  }
+  const std::string json = ToJson(arrow::StructType(fields)).dump(-1, ' ', /*ensure_ascii=*/true);
+  for (size_t part = 0; part * kPartBytes < json.size(); ++part) {
+    properties[fmt::format("{}.part.{}", kPrefix, part)] = json.substr(part * kPartBytes, kPartBytes);
+    properties[fmt::format("{}.numParts", kPrefix)] = std::to_string(part + 1);
+  }
+}
+
+}  // namespace lakedex::catalog

@@ -1,0 +1,87 @@
+#include "ddl/queries.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/text.h"
+#include "format/hadoop/hive_type.h"
+
+namespace lakedex::ddl {
+namespace {
+
+std::string Quote(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
+
+}  // namespace
+
+std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
+std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
+
+std::string EngineType(const arrow::DataType& type) {
+  if (const auto* map = dynamic_cast<const arrow::MapType*>(&type))
+    return fmt::format("MAP({}, {})", EngineType(*map->key_type()), EngineType(*map->item_type()));
+  if (const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type))
+    return timestamp->timezone().empty() ? "TIMESTAMP" : "TIMESTAMPTZ";
+  if (type.id() == arrow::Type::LIST) return EngineType(*type.field(0)->type()) + "[]";
+  if (type.id() == arrow::Type::TIME32 || type.id() == arrow::Type::TIME64) return "TIME";
+  if (type.id() == arrow::Type::NA) return "INTEGER";
+  if (type.id() != arrow::Type::STRUCT) return hadoop::HiveTypeName(type);
+  std::vector<std::string> fields;
+  for (const FieldPtr& field : type.fields())
+    fields.push_back(QuoteName(field->name()) + " " + EngineType(*field->type()));
+  return fmt::format("STRUCT({})", Join(fields, ", "));
+}
+
+QueryText& QueryText::Add(std::string_view text) {
+  query_.sql += text;
+  return *this;
+}
+
+/// Hive's backticks become double quotes, which the name of its default database needs as well.
+QueryText& QueryText::Add(TokenSpan tokens) {
+  for (const Token& token : tokens) {
+    if (&token != tokens.data() && token.begin > (&token - 1)->end) query_.sql += ' ';
+    origins_.emplace_back(query_.sql.size(), &token);
+    const bool is_quoted = token.kind == Token::Kind::kQuotedName || (token.Is("DEFAULT") && (&token + 1)->Is("."));
+    query_.sql += is_quoted                          ? QuoteName(token.text)
+                  : token.kind == Token::Kind::kText ? QuoteText(token.text)
+                                                     : token.text;
+  }
+  if (!tokens.empty()) origins_.emplace_back(query_.sql.size(), &tokens.back() + 1);  // A statement ends in a kEnd.
+  return *this;
+}
+
+QueryText& QueryText::With(const std::string& name, TablePtr rows) {
+  query_.inputs[name] = std::move(rows);
+  return *this;
+}
+
+TablePtr QueryText::Run(bool explains) const {
+  if (!statement_.engine)
+    Fail(ErrorKind::kUnsupported, "this statement needs a query engine. Run it through Python or `lakedex sql`.");
+  Query query = query_;
+  query.explains = explains;
+  try {
+    return statement_.engine(query);
+  } catch (const QuerySyntaxError& error) {
+    const auto after = std::ranges::upper_bound(origins_, error.offset(), {}, &std::pair<size_t, const Token*>::first);
+    if (after == origins_.begin()) throw;
+    const Token& token = *(after - 1)->second;
+    const Parser& in = statement_.in;
+    in.RejectAt(token, fmt::format("{}, and found {:.40}", error.what(),
+                                   token.kind == Token::Kind::kEnd ? "the end" : in.Spelling({&token, 1})));
+  }
+}
+
+void Select(Statement& statement) {
+  QueryText query(statement);
+  query.Add(statement.in.Until("a query", {}));
+  statement.explains ? query.Explain() : static_cast<void>(statement.result.rows = query.Run());
+}
+
+}  // namespace lakedex::ddl

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "ddl/parser.h"
+#include "index/indexed_table.h"
+#include "lakedex/connection.h"
+
+namespace lakedex {
+
+struct Connection::Session {
+  std::unique_ptr<catalog::Catalog> catalog;
+  std::function<IndexedTable(const Table&)> open_version;
+  Options options;   ///< For every table.
+  Options settings;  ///< Hive's and HBase's.
+  std::string database = catalog::kDefaultDatabase;
+};
+
+}  // namespace lakedex
+
+/// A statement is a function that parses the rest of it, and only then acts.
+namespace lakedex::ddl {
+
+struct Statement {
+  catalog::Catalog& catalog() const { return *session.catalog; }
+  /// Parses a table's name, and finds it.
+  catalog::TableInfo TakeTable();
+  Table Open(const catalog::TableInfo& table) const;
+
+  /// A result of text columns.
+  void Give(const std::vector<std::string>& names, const std::vector<std::vector<std::string>>& rows);
+
+  Connection::Session& session;
+  Parser in;
+  const QueryEngine& engine;
+  bool explains = false;
+  SqlResult result;
+};
+
+/// Runs each statement in turn.
+void RunScript(Connection::Session& session, std::string_view script, const QueryEngine& engine,
+               const std::function<void(const SqlResult&)>& on_result);
+
+// session_statements.cc
+void Use(Statement& statement);
+void Set(Statement& statement);
+void AddPlugin(Statement& statement);
+void CreateDatabase(Statement& statement);
+void DropDatabase(Statement& statement);
+
+// create_table.cc
+void CreateTable(Statement& statement, bool is_external);
+
+// table_statements.cc
+void DropTable(Statement& statement);
+void AlterTable(Statement& statement);
+void RepairTable(Statement& statement);
+void LoadData(Statement& statement);
+
+// show_statements.cc
+void ShowDatabases(Statement& statement);
+void ShowTables(Statement& statement);
+void ShowPartitions(Statement& statement);
+void ShowProperties(Statement& statement);
+void Describe(Statement& statement);
+
+// create_index.cc and index_statements.cc
+void CreateIndex(Statement& statement);
+void AlterIndex(Statement& statement);
+void DropIndex(Statement& statement);
+void ShowIndexes(Statement& statement, bool is_formatted);
+void DescribeIndex(Statement& statement);
+
+// queries.cc, insert.cc and changes.cc
+void Select(Statement& statement);
+void Insert(Statement& statement, bool overwrites);
+void Update(Statement& statement);
+void Delete(Statement& statement);
+void Merge(Statement& statement);
+
+}  // namespace lakedex::ddl

@@ -1,0 +1,105 @@
+#include "ddl/tables.h"
+
+#include <arrow/table.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/option_values.h"
+#include "catalog/hudi_sync.h"
+#include "catalog/tables.h"
+#include "ddl/indexes.h"
+#include "expr/condition.h"
+#include "hbase/mapped_table.h"
+#include "index/coverage.h"
+#include "source/hudi/hudi_source.h"
+
+namespace lakedex::ddl {
+namespace {
+
+/// Those that have one value in each file.
+std::vector<std::string> PartitionNames(const Statement& statement, const Table& table) {
+  if (table.format() == "hudi") {
+    const auto config = hudi::TableConfig::Load(*OpenStorage(table.path(), table.options()));
+    const bool is_plain = config && (config->key_generator() == "SIMPLE" || config->key_generator() == "COMPLEX");
+    return is_plain ? config->partition_fields() : std::vector<std::string>();
+  }
+  const IndexedTable version = statement.session.open_version(table);
+  const std::vector<SplitPtr> splits = AllFileSplits(version);
+  std::vector<std::string> names;
+  for (int i = 0; i < version.snapshot->schema()->num_fields(); ++i) {
+    if (std::ranges::any_of(splits, [&](const SplitPtr& split) { return split->PartitionValue(i) != nullptr; }))
+      names.push_back(version.snapshot->schema()->field(i)->name());
+  }
+  return names;
+}
+
+}  // namespace
+
+TableColumns::TableColumns(const Statement& statement, const catalog::TableInfo& info) : table(statement.Open(info)) {
+  if (table.format() == hive::kFormat) {
+    all = info.storage.columns;
+    partition = info.partition_columns;
+    all.insert(all.end(), partition.begin(), partition.end());
+    return;
+  }
+  const SchemaPtr schema = table.schema();
+  for (const FieldPtr& field : schema->fields()) all.push_back({field->name(), hadoop::HiveTypeName(*field->type())});
+  for (const std::string& name : PartitionNames(statement, table)) {
+    if (const int column = schema->GetFieldIndex(name); column >= 0) partition.push_back(all[column]);
+  }
+}
+
+const catalog::Column& TableColumns::Find(const std::string& name) const {
+  arrow::FieldVector fields;
+  for (const catalog::Column& column : all) fields.push_back(arrow::field(column.name, arrow::null()));
+  return all[expr::FindColumn(arrow::Schema(fields), {&name, 1}).path[0]];
+}
+
+void RemoveTable(const Statement& statement, const catalog::TableInfo& table) {
+  for (const catalog::IndexRecord& index : statement.catalog().Indexes(table.name))
+    RemoveIndex(statement, table, index);
+  if (table.type == catalog::kManagedTable && table.properties.contains(catalog::kStorageHandlerProperty))
+    hbase::MappedTable(catalog::FilesOf(table, table.storage).properties).Drop();
+  statement.catalog().DropTable(table);
+}
+
+void CheckIsWritableHudi(const catalog::TableInfo& info, const Table& table) {
+  if (table.format() != "hudi") {
+    Fail(ErrorKind::kUnsupported, "{} is a {} table. lakedex changes rows in Hudi tables, and adds them to Hive ones.",
+         info.name.ToString(), table.format());
+  }
+  if (TextOption(table.options(), hudi::kQueryType).value_or("snapshot") != "snapshot" ||
+      table.options().contains(hudi::kAsOf))
+    Reject("{} does not show the newest rows. Change them through a name that does.", info.name.ToString());
+}
+
+void WriteToHudi(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
+                 const std::function<TablePtr()>& rows) {
+  const Table table = statement.Open(info);
+  const std::shared_ptr<Storage> folder = OpenStorage(table.path(), table.options());
+  Commit commit = catalog::WriteAndSync(folder, [&] { return Input(rows()); },
+                                        {.operation = operation, .options = table.options()});
+  try {
+    if (commit.instant && !statement.catalog().finds_partitions())
+      catalog::RegisterHudiTable(statement.catalog(), *hudi::Snapshot::Open(folder), info, table.options());
+  } catch (const Error& error) {
+    commit.warnings.push_back(fmt::format("the write is committed, but not synced: {}", error.what()));
+  }
+  GiveCounts(statement, commit);
+}
+
+void GiveCounts(Statement& statement, const Commit& commit) {
+  const std::vector<std::pair<const char*, int64_t>> counts = {
+      {"inserted", commit.inserted}, {"updated", commit.updated}, {"deleted", commit.deleted}, {"stale", commit.stale}};
+  arrow::FieldVector fields;
+  std::vector<ColumnPtr> columns;
+  for (const auto& [name, count] : counts) {
+    fields.push_back(arrow::field(name, arrow::int64()));
+    columns.push_back(NumberColumn({count}));
+  }
+  statement.result = {
+      .rows = arrow::Table::Make(arrow::schema(fields), columns), .is_summary = true, .warnings = commit.warnings};
+}
+
+}  // namespace lakedex::ddl

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ddl/statement.h"
+
+/// What statements do with a table of the catalog, whatever its source.
+namespace lakedex::ddl {
+
+/// A table's columns in Hive's terms. For any source but Hive's own, the table has the last word over the catalog.
+struct TableColumns {
+  TableColumns(const Statement& statement, const catalog::TableInfo& info);
+
+  /// Ignoring case. Throws, suggesting names, if there is none.
+  const catalog::Column& Find(const std::string& name) const;
+
+  Table table;
+  std::vector<catalog::Column> all;
+  std::vector<catalog::Column> partition;
+};
+
+/// With its indexes.
+void RemoveTable(const Statement& statement, const catalog::TableInfo& table);
+
+/// Throws, saying why, unless it is a Hudi table that shows its newest rows.
+void CheckIsWritableHudi(const catalog::TableInfo& info, const Table& table);
+/// Makes one commit of the rows, which are computed while no other lakedex writer can commit, and gives its counts.
+void WriteToHudi(Statement& statement, const catalog::TableInfo& table, const std::string& operation,
+                 const std::function<TablePtr()>& rows);
+
+void GiveCounts(Statement& statement, const Commit& commit);
+
+}  // namespace lakedex::ddl
