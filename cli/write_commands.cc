@@ -25,6 +25,7 @@ Json ToJson(const Commit& commit) {
           {"deleted", commit.deleted},
           {"stale", commit.stale},
           {"unchecked", commit.unchecked},
+          {"replayed", commit.replayed},
           {"files_written", commit.files_written},
           {"files_spliced", commit.files_spliced},
           {"bytes_written", commit.bytes_written},
@@ -42,7 +43,7 @@ Json ToJson(const Commit& commit) {
 void TellOutcome(const Commit& commit) {
   const std::string stale = commit.stale > 0 ? fmt::format(", {} older than the stored row", commit.stale) : "";
   if (!commit.instant) {
-    Tell("Nothing to commit" + stale);
+    Tell(commit.replayed ? "Nothing to commit: the table has this transaction already" : "Nothing to commit" + stale);
     return;
   }
   Tell(fmt::format("Committed {}: {} inserted, {} updated, {} deleted{}; {}, {}", *commit.instant, commit.inserted,
@@ -92,6 +93,30 @@ void Report(const Commit& commit, const WriteArguments& arguments) {
   if (arguments.verbose) TellDetails(commit);
 }
 
+void AddInputFlags(CLI::App& write, InputFiles& input, Options& options) {
+  const auto add_option = [&](const std::string& flag, const std::string& option, const std::string& description) {
+    return write.add_option_function<std::string>(
+        flag, [&options, option](const std::string& value) { options[option] = value; }, description);
+  };
+  write.add_option("--input-format,--format", input.format,
+                   "parquet, csv, jsonl or debezium-json, if the file names do not say");
+  add_option("--encoding", "lakedex.input.encoding", "Of text that is not UTF-8, such as windows-1252");
+  add_option("--commit-rows", "lakedex.stream.commit.rows", "Commit after so many lines")->type_name("N");
+  add_option("--commit-seconds", "lakedex.stream.commit.seconds", "Commit once a line has waited so long")
+      ->type_name("S");
+  write.add_flag_callback(
+      "--partial", [&options] { options["lakedex.write.partial"] = "true"; },
+      "Columns that a row leaves out keep their stored values");
+  const auto set_txn = [&options](const std::string& txn) {
+    const size_t split = txn.find_last_of(":,=");
+    if (split == std::string::npos) throw CLI::ValidationError("--txn", "'" + txn + "' is not APP:NUMBER");
+    options["lakedex.txn.app"] = txn.substr(0, split);
+    options["lakedex.txn.number"] = txn.substr(split + 1);
+  };
+  write.add_option_function<std::string>("--txn", set_txn, "Skip this input if the table has it already")
+      ->type_name("APP:NUMBER");
+}
+
 }  // namespace
 
 void AddWriteCommands(CLI::App& app) {
@@ -102,7 +127,7 @@ void AddWriteCommands(CLI::App& app) {
   write->add_option("INPUT", arguments->input.paths, "Parquet, CSV or JSON Lines files; - is standard input")
       ->required()
       ->type_name("");
-  write->add_option("--format", arguments->input.format, "parquet, csv or jsonl, if the file names do not say");
+  AddInputFlags(*write, arguments->input, options.options);
   write->add_option("--operation", options.operation,
                     "upsert (the default), insert, bulk_insert, delete, insert_overwrite, insert_overwrite_table or "
                     "delete_partition");
@@ -114,7 +139,15 @@ void AddWriteCommands(CLI::App& app) {
   AddOptionsFlag(*write, options.options);
   AddJsonFlag(*write, arguments->json);
   write->add_flag("-v,--verbose", arguments->verbose, "Also tell what the index did, and the time of each stage");
-  write->callback([arguments] { Report(Write(arguments->table, arguments->input, arguments->options), *arguments); });
+  write->callback([arguments] {
+    bool has_reported = false;
+    const Commit total = WriteStream(arguments->table, arguments->input, arguments->options, [&](const Commit& commit) {
+      Report(commit, *arguments);
+      FlushOutput();
+      has_reported = true;
+    });
+    if (!has_reported) Report(total, *arguments);
+  });
 
   CLI::App* remove =
       AddTableCommand(app, "delete", "Delete the rows of a Hudi table that match, in one commit", arguments->table);

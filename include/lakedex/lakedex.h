@@ -10,6 +10,7 @@
 #include "lakedex/interrupt.h"
 #include "lakedex/plugin.h"
 #include "lakedex/source.h"
+#include "lakedex/stream.h"
 #include "lakedex/table.h"
 #include "lakedex/write_index.h"
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ class ArrowStream(Protocol):
 
 Path = str | os.PathLike[str]
 Rows = ArrowStream | Path | Sequence[Path]
+Txn = tuple[str, int]
 Names = str | Iterable[str]
 Options = Mapping[str, str | bool | int | float | os.PathLike[str]]
 
@@ -54,12 +56,24 @@ def to_options(options: Options | None, storage_options: Options | None = None) 
     return spelled
 
 
-def to_rows(rows: Any) -> object:
-    """An Arrow stream's capsule, or a list of paths."""
+def change_options(txn: Txn | None, partial: bool = False) -> dict[str, str]:
+    options = {"lakedex.write.partial": "true"} if partial else {}
+    match txn:
+        case None:
+            return options
+        case (str(app), Integral() as number):
+            return options | {"lakedex.txn.app": app, "lakedex.txn.number": str(number)}
+    raise Error(f"txn must be an app's name and a whole number, not {txn!r}")
+
+
+def to_rows(rows: Any, input_format: str | None = None) -> object:
+    """An Arrow stream's capsule, or a list of paths and their format."""
     if isinstance(rows, str | os.PathLike):
-        return [to_path(rows)]
+        rows = [rows]
     if isinstance(rows, list | tuple) and all(isinstance(path, str | os.PathLike) for path in rows):
-        return [to_path(path) for path in rows]
+        return [to_path(path) for path in rows], str(input_format or "")
+    if input_format:
+        raise Error("input_format is for the paths of files or pipes")
     if not hasattr(rows, "__arrow_c_stream__"):
         raise Error(
             f"cannot write a {type(rows).__name__}: rows must have __arrow_c_stream__, as Arrow tables and data frames "

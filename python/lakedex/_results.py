@@ -45,6 +45,7 @@ class Commit:
     deleted: int
     stale: int
     unchecked: int = field(repr=False)
+    replayed: bool = field(repr=False)
     files_written: int = field(repr=False)
     files_spliced: int = field(repr=False)
     bytes_written: int = field(repr=False)

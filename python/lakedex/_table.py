@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from lakedex import _native
-from lakedex._arguments import Names, Options, Path, Rows, to_names, to_options, to_path, to_rows
+from lakedex._arguments import Names, Options, Path, Rows, Txn, change_options, to_names, to_options, to_path, to_rows
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
 from lakedex._indexes import Indexes
@@ -43,6 +43,11 @@ def write(
     partition_by: Names | None = None,
     table_type: str | None = None,
     index: str | None = None,
+    partial: bool = False,
+    txn: Txn | None = None,
+    input_format: str | None = None,
+    commit_rows: int | None = None,
+    commit_seconds: float | None = None,
     options: Options | None = None,
     storage_options: Options | None = None,
 ) -> Commit:
@@ -59,19 +64,26 @@ def write(
         partition_by: The columns whose values name a row's folder.
         table_type: "cow" (copy-on-write, the default) or "mor" (merge-on-read).
         index: The write index, such as "simple" (the default), "bloom", "bucket" or "record".
+        partial: Columns that a row leaves out keep their stored values.
+        txn: An app's name and its count of this input. If the table has that number or a higher one, nothing is done.
+        input_format: Of files: "parquet", "csv", "jsonl" or "debezium-json", if their names do not say.
+        commit_rows: For JSON files and pipes, commits after so many lines; the result is the sum of the commits.
+        commit_seconds: The same, once a line has waited so long.
         options: Hudi's `hoodie.*` options, as Spark takes them, and our `lakedex.*` ones.
         storage_options: How to reach an object store, such as {"endpoint_url": ..., "region": ...}.
     """
+    pace = {"lakedex.stream.commit.rows": commit_rows, "lakedex.stream.commit.seconds": commit_seconds}
+    named = change_options(txn, partial) | {name: str(value) for name, value in pace.items() if value is not None}
     fields = _native.write(
         to_path(path),
-        to_rows(rows),
+        to_rows(rows, input_format),
         str(operation or ""),
         to_names(key, "key"),
         to_names(precombine, "precombine"),
         to_names(partition_by, "partition_by"),
         str(table_type or ""),
         str(index or ""),
-        to_options(options, storage_options),
+        to_options(options, storage_options) | named,
     )
     return _committed(fields)
 
@@ -218,13 +230,16 @@ class Table(Indexes, Services, Dataset):
         """Every live file group, with the versions of it that are still on storage."""
         return [to_file_group(fields) for fields in self._native.files()]
 
-    def upsert(self, rows: Rows) -> Commit:
-        """Replaces the rows whose keys the table holds, and adds the others."""
-        return _committed(self._native.upsert(to_rows(rows)))
+    def _with(self, options: dict[str, str]) -> _native.Table:
+        return self._native.with_options(options) if options else self._native
 
-    def insert(self, rows: Rows) -> Commit:
+    def upsert(self, rows: Rows, *, partial: bool = False, txn: Txn | None = None) -> Commit:
+        """Replaces the rows whose keys the table holds, and adds the others. The keywords are as for `write`."""
+        return _committed(self._with(change_options(txn, partial)).upsert(to_rows(rows)))
+
+    def insert(self, rows: Rows, *, txn: Txn | None = None) -> Commit:
         """Adds the rows without looking their keys up, so a key may end up stored twice."""
-        return _committed(self._native.insert(to_rows(rows)))
+        return _committed(self._with(change_options(txn)).insert(to_rows(rows)))
 
     def overwrite(self, rows: Rows, *, whole_table: bool = False) -> Commit:
         """Replaces each partition that `rows` has a row for; or, with `whole_table`, all of them."""

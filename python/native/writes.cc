@@ -5,10 +5,10 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// `rows` is an Arrow stream's capsule, or a list of paths.
+/// `rows` is an Arrow stream's capsule, or a list of paths and their format.
 Input ToInput(const nb::handle& rows) {
   if (nb::isinstance<nb::capsule>(rows)) return ImportStream(nb::borrow<nb::capsule>(rows));
-  return InputFiles{.paths = nb::cast<Names>(rows)};
+  return InputFiles{nb::cast<Names>(rows[0]), nb::cast<std::string>(rows[1])};
 }
 
 /// A damaged file may hold keys that are not UTF-8.
@@ -44,6 +44,7 @@ nb::dict ToDict(const Commit& commit) {
   fields["deleted"] = commit.deleted;
   fields["stale"] = commit.stale;
   fields["unchecked"] = commit.unchecked;
+  fields["replayed"] = commit.replayed;
   fields["files_written"] = commit.files_written;
   fields["files_spliced"] = commit.files_spliced;
   fields["bytes_written"] = commit.bytes_written;
@@ -148,6 +149,10 @@ auto Operation(Commit (Table::*apply)(const Input&) const) {
 
 void BindWrites(nb::module_& module, nb::class_<Table>& table) {
   module.def("write", &WriteRows);
+  table.def("with_options", [](const Table& self, Options options) {
+    options.merge(Options(self.options()));
+    return WithoutGil([&] { return Table::Open(self.path(), options, self.format()); });
+  });
   table.def("upsert", Operation(&Table::Upsert));
   table.def("insert", Operation(&Table::Insert));
   table.def("delete", Operation(&Table::Delete));

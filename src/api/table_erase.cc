@@ -1,6 +1,6 @@
 #include "api/guarded.h"
 #include "api/hudi_table.h"
-#include "index/index_log.h"
+#include "index/stores/segment_store.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "write/services/erase.h"
@@ -31,7 +31,7 @@ std::vector<std::string> RebuildIndexes(const Table& table, bool dry_run) {
     for (const DirectoryEntry& entry : home->List("")) {
       const std::shared_ptr<Storage> folder = home->Child(entry.name);
       const std::unique_ptr<StorageLock> lock = entry.is_directory ? folder->Lock() : nullptr;
-      if (lock && !LoadIndexState(*folder)) DeleteIndexFiles(*folder, nullptr);
+      if (lock && !LoadIndexState(*folder)) OpenSegmentStore(*folder, {})->Destroy();
     }
   }
   return names;

@@ -8,17 +8,41 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "catalog/hudi_sync.h"
+#include "lakedex/stream.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/ordering.h"
 #include "source/hudi/snapshot.h"
 #include "storage/locations.h"
+#include "write/changes/stream.h"
 #include "write/check/check.h"
 #include "write/option_catalog.h"
 #include "write/write.h"
 
 namespace lakedex {
+namespace {
+
+std::shared_ptr<Storage> FolderToWrite(const std::string& path, const Options& options) {
+  std::shared_ptr<Storage> folder = OpenStorage(path, options);
+  CheckWritable(*folder);
+  RefuseForeignTable(folder->Locate(""), options);
+  return folder;
+}
+
+Commit WriteAny(const std::shared_ptr<Storage>& folder, const Input& rows, const WriteOptions& options,
+                const std::function<void(const Commit&)>& on_commit = nullptr) {
+  const auto commit_one = [&](const std::function<Commit()>& write) {
+    Commit commit = catalog::SyncAfter(folder, options.options, write);
+    if (on_commit) on_commit(commit);
+    return commit;
+  };
+  const auto* files = std::get_if<InputFiles>(&rows);
+  if (files != nullptr && IsStream(*files, options.options)) return WriteLines(folder, *files, options, commit_one);
+  return commit_one([&] { return WriteRows(folder, rows, options); });
+}
+
+}  // namespace
 
 std::shared_ptr<Storage> HudiFolder(const Table& table) {
   if (table.format() != kHudiFormat) {
@@ -29,18 +53,18 @@ std::shared_ptr<Storage> HudiFolder(const Table& table) {
 }
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
-  return Guarded([&] {
-    const std::shared_ptr<Storage> folder = OpenStorage(path, options.options);
-    CheckWritable(*folder);
-    RefuseForeignTable(folder->Locate(""), options.options);
-    return catalog::WriteAndSync(folder, rows, options);
-  });
+  return Guarded([&] { return WriteAny(FolderToWrite(path, options.options), rows, options); });
+}
+
+Commit WriteStream(const std::string& path, const InputFiles& files, const WriteOptions& options,
+                   const std::function<void(const Commit&)>& on_commit) {
+  return Guarded([&] { return WriteAny(FolderToWrite(path, options.options), files, options, on_commit); });
 }
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {
   Options options = options_;
   options[option::kOperation] = operation;
-  return Guarded([&] { return catalog::WriteAndSync(HudiFolder(*this), rows, {.options = options}); });
+  return Guarded([&] { return WriteAny(HudiFolder(*this), rows, {.options = options}); });
 }
 
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }

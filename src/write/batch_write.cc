@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "write/batch_reach.h"
+#include "write/checkpoints.h"
 #include "write/index_fit.h"
 #include "write/kept_rows.h"
 #include "write/key_form.h"
@@ -114,13 +115,14 @@ std::vector<FileSlice> BatchWrite::Attempt(LockedTable& locked, Commit& commit, 
   commit.inserted = resolution.counts.inserted;
   commit.updated = resolution.counts.updated;
   commit.deleted = overwrite_ ? overwrite_->rows() : resolution.counts.deleted;
-  commit.stale = resolution.counts.stale;
+  commit.stale += resolution.counts.stale;
   commit.unchecked = resolution.counts.unchecked;
 
   const std::vector<Task> tasks = Plan(table, std::move(resolution));
   clock.EndStage("plan");
   // An empty first batch is committed all the same, which gives the table its schema.
-  const bool changes_rows = !tasks.empty() || (overwrite_ && !overwrite_->is_empty());
+  const bool changes_rows =
+      !tasks.empty() || (table.schema() && Txn::Of(settings_.options)) || (overwrite_ && !overwrite_->is_empty());
   if (!changes_rows && (table.schema() || !schema_.arrow || settings_.operation == Operation::kDelete)) return {};
   locked.Store();
   choice_.Store(table.storage());
@@ -174,7 +176,9 @@ void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<Task>& ta
                                 StageClock& clock) {
   const hudi::Snapshot& table = locked.snapshot();
   const TaskContext context = {table, schema_, batch_, settings_.files, table.timeline().NextTime()};
-  hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)), .schema = schema_.avro};
+  hudi::CommitMetadata written = {.operation = Upper(Name(settings_.operation)),
+                                  .schema = schema_.avro,
+                                  .extra = CheckpointsToWrite(table.timeline(), settings_.options)};
   std::set<std::string> partitions;
   for (const Task& task : tasks) {
     written.stats.push_back(DescribeTask(context, task));

@@ -64,6 +64,18 @@ const std::vector<Names>& Honoured() {
       {"hoodie.write.lock.filesystem.path"},
       {"hoodie.write.lock.filesystem.expire"},
       {"lakedex.write.unlock.bytes"},
+      {"lakedex.write.partial"},
+      {"lakedex.txn.app"},
+      {"lakedex.txn.number"},
+      // Input
+      {"lakedex.input.encoding"},
+      {"lakedex.csv.separator"},
+      {"lakedex.csv.decimal"},
+      {"lakedex.csv.date.order"},
+      {"lakedex.debezium.decimal"},
+      {"lakedex.debezium.time.unit"},
+      {"lakedex.stream.commit.rows"},
+      {"lakedex.stream.commit.seconds"},
       // Files
       {"hoodie.parquet.max.file.size"},
       {"hoodie.parquet.small.file.limit"},

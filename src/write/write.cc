@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "base/errors.h"
-#include "format/text/input_files.h"
+#include "base/option_values.h"
 #include "write/batch_write.h"
+#include "write/changes/partial_rows.h"
+#include "write/checkpoints.h"
 #include "write/locked_table.h"
 #include "write/rivals.h"
 #include "write/services/service.h"
@@ -22,12 +24,8 @@ TablePtr Drain(arrow::RecordBatchReader* reader) {
   return Unwrap(reader->ToTable(), ErrorKind::kInvalidArgument);
 }
 
-InputRows ReadInput(const Input& input, const hudi::Snapshot& table) {
-  if (const auto* files = std::get_if<InputFiles>(&input)) {
-    std::vector<std::string> identifiers = table.config().key_fields();
-    for (const std::string& field : table.config().partition_fields()) identifiers.push_back(field);
-    return ReadInputFiles(*files, table.schema(), identifiers);
-  }
+InputRows ReadInput(const Input& input, const hudi::Snapshot& table, const Options& options) {
+  if (const auto* files = std::get_if<InputFiles>(&input)) return ReadInputFiles(*files, TargetOf(table, options));
   const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&input);
   const TablePtr rows = reader != nullptr ? Drain(reader->get()) : std::get<TablePtr>(input);
   if (!rows) Reject("there are no rows to write: the table is null");
@@ -59,26 +57,33 @@ std::optional<hudi::TableConfig> NewConfig(const Storage& folder, const Options&
   }
 }
 
-using RowSource = std::function<InputRows(const hudi::Snapshot&)>;
-
-Commit Attempt(const std::shared_ptr<Storage>& folder, const RowSource& rows, WriteSettings settings, bool may_unlock) {
+Commit Attempt(const std::shared_ptr<Storage>& folder, const RowsForTable& rows, WriteSettings settings,
+               bool may_unlock) {
   Commit commit = {.warnings = settings.warnings};
   StageClock clock(commit);
   std::optional<BatchWrite> write;
+  const auto prepare = [&](const hudi::Snapshot& table) {
+    const InputRows input = rows(table);
+    commit.stale = input.stale;
+    write.emplace(table, input, settings);
+  };
+  const std::optional<Txn> txn = Txn::Of(settings.options);
 
   // Taking the lock makes the folder, so the first rows of a table are checked before that.
   const std::optional<hudi::TableConfig> new_config = NewConfig(*folder, settings.options);
   if (new_config) {
     new_config->CheckWritable(*folder);
     if (settings.operation == Operation::kDelete) hudi::FailNoTable(*folder);
-    const hudi::Snapshot unborn(folder, *new_config);
-    write.emplace(unborn, rows(unborn), settings);
+    prepare(hudi::Snapshot(folder, *new_config));
   }
   LockedTable table(folder, new_config);
-  if (may_unlock) table.AllowUnlock();
+  if (may_unlock && !txn) table.AllowUnlock();
   if (table.is_stored()) {
     CheckOptionsFitTable(*folder, table.snapshot().config(), settings.options);
-    write.emplace(table.snapshot(), rows(table.snapshot()), settings);
+    const std::optional<Txn> stored = txn ? txn->Stored(table.snapshot().timeline()) : std::nullopt;
+    commit.replayed = stored && !txn->IsPast(*stored);
+    if (commit.replayed) return commit;
+    prepare(table.snapshot());
   }
   clock.EndStage("prepare");
 
@@ -89,7 +94,7 @@ Commit Attempt(const std::shared_ptr<Storage>& folder, const RowSource& rows, Wr
   return commit;
 }
 
-Commit WriteUntilWon(const std::shared_ptr<Storage>& folder, const RowSource& rows, const WriteOptions& options,
+Commit WriteUntilWon(const std::shared_ptr<Storage>& folder, const RowsForTable& rows, const WriteOptions& options,
                      bool may_unlock) {
   const WriteSettings settings(options);
   Commit commit;
@@ -103,16 +108,30 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, cons
   const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&rows);
   const Input held = reader != nullptr ? Drain(reader->get()) : rows;  // A slow stream must not hold the lock.
   std::optional<InputRows> input;                                      // Standard input can be read only once.
+  const bool is_partial = IsPartial(options.options);
   const auto read_once = [&](const hudi::Snapshot& table) {
-    return input ? *input : input.emplace(ReadInput(held, table));
+    if (!input) input = ReadInput(held, table, options.options);
+    return is_partial ? CompletePartialRows(table, *input, options.options) : *input;
   };
-  return WriteUntilWon(folder, read_once, options, /*may_unlock=*/true);
+  if (is_partial && WriteSettings(options).operation != Operation::kUpsert) Reject("only an upsert can be partial");
+  return WriteUntilWon(folder, read_once, options, /*may_unlock=*/!is_partial);
 }
 
 Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Input()>& rows,
                  const WriteOptions& options) {
-  const auto read_anew = [&](const hudi::Snapshot& table) { return ReadInput(rows(), table); };
-  return WriteUntilWon(folder, read_anew, options, /*may_unlock=*/false);
+  return WriteLocked(
+      folder, [&](const hudi::Snapshot& table) { return ReadInput(rows(), table, options.options); }, options);
 }
+
+Commit WriteLocked(const std::shared_ptr<Storage>& folder, const RowsForTable& rows, const WriteOptions& options) {
+  return WriteUntilWon(folder, rows, options, /*may_unlock=*/false);
+}
+
+InputTarget TargetOf(const hudi::Snapshot& table, const Options& options) {
+  const hudi::TableConfig& config = table.config();
+  return {table.schema(), config.key_fields(), config.partition_fields(), config.precombine_fields(), options};
+}
+
+bool IsPartial(const Options& options) { return BoolOption(options, "lakedex.write.partial").value_or(false); }
 
 }  // namespace lakedex

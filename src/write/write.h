@@ -3,9 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "format/text/input_files.h"
 #include "lakedex/commit.h"
 #include "lakedex/input.h"
 #include "lakedex/options.h"
+#include "source/hudi/snapshot.h"
 #include "storage/storage.h"
 
 namespace lakedex {
@@ -17,5 +19,13 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, cons
 /// exists.
 Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Input()>& rows,
                  const WriteOptions& options);
+
+using RowsForTable = std::function<InputRows(const hudi::Snapshot& table)>;
+/// The same for rows that are read already.
+Commit WriteLocked(const std::shared_ptr<Storage>& folder, const RowsForTable& rows, const WriteOptions& options);
+
+InputTarget TargetOf(const hudi::Snapshot& table, const Options& options);
+/// Whether a column that a row leaves out keeps its stored value.
+bool IsPartial(const Options& options);
 
 }  // namespace lakedex

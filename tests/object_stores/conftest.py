@@ -5,9 +5,9 @@ import uuid
 
 import pyarrow.fs
 import pytest
+from bench import s3 as services
 
 import lakedex
-from bench import s3 as services
 
 
 @pytest.fixture(autouse=True)

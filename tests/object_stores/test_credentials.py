@@ -5,9 +5,9 @@ import sys
 
 import pyarrow as pa
 import pytest
+from bench.s3 import KEY, SECRET, Answer
 
 import lakedex
-from bench.s3 import KEY, SECRET, Answer
 
 
 @pytest.fixture

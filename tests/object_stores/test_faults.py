@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
+from bench.s3 import Answer
 
 import lakedex
-from bench.s3 import Answer
 from support.frozen import COMMAND
 
 SLOW_DOWN = Answer(503, b"<Error><Code>SlowDown</Code><Message>Reduce your request rate.</Message></Error>", {})

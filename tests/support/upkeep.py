@@ -19,7 +19,7 @@ EAGER = {
     "hoodie.parquet.small.file.limit": 0,
 }
 STEPS = (
-    "upsert overwrite upsert delete drop upsert cluster sort upsert rollback restore dead erase overwrite_all".split()
+    ["upsert", "overwrite", "upsert", "delete", "drop", "upsert", "cluster", "sort", "upsert", "rollback", "restore", "dead", "erase", "overwrite_all"]
 )
 
 

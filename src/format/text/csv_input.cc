@@ -19,30 +19,21 @@ namespace {
 constexpr size_t kBlockBytes = size_t{1} << 20;
 constexpr size_t kMaxBlockBytes = size_t{1} << 30;
 
-/// The separator that the header uses outside quotes; a comma if there is a choice.
-char FindSeparator(std::string_view text) {
-  char separator = ',';
-  bool quoted = false;
-  for (const char c : Trim(text)) {
-    if (c == '"') quoted = !quoted;
-    if (quoted) continue;
-    if (c == ',') return c;
-    if (c == '\n' || c == '\r') break;
-    if (c == ';' || c == '\t') separator = c;
-  }
-  return separator;
-}
-
 /// In parallel, Arrow cannot number the rows, nor take one that is longer than a block.
-arrow::Result<TablePtr> Parse(std::string_view text, bool parallel,
+arrow::Result<TablePtr> Parse(std::string_view text, char separator, bool parallel,
                               const arrow::csv::InvalidRowHandler& on_ragged_row) {
   auto read = arrow::csv::ReadOptions::Defaults();
   read.use_threads = parallel;
   read.block_size = static_cast<int32_t>(parallel ? kBlockBytes : std::min(text.size() + 1, kMaxBlockBytes));
   auto parse = arrow::csv::ParseOptions::Defaults();
-  parse.delimiter = FindSeparator(text);
+  parse.delimiter = separator;
   parse.newlines_in_values = text.find('"') != std::string_view::npos;
-  parse.invalid_row_handler = on_ragged_row;
+  parse.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
+    const bool is_blank = row.text.find_first_not_of(std::string{' ', '\t', separator}) == std::string_view::npos;
+    return is_blank        ? arrow::csv::InvalidRowResult::Skip
+           : on_ragged_row ? on_ragged_row(row)
+                           : arrow::csv::InvalidRowResult::Error;
+  };
   auto convert = arrow::csv::ConvertOptions::Defaults();
   convert.default_column_type = arrow::utf8();
   convert.check_utf8 = false;
@@ -63,27 +54,45 @@ void CheckLastQuote(const arrow::Table& rows, std::string_view text) {
 
 }  // namespace
 
-TablePtr ParseCsv(std::string_view text, bool parallel) {
+char FindCsvSeparator(std::string_view text) {
+  char separator = ',';
+  bool quoted = false;
+  for (const char c : Trim(text)) {
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == ',') return c;
+    if (c == '\n' || c == '\r') break;
+    if (c == ';' || c == '\t') separator = c;
+  }
+  return separator;
+}
+
+TablePtr ParseCsvFields(std::string_view text, char separator, bool parallel) {
   if (Trim(text).empty()) Reject("it is empty, and a CSV file needs a line that names its columns");
   std::string terminated;
   if (text.find_first_of("\r\n") == std::string_view::npos) text = terminated = std::string(text) + '\n';
 
-  arrow::Result<TablePtr> rows = Parse(text, parallel, nullptr);
+  arrow::Result<TablePtr> rows = Parse(text, separator, parallel, nullptr);
   if (!rows.ok()) {
     std::string ragged;
-    rows = Parse(text, /*parallel=*/false, [&](const arrow::csv::InvalidRow& row) {
-      ragged = fmt::format("row {} has {} fields, and the first line names {} columns: {:.80}", row.number - 1,
+    rows = Parse(text, separator, /*parallel=*/false, [&](const arrow::csv::InvalidRow& row) {
+      ragged = fmt::format("row {} has {} fields, and the header names {} columns: {:.80}", row.number - 1,
                            row.actual_columns, row.expected_columns, row.text);
       return arrow::csv::InvalidRowResult::Error;
     });
     if (!ragged.empty()) Reject("{}", ragged);
   }
   const TablePtr table = Unwrap(std::move(rows), ErrorKind::kInvalidArgument);
+  CheckLastQuote(*table, text);
+  return table;
+}
+
+TablePtr ParseCsv(std::string_view text, bool parallel) {
+  TablePtr table = ParseCsvFields(text, FindCsvSeparator(text), parallel);
   for (int i = 0; i < table->num_columns(); ++i) {
     if (table->field(i)->name().empty())
       Reject("the first line must name every column, and leaves out number {}", i + 1);
   }
-  CheckLastQuote(*table, text);
   return table;
 }
 

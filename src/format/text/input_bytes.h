@@ -6,7 +6,9 @@
 #include <memory>
 #include <string>
 
-/// The bytes behind a path that a user gave: a file, a pipe or "-", compressed if it ends in ".gz" or ".zst".
+#include "lakedex/options.h"
+
+/// The bytes behind a path that a user gave: a file, a pipe or "-", which may be compressed.
 namespace lakedex {
 
 /// What to call the path in a message.
@@ -16,6 +18,6 @@ std::string InputExtension(const std::string& path);
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path);
 /// Valid UTF-8, without its byte order mark.
-std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path);
+std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path, const Options& options);
 
 }  // namespace lakedex

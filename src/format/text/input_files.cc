@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
@@ -9,11 +10,13 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/text/csv_input.h"
+#include "format/text/csv_layout.h"
 #include "format/text/input_bytes.h"
-#include "format/text/json_input.h"
+#include "format/text/spellings.h"
 
 namespace lakedex {
 namespace {
@@ -31,7 +34,7 @@ Format FormatOf(const InputFiles& files) {
   if (files.paths.empty()) Reject("there is no input: name at least one file");
   if (!files.format.empty()) {
     if (const auto format = FormatNamed(Lower(files.format))) return *format;
-    Reject("'{}' is not an input format; use parquet, csv or jsonl", files.format);
+    Reject("'{}' is not an input format; use parquet, csv, jsonl or debezium-json", files.format);
   }
   std::optional<Format> first;
   for (const std::string& path : files.paths) {
@@ -122,53 +125,95 @@ std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const SchemaPtr&
   return ForEachFile(files, [&](size_t i) { return ConformFile({&tables[i], 1}, schema, Origin::kTyped); });
 }
 
-std::vector<TablePtr> ReadCsvFiles(const InputFiles& files, const SchemaPtr& table_schema,
-                                   std::span<const std::string> identifiers) {
-  const auto tables =
-      ForEachFile(files, [&](size_t i) { return ParseCsv(std::string_view(*ReadInputText(files.paths[i]))); });
+std::vector<std::string> IdentifiersOf(const InputTarget& target) {
+  std::vector<std::string> names = target.key;
+  names.insert(names.end(), target.partition.begin(), target.partition.end());
+  return names;
+}
+
+char SeparatorOf(const Options& options) {
+  constexpr std::string_view kOption = "lakedex.csv.separator";
+  const std::string text = TextOption(options, kOption).value_or("");
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() > 1) Reject("{} is one character, tab or space, not '{}'", kOption, text);
+  return text[0];
+}
+
+TablePtr ReadCsv(const std::string& path, const InputTarget& target, const std::vector<std::string>& identifiers) {
+  std::vector<std::string> known = target.schema ? target.schema->field_names() : identifiers;
+  known.insert(known.end(), target.ordering.begin(), target.ordering.end());
+  char separator = SeparatorOf(target.options);
+  const TablePtr rows =
+      ParseSavedCsv(std::string_view(*ReadInputText(path, target.options)), target.key, known, separator);
+  std::vector<ColumnPtr> columns = rows->columns();
+  ParallelFor(columns.size(), [&](size_t i) {
+    const std::string& name = rows->field(static_cast<int>(i))->name();
+    const FieldPtr stored = StoredField(target.schema, name);
+    const bool is_identifier = std::ranges::count(identifiers, name) > 0;
+    // Only the table's own date can tell what an identifier means.
+    if (is_identifier && !(stored && arrow::is_temporal(stored->type()->id()))) return;
+    columns[i] = StandardSpelling(columns[i], name, stored ? stored->type() : nullptr, separator, target.options);
+  });
+  return arrow::Table::Make(rows->schema(), std::move(columns), rows->num_rows());
+}
+
+std::vector<TablePtr> ReadCsvFiles(const InputFiles& files, const InputTarget& target) {
+  const std::vector<std::string> identifiers = IdentifiersOf(target);
+  const auto tables = ForEachFile(files, [&](size_t i) { return ReadCsv(files.paths[i], target, identifiers); });
   CheckSameColumns(files, tables);
   const std::vector<std::string> names = tables[0]->ColumnNames();
   const SchemaPtr schema = arrow::schema(ParallelMap(names, [&](const std::string& name) {
-    const FieldPtr stored = StoredField(table_schema, name);
-    return stored ? stored : GuessCsvField(tables, name, std::ranges::find(identifiers, name) != identifiers.end());
+    const FieldPtr stored = StoredField(target.schema, name);
+    return stored ? stored : GuessCsvField(tables, name, std::ranges::count(identifiers, name) > 0);
   }));
   return ForEachFile(files, [&](size_t i) { return ConformFile({&tables[i], 1}, schema, Origin::kText); });
 }
 
-std::vector<TablePtr> ReadJsonFiles(const InputFiles& files, const SchemaPtr& table_schema,
-                                    std::span<const std::string> identifiers) {
-  std::vector<std::shared_ptr<arrow::Buffer>> buffers;
-  std::vector<NamedText> texts;
-  for (const std::string& path : files.paths) {
-    buffers.push_back(Reading(InputName(path), [&] { return ReadInputText(path); }));
-    texts.push_back({.name = InputName(path), .text = std::string_view(*buffers.back())});
-  }
-  const JsonRows json = ParseJsonLines(texts, table_schema, identifiers);
-  buffers.clear();
+TablePtr Concatenate(const std::vector<TablePtr>& tables) {
+  return Unwrap(arrow::ConcatenateTables(tables), ErrorKind::kInvalidArgument);
+}
+
+InputRows ReadJsonTexts(std::span<const NamedText> texts, const InputTarget& target) {
+  JsonRows json = ParseJsonLines(texts, target.schema, IdentifiersOf(target));
   arrow::FieldVector fields;
   for (const FieldPtr& guessed : json.guessed_schema->fields()) {
-    const FieldPtr stored = StoredField(table_schema, guessed->name());
+    const FieldPtr stored = StoredField(target.schema, guessed->name());
     fields.push_back(stored ? stored : guessed);
   }
   // JSON leaves out what is null, so a file without rows names no column at all.
-  const SchemaPtr schema = fields.empty() && table_schema ? table_schema : arrow::schema(std::move(fields));
-  for (size_t i = 0; i < texts.size() && json.guessed_schema->num_fields() == 0; ++i) {
+  const SchemaPtr schema = fields.empty() && target.schema ? target.schema : arrow::schema(std::move(fields));
+  std::vector<TablePtr> tables;
+  for (size_t i = 0; i < texts.size(); ++i) {
     const auto has_rows = [](const TablePtr& block) { return block->num_rows() > 0; };
-    if (std::ranges::any_of(json.blocks[i], has_rows)) Reject("the rows of {} have no fields", texts[i].name);
+    if (json.guessed_schema->num_fields() == 0 && std::ranges::any_of(json.blocks[i], has_rows))
+      Reject("the rows of {} have no fields", texts[i].name);
+    tables.push_back(Reading(texts[i].name, [&] { return ConformFile(json.blocks[i], schema, Origin::kText); }));
   }
-  return ForEachFile(files, [&](size_t i) { return ConformFile(json.blocks[i], schema, Origin::kText); });
+  return {Concatenate(tables), Origin::kText, std::move(json.omitted)};
+}
+
+InputRows ReadJsonFiles(const InputFiles& files, const InputTarget& target) {
+  std::vector<std::shared_ptr<arrow::Buffer>> buffers;
+  std::vector<NamedText> texts;
+  for (const std::string& path : files.paths) {
+    buffers.push_back(Reading(InputName(path), [&] { return ReadInputText(path, target.options); }));
+    texts.push_back({.name = InputName(path), .text = std::string_view(*buffers.back())});
+  }
+  return ReadJsonTexts(texts, target);
 }
 
 }  // namespace
 
-InputRows ReadInputFiles(const InputFiles& files, const SchemaPtr& table_schema,
-                         std::span<const std::string> identifiers) {
+InputRows ReadInputFiles(const InputFiles& files, const InputTarget& target) {
   const Format format = FormatOf(files);
-  const std::vector<TablePtr> tables = format == Format::kParquet ? ReadParquetFiles(files, table_schema)
-                                       : format == Format::kCsv   ? ReadCsvFiles(files, table_schema, identifiers)
-                                                                  : ReadJsonFiles(files, table_schema, identifiers);
-  return {.rows = Unwrap(arrow::ConcatenateTables(tables), ErrorKind::kInvalidArgument),
-          .origin = format == Format::kParquet ? Origin::kTyped : Origin::kText};
+  if (format == Format::kJsonLines) return ReadJsonFiles(files, target);
+  if (format == Format::kCsv) return {Concatenate(ReadCsvFiles(files, target)), Origin::kText};
+  return {Concatenate(ReadParquetFiles(files, target.schema)), Origin::kTyped};
 }
+
+bool AreJsonLines(const InputFiles& files) { return FormatOf(files) == Format::kJsonLines; }
+
+InputRows ReadJsonText(const NamedText& text, const InputTarget& target) { return ReadJsonTexts({&text, 1}, target); }
 
 }  // namespace lakedex

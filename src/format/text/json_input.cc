@@ -56,6 +56,10 @@ class Values {
     Values& member = Child(next_child_++, name);
     if (member.length() > length()) Reject("it names '{}' twice", member.path_);
     member.PadTo(length());
+    if (path_.empty()) {
+      member.named_in_.resize(length());
+      member.named_in_.push_back(true);
+    }
     return member;
   }
 
@@ -104,6 +108,15 @@ class Values {
     return TypeWith(fields);
   }
 
+  /// For each of so many rows, whether it leaves that column out.
+  std::vector<bool> Omitting(const std::string& column, size_t rows) const {
+    const size_t index = IndexOf(column);
+    std::vector<bool> flags = index < children_.size() ? children_[index].named_in_ : std::vector<bool>();
+    flags.resize(rows);
+    flags.flip();
+    return flags;
+  }
+
   Shape shape() const { return shape_; }
 
  private:
@@ -145,6 +158,7 @@ class Values {
   TypePtr stored_;
   Shape shape_ = Shape::kNull;
   TypeGuess guess_;
+  std::vector<bool> named_in_;  ///< Of a column, by row.
   std::vector<uint8_t> valid_;
   std::vector<int32_t> offsets_ = {0};
   std::string text_;
@@ -263,6 +277,12 @@ JsonRows ParseJsonLines(std::span<const NamedText> texts, const SchemaPtr& table
     result.blocks[block.file].push_back(block.rows);
   }
   result.guessed_schema = arrow::schema(all.GuessType(identifiers)->fields());
+  for (const std::string& column : result.guessed_schema->field_names()) {
+    std::vector<bool> omitted;
+    for (const Block& block : blocks)
+      std::ranges::copy(block.values.Omitting(column, block.rows->num_rows()), std::back_inserter(omitted));
+    if (std::ranges::count(omitted, true) > 0) result.omitted[column] = std::move(omitted);
+  }
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@ struct JsonRows {
   /// For each text, its rows in blocks. Every scalar is a string, so that a number keeps its digits until its type is
   /// known; a block has only the fields that its rows name.
   std::vector<std::vector<TablePtr>> blocks;
+  /// By column, the rows that leave it out, counted through all the texts; only for columns that some row does.
+  std::map<std::string, std::vector<bool>> omitted;
   /// The fields of all the rows, with the types that their values show.
   SchemaPtr guessed_schema;
 };

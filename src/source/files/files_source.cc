@@ -29,6 +29,10 @@ std::string FormatOf(const std::string& location, const Options& options) {
   static const std::map<std::string, std::string> kByExtension = {
       {"parquet", "parquet"}, {"pq", "parquet"},  {"orc", "orc"},      {"avro", "avro"}, {"csv", "csv"},
       {"tsv", "csv"},         {"jsonl", "jsonl"}, {"ndjson", "jsonl"}, {"json", "jsonl"}};
+  for (const char* packed : {".bz2", ".lz4", ".zip", ".xz"}) {
+    if (Lower(location).ends_with(packed))
+      Reject("cannot scan {}. Unpack it, or compress it with gzip or zstd.", location);
+  }
   if (const auto found = kByExtension.find(InputExtension(location)); found != kByExtension.end()) return found->second;
   const std::string start =
       Reading(location, [&] { return Unwrap(OpenAsListed(location, options)->Read(4))->ToString(); });

@@ -49,16 +49,6 @@ bool LeftReplacedFiles(const hudi::Snapshot& table, const hudi::CommitMetadata& 
   return false;
 }
 
-/// The names of what a commit says about the table as a whole, and that holds until another commit says it anew.
-std::vector<std::string> LastingEntries(const hudi::CommitMetadata& commit) {
-  std::vector<std::string> names;
-  if (commit.schema.starts_with('{')) names.emplace_back("schema");
-  for (const auto& [name, value] : commit.extra) {
-    if (IsCheckpoint(name)) names.push_back(name);
-  }
-  return names;
-}
-
 }  // namespace
 
 Commits SurplusCommits(const hudi::Snapshot& table, const ServiceSettings& policy, bool at_once) {
@@ -86,20 +76,19 @@ Commits SurplusCommits(const hudi::Snapshot& table, const ServiceSettings& polic
 
 Commits DispensableCommits(const hudi::Snapshot& table, Commits commits) {
   const hudi::Timeline& timeline = table.timeline();
-  std::map<std::string, std::string> last_holder;
   for (const Instant& commit : commits) {
-    const hudi::CommitMetadata metadata = timeline.ReadCommit(commit);
-    if (LeftReplacedFiles(table, metadata)) {
-      commits = Before(commits, commit.time);
-      break;
-    }
-    for (const std::string& name : LastingEntries(metadata)) last_holder[name] = commit.time;
+    if (!LeftReplacedFiles(table, timeline.ReadCommit(commit))) continue;
+    commits = Before(commits, commit.time);
+    break;
   }
-  for (const Instant& commit : std::views::reverse(Commits(timeline.commits()).subspan(commits.size()))) {
-    if (last_holder.empty()) break;
-    for (const std::string& name : LastingEntries(timeline.ReadCommit(commit))) last_holder.erase(name);
+  if (commits.empty()) return commits;
+  // The schema and the checkpoints hold until another commit says them anew.
+  for (const Instant& commit : std::views::reverse(timeline.commits())) {
+    if (!timeline.ReadCommit(commit).schema.starts_with('{')) continue;
+    commits = Before(commits, commit.time);
+    break;
   }
-  for (const auto& [name, time] : last_holder) commits = Before(commits, time);
+  for (const auto& [name, checkpoint] : ActiveCheckpoints(timeline)) commits = Before(commits, checkpoint.instant);
   return CompletedFirst(timeline, commits);
 }
 

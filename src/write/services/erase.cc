@@ -1,4 +1,5 @@
 #include "write/services/erase.h"
+#include "write/checkpoints.h"
 
 #include <arrow/table.h>
 
@@ -44,6 +45,7 @@ void Rewrite(LockedTable& locked, const WriteSettings& settings, const std::vect
   const hudi::Snapshot& table = locked.snapshot();
   const std::string time = table.timeline().NextTime();
   hudi::CommitMetadata commit = {.operation = "UPSERT", .schema = table.avro_schema()};
+  for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline())) commit.extra[name] = checkpoint.value;
   for (const FileSlice& slice : slices) {
     commit.stats.push_back({slice.partition, slice.file_id,
                             JoinPath(slice.partition, hudi::BaseFileName(slice.file_id, time)), slice.instant});

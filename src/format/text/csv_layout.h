@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/columns.h"
+
+/// From a CSV file as someone saved it to the rows that they meant.
+namespace lakedex {
+
+/// The header is the first line that names all of `key`, or failing that any of `known`; the lines above it are a
+/// title. Blank rows and blank unnamed columns go, and a column that differs from one of `known` only in case, spaces
+/// or punctuation takes that name. A `separator` of 0 is found from the header, and then set.
+TablePtr ParseSavedCsv(std::string_view text, std::span<const std::string> key, std::span<const std::string> known,
+                       char& separator);
+
+}  // namespace lakedex

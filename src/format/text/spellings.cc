@@ -1,0 +1,186 @@
+#include "format/text/spellings.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/chunked_array.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <chrono>
+#include <functional>
+
+#include "base/errors.h"
+#include "base/option_values.h"
+#include "base/text.h"
+
+namespace lakedex {
+namespace {
+
+using Respelling = std::function<std::optional<std::string>(std::string_view)>;
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+bool IsLetter(char c) { return std::isalpha(static_cast<uint8_t>(c)) != 0; }
+
+std::string_view TakeWhile(std::string_view& text, const std::function<bool(char)>& matches) {
+  const std::string_view taken = text.substr(0, std::ranges::find_if_not(text, matches) - text.begin());
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+/// From its digits, its English name, or the first three letters or more of that; else 0.
+unsigned MonthOf(std::string_view word) {
+  constexpr std::array<std::string_view, 12> kNames = {"january",   "february", "march",    "april",
+                                                       "may",       "june",     "july",     "august",
+                                                       "september", "october",  "november", "december"};
+  if (word.size() <= 2) return static_cast<unsigned>(ParseInteger(word).value_or(0));
+  const auto* found =
+      std::ranges::find_if(kNames, [&](std::string_view name) { return name.starts_with(Lower(word)); });
+  return found == kNames.end() ? 0 : static_cast<unsigned>(found - kNames.begin() + 1);
+}
+
+/// " 15:04:00" for " 3:04 PM". A fraction and a zone stay as they are.
+std::optional<std::string> StandardTime(std::string_view text) {
+  if (text.empty()) return "";
+  if (TakeWhile(text, [](char c) { return c == ' ' || c == 'T' || c == ','; }).empty()) return std::nullopt;
+  const std::string half = Lower(text.substr(std::max<size_t>(text.size(), 2) - 2));
+  const bool has_half = half == "am" || half == "pm";
+  if (has_half) text = Trim(text.substr(0, text.size() - 2));
+  const int64_t hour = ParseInteger(TakeWhile(text, IsDigit)).value_or(INT64_MAX);
+  if (hour > (has_half ? 12 : 23) || text.size() < 3 || text[0] != ':' || !IsDigits(text.substr(1, 2)))
+    return std::nullopt;
+  std::string rest(text.substr(3));
+  std::erase(rest, ' ');
+  if (rest.ends_with("UTC")) rest.replace(rest.size() - 3, 3, "Z");
+  if (rest.find_first_not_of("0123456789:.+-Z") != std::string::npos) return std::nullopt;
+  return fmt::format(" {:02}{}{}{}", has_half ? hour % 12 + (half == "pm" ? 12 : 0) : hour, text.substr(0, 3),
+                     rest.starts_with(':') ? "" : ":00", rest);
+}
+
+/// The year has four digits, and comes first or last. With dots or a month's name, the order is clear without
+/// `day_first`.
+std::optional<std::string> StandardDate(std::string_view text, bool day_first, bool may_be_digits) {
+  std::array<std::string_view, 3> parts;
+  const bool has_dots = text.substr(0, 3).find('.') != std::string_view::npos;
+  if (may_be_digits && text.size() == 8 && IsDigits(text)) {
+    parts = {text.substr(0, 4), text.substr(4, 2), text.substr(6)};
+    text = {};
+  }
+  for (std::string_view& part : parts) {
+    if (!part.empty()) continue;
+    const auto is_gap = [](char c) { return std::string_view("-/., ").find(c) != std::string_view::npos; };
+    if (&part != parts.data() && TakeWhile(text, is_gap).empty()) return std::nullopt;
+    part = TakeWhile(text, !text.empty() && IsDigit(text[0]) ? IsDigit : IsLetter);
+    if (part.empty()) return std::nullopt;
+  }
+  if (parts[0].size() != 4 || !IsDigits(parts[0])) {
+    if (IsDigits(parts[0]) && (day_first || has_dots || !IsDigits(parts[1]))) std::swap(parts[0], parts[1]);
+    parts = {parts[2], parts[0], parts[1]};
+  }
+  if (parts[0].size() != 4 || !IsDigits(parts[0]) || parts[2].size() > 2 || !IsDigits(parts[2])) return std::nullopt;
+  const auto day = static_cast<unsigned>(*ParseInteger(parts[2]));
+  const std::optional<std::string> time = StandardTime(text);
+  const std::chrono::year year(static_cast<int>(*ParseInteger(parts[0])));
+  if (!time || !(year / std::chrono::month(MonthOf(parts[1])) / std::chrono::day(day)).ok()) return std::nullopt;
+  return fmt::format("{}-{:02}-{:02}{}", parts[0], MonthOf(parts[1]), day, *time);
+}
+
+/// "1234.5" for "1.234,5" and "1234,5".
+std::optional<std::string> StandardNumber(std::string_view text) {
+  const std::vector<std::string_view> halves = Split(text.substr(text.starts_with('-') ? 1 : 0), ',');
+  const std::vector<std::string_view> groups = Split(halves[0], '.');
+  const auto is_group = [](std::string_view digits) { return digits.size() == 3 && IsDigits(digits); };
+  if (halves.size() > 2 ||
+      !IsDigits(halves.back().substr(halves.size() == 1 ? halves[0].size() - groups.back().size() : 0)) ||
+      !IsDigits(groups[0]) || !std::all_of(groups.begin() + 1, groups.end(), is_group)) {
+    return std::nullopt;
+  }
+  std::string number(text);
+  std::erase(number, '.');
+  std::ranges::replace(number, ',', '.');
+  return number;
+}
+
+/// Null unless each value that is not blank has another spelling.
+ColumnPtr Respell(const arrow::ChunkedArray& strings, const Respelling& respell) {
+  arrow::ArrayVector chunks;
+  for (const ArrayPtr& chunk : strings.chunks()) {
+    arrow::StringBuilder builder;
+    for (const std::optional<std::string_view> text : static_cast<const arrow::StringArray&>(*chunk)) {
+      const bool is_blank = Trim(text.value_or("")).empty();
+      const std::optional<std::string> standard = is_blank ? "" : respell(Trim(*text));
+      if (!standard) return nullptr;
+      Check(is_blank ? builder.AppendNull() : builder.Append(*standard));
+    }
+    chunks.push_back(Unwrap(builder.Finish()));
+  }
+  auto column = std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::utf8());
+  return column->null_count() == column->length() ? nullptr : column;
+}
+
+std::optional<std::string_view> FindValue(const arrow::ChunkedArray& strings, bool (*matches)(std::string_view)) {
+  for (const ArrayPtr& chunk : strings.chunks()) {
+    for (const std::optional<std::string_view> text : static_cast<const arrow::StringArray&>(*chunk)) {
+      if (text && matches(*text)) return text;
+    }
+  }
+  return std::nullopt;
+}
+
+ColumnPtr StandardDates(const ColumnPtr& strings, const std::string& name, const TypePtr& type,
+                        const Options& options) {
+  const std::string order = Lower(TextOption(options, kDateOrderOption).value_or(""));
+  if (!order.empty() && order != "dmy" && order != "mdy" && order != "none")
+    Reject("{} is dmy, mdy or none, not '{}'", kDateOrderOption, order);
+  const auto is_unusual = [](std::string_view text) {
+    return text.size() < 10 || text[4] != '-' || text[7] != '-' || (text.size() > 10 && text.size() < 19) ||
+           text.ends_with('M');
+  };
+  if (order == "none" || !FindValue(*strings, is_unusual)) return nullptr;
+  const auto read = [&](bool day_first) {
+    return Respell(*strings, [&](std::string_view text) { return StandardDate(text, day_first, type != nullptr); });
+  };
+  const ColumnPtr day_first = order == "mdy" ? nullptr : read(true);
+  const ColumnPtr month_first = order == "dmy" ? nullptr : read(false);
+  if (!day_first || !month_first || day_first->Equals(*month_first)) return day_first ? day_first : month_first;
+  const auto is_ambiguous = [](std::string_view text) {
+    return StandardDate(Trim(text), true, true) != StandardDate(Trim(text), false, true);
+  };
+  Reject("column '{}' has dates such as {}, whose day and month could be either way round. Set {} to dmy or mdy{}.",
+         name, FindValue(*strings, is_ambiguous).value_or(""), kDateOrderOption,
+         type ? "" : ", or to none to keep them as text");
+}
+
+ColumnPtr StandardNumbers(const ColumnPtr& strings, const std::string& name, char separator, const Options& options) {
+  const std::string mark = TextOption(options, kDecimalOption).value_or("");
+  if (!mark.empty() && mark != "," && mark != ".") Reject("{} is a comma or a point, not '{}'", kDecimalOption, mark);
+  if (mark == ",") return Respell(*strings, StandardNumber);
+  if (mark == "." || separator != ';') return nullptr;
+  ColumnPtr numbers = Respell(*strings, StandardNumber);
+  const auto with_comma =
+      numbers ? FindValue(*strings, [](std::string_view text) { return text.find(',') != std::string_view::npos; })
+              : std::nullopt;
+  if (!with_comma) return nullptr;
+  const auto is_clear = [](std::string_view text) {
+    return text.find(',') != std::string_view::npos && Trim(text).size() - Trim(text).find(',') != 4;
+  };
+  if (FindValue(*strings, is_clear)) return numbers;
+  Reject(
+      "column '{}' has numbers such as {}, whose comma could mark decimals or thousands. Set {}=, if it marks "
+      "decimals.",
+      name, *with_comma, kDecimalOption);
+}
+
+}  // namespace
+
+ColumnPtr StandardSpelling(const ColumnPtr& strings, const std::string& name, const TypePtr& type, char separator,
+                           const Options& options) {
+  ColumnPtr standard;
+  if (!type || type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::TIMESTAMP)
+    standard = StandardDates(strings, name, type, options);
+  if (!standard && (!type || arrow::is_numeric(type->id()) || arrow::is_decimal(type->id())))
+    standard = StandardNumbers(strings, name, separator, options);
+  return standard ? standard : strings;
+}
+
+}  // namespace lakedex

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "format/text/debezium.h"
+#include "source/hudi/snapshot.h"
+
+/// Turns changes that give only some columns into the whole rows that an upsert takes. The result is that of applying
+/// them one by one to the table, which must not change meanwhile.
+namespace lakedex {
+
+InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& input, const Options& options);
+
+/// Thrown if a key comes back after its delete with a lower ordering value, which no single upsert can say.
+struct NeedsEarlierCommit {
+  size_t line = 0;
+};
+
+/// A source database has one row for a key, so a row leaves any other partition that holds its key.
+InputRows CompleteChanges(const hudi::Snapshot& table, const Changes& changes, const Options& options);
+
+}  // namespace lakedex
