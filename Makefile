@@ -32,7 +32,7 @@ test: build
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
 	'$(PYTHON)' -m pytest -q tests/python
 
-# Against real Spark, HBase and S3, on loopback.
+# Against real Spark, HBase, Hive and S3, on loopback.
 test-services: build
 	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
@@ -40,6 +40,7 @@ test-services: build
 	  tests/spark/test_write_indexes.py::test_each_runs_what_the_other_left
 	LAKEDEX_HUDI=1.0.2 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py
 	'$(PYTHON)' -m pytest -q tests/hbase
+	'$(PYTHON)' -m pytest -q tests/hive
 	'$(PYTHON)' -m pytest -q tests/object_stores
 
 test-wheel:

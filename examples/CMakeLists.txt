@@ -7,3 +7,8 @@ foreach(source ${sources})
   add_test(NAME example.${name} COMMAND ${name})
   set_tests_properties(example.${name} PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true)
 endforeach()
+
+# It takes the headers and Arrow, and nothing else of lakedex.
+add_library(initials MODULE plugin/initials.cc)
+target_include_directories(initials PRIVATE ../include)
+target_link_libraries(initials PRIVATE Arrow::arrow_shared lakedex_warnings)

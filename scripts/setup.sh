@@ -66,6 +66,7 @@ for group in "$@"; do
       command -v javac >/dev/null || apt_install default-jdk-headless
       command -v mvn >/dev/null || apt_install maven
       conda_install seaweedfs=4.18 weed
+      conda_install openjdk=8 java  # For Hive 2's command line
       ;;
   esac
   pip_install "$group"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import lakedex
+
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 
@@ -20,6 +22,13 @@ DATA = Path(__file__).parent / "data"
 def path(tmp_path):
     """Where a test's table goes; it does not exist yet."""
     return tmp_path / "table"
+
+
+@pytest.fixture
+def db(tmp_path):
+    """A connection to a new warehouse."""
+    with lakedex.connect(tmp_path / "warehouse") as connection:
+        yield connection
 
 
 @pytest.fixture

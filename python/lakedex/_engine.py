@@ -59,7 +59,9 @@ class _WatchedTable(Dataset):
                 yield f"  filter: {' '.join(str(where).split())}"
             yield f"  indexes: {', '.join(did.indexes) or 'none'}"
             yield f"  plan: {did.plan}"
-            yield f"  gave {did.rows} rows; read {did.files_read} files and {did.bytes_read} bytes, and skipped {did.files_skipped} and {did.bytes_skipped}"
+            yield f"  rows: {did.rows}"
+            yield f"  files: {did.files_read} read, {did.files_skipped} skipped"
+            yield f"  bytes: {did.bytes_read} read, {did.bytes_skipped} skipped"
 
 
 class Engine:

@@ -11,7 +11,7 @@ import pytest
 
 import lakedex
 from support import read_rows, refused
-from support.hbase import free_ports
+from support.jvm import free_ports
 
 PORT = "hoodie.index.hbase.zkport"
 QUORUM = "hoodie.index.hbase.zkquorum"

@@ -1,31 +1,16 @@
 """A real standalone HBase on loopback, and HBase's own client to look into it."""
 
 import contextlib
-import socket
 import subprocess
 import time
 from pathlib import Path
 
-from support.spark import JARS
+from support.jvm import fetch_jars, free_ports, write_site
 
 SERVER_FILES = Path(__file__).parents[1] / "hbase/server"
 OPENED = (
     "java.nio sun.nio.ch java.lang java.lang.reflect java.util java.util.concurrent jdk.internal.misc jdk.internal.ref"
 )
-
-
-def fetch_jars():
-    folder = JARS / "hbase-lib"
-    if not (folder / ".complete").exists():
-        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder}", "-DincludeScope=runtime"]
-        subprocess.run(["mvn", "-B", "-q", "-f", SERVER_FILES / "pom.xml", *goal], check=True)
-        (folder / ".complete").touch()
-    return folder
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 def write_settings(folder, ports):
@@ -49,10 +34,7 @@ def write_settings(folder, ports):
         "hbase.wal.provider": "filesystem",
         "hbase.master.wait.on.regionservers.maxtostart": 1,
     }
-    entries = "".join(
-        f"<property><name>{name}</name><value>{value}</value></property>" for name, value in settings.items()
-    )
-    (folder / "hbase-site.xml").write_text(f"<configuration>{entries}</configuration>")
+    write_site(folder / "hbase-site.xml", settings)
     (folder / "log4j.properties").write_text(
         "log4j.rootLogger=INFO,out\n"
         "log4j.appender.out=org.apache.log4j.ConsoleAppender\n"
@@ -96,7 +78,7 @@ def running_hbase(folder):
     java += [
         "-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true",
         "-cp",
-        f"{folder}:{fetch_jars()}/*",
+        f"{folder}:{fetch_jars('hbase', SERVER_FILES / 'pom.xml')}/*",
     ]
     log = folder / "hbase.log"
     with contextlib.ExitStack() as stack:

@@ -9,9 +9,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
-JARS = Path(
-    os.environ.get("LAKEDEX_JARS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lakedex")
-)
+from support.jvm import JARS
+
 RELEASE = os.environ.get("LAKEDEX_HUDI", "1.2.0")
 TABLE_VERSION = {"0.15": 6, "1.0": 8}.get(RELEASE.rpartition(".")[0], 9)
 
@@ -25,7 +24,7 @@ def fetch_jar(group, artifact, version):
     return jar
 
 
-def start_spark(hudi_version, scratch, overrides=()):
+def start_spark(hudi_version, scratch, overrides=(), metastore=None):
     """A process can start one session, and so use one release of Hudi. Files in `overrides` hide the bundle's."""
     os.environ["PYSPARK_PYTHON"] = sys.executable
     bundle = fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version)
@@ -50,6 +49,8 @@ def start_spark(hudi_version, scratch, overrides=()):
         "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
     }
+    if metastore:
+        settings |= {"spark.sql.catalogImplementation": "hive", "spark.hadoop.hive.metastore.uris": metastore}
     return SparkSession.builder.master("local[2]").config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
 
 

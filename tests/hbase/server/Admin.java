@@ -29,6 +29,7 @@ public class Admin {
         var rows = connection.getTable(table);
         for (Result row : rows.getScanner(new Scan())) rows.delete(new Delete(row.getRow()));
       }
+      case "delete" -> connection.getTable(table).delete(new Delete(Bytes.toBytes(words[2])));
       case "dump" -> {
         for (Result row : connection.getTable(table).getScanner(new Scan())) {
           var text = new StringBuilder("key=" + Bytes.toString(row.getRow()));

@@ -1,13 +1,13 @@
-// A kind of secondary index of your own: for each zone of rows, it keeps which first letters a text column has.
+// A kind of index in a shared library. It keeps no index table: for each zone of rows, only which first letters a text
+// column has.
+//
+//   ADD PLUGIN 'build/release/examples/libinitials.so';
+//   CREATE INDEX by_initial ON TABLE cities (name) AS 'initials';
 
 #include <arrow/array.h>
 #include <arrow/table.h>
-#include <lakedex/lakedex.h>
-
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
+#include <lakedex/error.h>
+#include <lakedex/plugin.h>
 
 namespace {
 
@@ -24,6 +24,15 @@ class InitialsHandler final : public lakedex::IndexHandler {
   void Check(const lakedex::IndexDefinition& /*definition*/, const arrow::Schema& indexed) const override {
     if (indexed.num_fields() == 1 && indexed.field(0)->type()->id() == arrow::Type::STRING) return;
     throw lakedex::Error(lakedex::ErrorKind::kInvalidArgument, "an initials index takes one text column");
+  }
+
+  /// A task for each file. Small ones run side by side.
+  std::vector<lakedex::BuildTask> BuildTasks(std::vector<lakedex::BuildTask> partitions) const override {
+    std::vector<lakedex::BuildTask> tasks;
+    for (const lakedex::BuildTask& partition : partitions) {
+      for (const std::string& file : partition.files) tasks.push_back({partition.partition, {file}});
+    }
+    return tasks;
   }
 
   int SummaryParts(const arrow::Schema& /*indexed*/) const override { return 1; }
@@ -45,18 +54,4 @@ class InitialsHandler final : public lakedex::IndexHandler {
 
 }  // namespace
 
-int main() {
-  lakedex::RegisterIndexHandler("initials", std::make_shared<InitialsHandler>());
-
-  std::string folder = (std::filesystem::temp_directory_path() / "cities-XXXXXX").string();
-  if (mkdtemp(folder.data()) == nullptr) return EXIT_FAILURE;
-  std::ofstream(folder + "/a.csv") << "city\nAccra\nOslo\nZagreb\n";
-  std::ofstream(folder + "/b.csv") << "city\nAccra\nLima\nZagreb\n";
-
-  const lakedex::Table table = lakedex::Table::Open(folder);
-  table.CreateIndex({.name = "by_initial", .columns = {"city"}, .kind = "initials"});
-  const lakedex::Explanation scan = table.NewScan({.where = "city = 'Lima'"}).Explain();
-  std::cout << scan.plan << "\n";
-  std::filesystem::remove_all(folder);
-  return scan.rows == 1 && scan.files_skipped == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
-}
+LAKEDEX_PLUGIN(host) { host.AddIndexHandler("initials", std::make_shared<InitialsHandler>()); }
