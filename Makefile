@@ -20,6 +20,7 @@ build:
 	@grep -qs 'LAKEDEX_PYTHON:BOOL=ON' $(OUT)/CMakeCache.txt && test -f $(OUT)/build.ninja || \
 	  cmake -S . -B $(OUT) -G Ninja -DCMAKE_BUILD_TYPE=$(if $(filter debug,$(BUILD)),Debug,Release) \
 	    -DLAKEDEX_TESTS=ON -DLAKEDEX_PYTHON=ON -DPython_EXECUTABLE='$(PYTHON)'
+	@'$(PYTHON)' cmake/unity_groups.py prune $(OUT)/*.groups
 	ninja -C $(OUT) -j$(JOBS) lakedex_cli _native
 	@scripts/link-into-venv.sh $(OUT)
 

@@ -4,3 +4,4 @@ set_target_properties(lakedex_cli PROPERTIES OUTPUT_NAME lakedex)
 target_link_libraries(lakedex_cli PRIVATE
   lakedex lakedex_warnings Parquet::parquet_shared CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_precompile_headers(lakedex_cli PRIVATE <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+lakedex_compile_in_groups(lakedex_cli)

@@ -16,3 +16,22 @@ find_program(MOLD mold)
 if(MOLD AND LAKEDEX_TESTS)
   add_link_options(-fuse-ld=mold)
 endif()
+
+# Compiles a target's sources in a few large groups, which takes a fraction of the time. The groups are planned once
+# for a build folder. A file that the plan does not name compiles alone.
+function(lakedex_compile_in_groups target)
+  set(plan "${PROJECT_BINARY_DIR}/${target}.groups")
+  if(NOT EXISTS "${plan}")
+    find_package(Python REQUIRED COMPONENTS Interpreter)
+    get_target_property(sources ${target} SOURCES)
+    execute_process(COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/unity_groups.py" plan "${plan}" ${sources}
+      COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${plan}")
+  file(STRINGS "${plan}" lines ENCODING UTF-8)
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "^([0-9]+) (.*)" line "${line}")
+    set_source_files_properties("${CMAKE_MATCH_2}" PROPERTIES UNITY_GROUP "group_${CMAKE_MATCH_1}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()

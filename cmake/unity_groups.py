@@ -1,7 +1,10 @@
-"""Prints a group number for each given source, as a CMake list, such that the files of a group can compile as one.
+"""Keeps the plans by which source files compile in groups. A plan has a line for each file: its group and its path.
 
-Instrumenting the templates that every file instantiates is most of the cost of a sanitizer build, and a group pays it
-once. Two files are kept apart if one has a private name that the other uses, or gets from a header.
+    unity_groups.py plan PLAN SOURCE...   Writes a plan.
+    unity_groups.py prune PLAN...         Takes out the files edited since, so that the next edit compiles one file.
+
+Compiling the templates that every file instantiates is most of the cost of a build, and a group pays it once. Two files
+are kept apart if one has a private name that the other uses, or gets from a header.
 """
 
 import functools
@@ -11,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-INCLUDE_FOLDERS = [ROOT / "include", ROOT / "src", ROOT / "tests/cpp"]
-GROUP_FILES = 40
+INCLUDE_FOLDERS = [ROOT / "include", ROOT / "src", ROOT / "tests/cpp", ROOT / "cli", ROOT / "python/native"]
+GROUP_FILES = 20
 
 # Formatted code declares what belongs to a namespace in the first column.
 DECLARATION = re.compile(
@@ -66,18 +69,35 @@ class Names:
         self.files += 1
 
 
-def main() -> None:
+def write_plan(plan: Path, sources: list[Path]) -> None:
     groups: list[Names] = []
-    numbers = []
-    for names in (Names.of(Path(file)) for file in sys.argv[1:]):
+    lines = []
+    for source in sources:
+        names = Names.of(source)
         fitting = (number for number, group in enumerate(groups) if group.files < GROUP_FILES and group.fits(names))
-        numbers.append(next(fitting, len(groups)))
-        if numbers[-1] == len(groups):
+        chosen = next(fitting, len(groups))
+        if chosen == len(groups):
             groups.append(names)
         else:
-            groups[numbers[-1]].add(names)
-    print(";".join(map(str, numbers)))
+            groups[chosen].add(names)
+        lines.append(f"{chosen} {source}\n")
+    plan.write_text("".join(lines))
+
+
+def prune(plan: Path) -> None:
+    def is_unedited(line: str) -> bool:
+        source = Path(line.rstrip("\n").partition(" ")[2])
+        return source.exists() and source.stat().st_mtime <= plan.stat().st_mtime
+
+    lines = plan.read_text().splitlines(keepends=True)
+    if (kept := list(filter(is_unedited, lines))) != lines:
+        plan.write_text("".join(kept))
 
 
 if __name__ == "__main__":
-    main()
+    paths = [Path(argument) for argument in sys.argv[2:]]
+    if sys.argv[1] == "plan":
+        write_plan(paths[0], paths[1:])
+    else:
+        for path in paths:
+            prune(path)

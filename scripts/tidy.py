@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,10 +19,27 @@ GCC_ONLY = re.compile(r" (-include \S*cmake_pch\S*|-fpch-preprocess|-fvect-cost-
 
 def tidy(database: str, file: str) -> bool:
     command = [str(Path(sys.executable).with_name("clang-tidy")), "--quiet", "-p", database, file]
+    command.append(f"--config-file={ROOT / '.clang-tidy'}")
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0
+
+
+def sources_of(entry: dict[str, str]) -> list[str]:
+    """What one compilation takes: a file, or the files of a group."""
+    if "/Unity/" not in entry["file"]:
+        return [entry["file"]]
+    return re.findall(r'^#include "(.+)"', Path(entry["file"]).read_text(), re.MULTILINE)
+
+
+def compilations(build: Path, paths: list[Path]) -> Iterator[dict[str, str]]:
+    """Those of the files under `paths`. A group that lies wholly there is checked as one."""
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        sources = sources_of(entry)
+        wanted = [source for source in sources if any(Path(source).is_relative_to(path.resolve()) for path in paths)]
+        for file in [entry["file"]] if wanted == sources else wanted:
+            yield entry | {"file": file, "command": GCC_ONLY.sub("", entry["command"]).replace(entry["file"], file)}
 
 
 def main() -> int:
@@ -30,15 +48,11 @@ def main() -> int:
     parser.add_argument("paths", nargs="*", type=Path, default=FOLDERS)
     arguments = parser.parse_args()
 
-    entries = [
-        entry | {"command": GCC_ONLY.sub("", entry["command"])}
-        for entry in json.loads((arguments.build / "compile_commands.json").read_text())
-        if any(Path(entry["file"]).is_relative_to(path.resolve()) for path in arguments.paths)
-    ]
+    entries = list(compilations(arguments.build, arguments.paths))
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(entries))
         clean = sum(pool.map(lambda entry: tidy(database, entry["file"]), entries))
-    print(f"clang-tidy: {clean} of {len(entries)} files are clean")
+    print(f"clang-tidy: {clean} of {len(entries)} compilations are clean")
     return 0 if entries and clean == len(entries) else 1
 
 

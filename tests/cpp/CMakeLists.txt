@@ -8,10 +8,8 @@ target_link_libraries(lakedex_tests PRIVATE lakedex lakedex_internals GTest::gmo
 target_precompile_headers(lakedex_tests PRIVATE ${LAKEDEX_COMMON_HEADERS} <gmock/gmock.h>)
 add_test(NAME unit COMMAND lakedex_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true)
+lakedex_compile_in_groups(lakedex_tests)
 
-if(LAKEDEX_SANITIZE)
-  lakedex_compile_in_groups(lakedex_tests)
-endif()
 if(LAKEDEX_SANITIZE STREQUAL "address")
   file(GLOB targets CONFIGURE_DEPENDS fuzz/*_targets.cc)
   add_executable(lakedex_fuzz ../fuzz/main.cc support/simulated_disk.cc ${targets})

@@ -28,9 +28,10 @@ ArrayPtr ToArray(const LeafRows& rows, const TypePtr& type) {
     is_valid ? data.append(rows.values[value++]) : data.append(rows.values.width(), '\0');
     if (rows.values.width() == 0) offsets.push_back(static_cast<int32_t>(data.size()));
   }
-  arrow::BufferVector buffers = {Unwrap(validity.Finish())};
-  if (rows.values.width() == 0) buffers.push_back(arrow::Buffer::FromVector(std::move(offsets)));
-  buffers.push_back(arrow::Buffer::FromString(std::move(data)));
+  arrow::BufferVector buffers(rows.values.width() == 0 ? 3 : 2);
+  buffers.front() = Unwrap(validity.Finish());
+  if (rows.values.width() == 0) buffers[1] = arrow::Buffer::FromVector(std::move(offsets));
+  buffers.back() = arrow::Buffer::FromString(std::move(data));
   return arrow::MakeArray(arrow::ArrayData::Make(type, rows.rows, std::move(buffers)));
 }
 

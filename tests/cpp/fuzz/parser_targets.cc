@@ -193,7 +193,7 @@ Seeds BloomFilterSeeds() {
 Seeds CommitSeeds() {
   return {
       hudi::CommitMetadata{.operation = "UPSERT", .schema = "{}", .stats = {{"p", "f", "p/f.parquet", "1"}}}
-          .Serialize(),
+          .ToAvro(/*replaces=*/false),
       R"({"partitionToWriteStats": {"p": [{"fileId": "f", "path": "p/f", "numWrites": 1}]}, "extraMetadata": {"schema": "{}"},
               "operationType": "UPSERT", "partitionToReplaceFileIds": {"p": ["g"]}})"};
 }
