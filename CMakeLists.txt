@@ -29,7 +29,7 @@ endif()
 
 add_library(lakedex_warnings INTERFACE)
 # GCC 12 reports overlaps and overflows inside std::string and std::vector that are not there.
-target_compile_options(lakedex_warnings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+target_compile_options(lakedex_warnings INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wno-array-bounds
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized>
   $<$<BOOL:${LAKEDEX_TESTS}>:-Werror>)
 

@@ -44,7 +44,7 @@ void Put(std::string& out, const Value& value) {
 
 class Reply {
  public:
-  explicit Reply(Socket& socket) : socket_(socket) {}
+  Reply(const std::function<std::string()>& receive, std::string_view server) : receive_(receive), server_(server) {}
 
   int64_t Number(size_t width) {
     uint64_t number = 0;
@@ -76,8 +76,7 @@ class Reply {
   }
 
   [[noreturn]] void FailToRead() const {
-    Fail(ErrorKind::kIo, "{} does not answer as a Hive metastore without SASL or framing does",
-         socket_.address().ToString());
+    Fail(ErrorKind::kIo, "{} does not answer as a Hive metastore without SASL or framing does", server_);
   }
 
  private:
@@ -85,12 +84,13 @@ class Reply {
 
   std::string_view Take(size_t count) {
     if (taken_ + count > kMaxReplyBytes) FailToRead();
-    while (bytes_.size() < taken_ + count) bytes_ += socket_.ReceiveSome();
+    while (bytes_.size() < taken_ + count) bytes_ += receive_();
     taken_ += count;
     return std::string_view(bytes_).substr(taken_ - count, count);
   }
 
-  Socket& socket_;
+  const std::function<std::string()>& receive_;
+  std::string_view server_;
   std::string bytes_;
   size_t taken_ = 0;
 };
@@ -136,6 +136,19 @@ Options Value::AsMap() const {
   return entries;
 }
 
+std::optional<Value> ReadThriftReply(const std::function<std::string()>& receive, std::string_view server,
+                                     std::string_view method) {
+  Reply reply(receive, server);
+  const int64_t kind = reply.Number(4);
+  if (kind != kReply && kind != kFailure) reply.FailToRead();
+  reply.Read(Value::kText);
+  reply.Number(4);
+  Value result = reply.Read(Value::kStruct);
+  if (kind == kReply) return result;
+  if (result[2].number == kUnknownMethod) return std::nullopt;
+  Fail(ErrorKind::kIo, "the metastore failed in {}: {}", method, result[1].text);
+}
+
 Socket ThriftClient::Connect() const {
   std::vector<std::string> failures;
   for (const Address& server : servers_) {
@@ -158,15 +171,7 @@ std::optional<Value> ThriftClient::Call(std::string_view method, const std::vect
   Socket socket = Connect();
   socket.SendRaw(request);
 
-  Reply reply(socket);
-  const int64_t kind = reply.Number(4);
-  if (kind != kReply && kind != kFailure) reply.FailToRead();
-  reply.Read(Value::kText);
-  reply.Number(4);
-  Value result = reply.Read(Value::kStruct);
-  if (kind == kReply) return result;
-  if (result[2].number == kUnknownMethod) return std::nullopt;
-  Fail(ErrorKind::kIo, "the metastore failed in {}: {}", method, result[1].text);
+  return ReadThriftReply([&] { return std::string(socket.ReceiveSome()); }, socket.address().ToString(), method);
 }
 
 }  // namespace lakedex::catalog

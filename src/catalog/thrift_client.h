@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -50,6 +51,10 @@ struct ThriftValue {
   std::vector<ThriftValue> items;  ///< A map's keys and values take turns.
   std::map<int16_t, ThriftValue> fields;
 };
+
+/// The answer of `server` to `method`, as ThriftClient::Call() gives it. `receive` gives some more bytes, or throws.
+std::optional<ThriftValue> ReadThriftReply(const std::function<std::string()>& receive, std::string_view server,
+                                           std::string_view method);
 
 class ThriftClient {
  public:

@@ -148,6 +148,7 @@ IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, c
   } catch (...) {
     const Uninterruptible tidying;
     store->Destroy();
+    folder->Delete("");
     throw;
   }
   CommitIndexState(*folder, state);

@@ -20,13 +20,19 @@ def db(db, hbase):
 
 @pytest.mark.parametrize("kind", ["compact", "bitmap"])
 def test_the_index_is_in_hbase(db, hbase, kind):
-    db.sql(f"CREATE INDEX i ON TABLE t (name) AS '{kind}' IN TABLE it {HANDLER} TBLPROPERTIES ('hbase.table.name'='idx')")
+    db.sql(
+        f"CREATE INDEX i ON TABLE t (name) AS '{kind}' IN TABLE it {HANDLER} TBLPROPERTIES ('hbase.table.name'='idx')"
+    )
     for _ in range(2):
         stored = [row for row in hbase.rows("idx").values() if "_bucketname" in row]
         assert len(stored) == len(db.sql("SELECT * FROM it")) == {"compact": 301, "bitmap": 600}[kind]
         assert (ask(db, QUERY), indexes_used(db, QUERY)) == ([(307,), (7,)], ["i"])
         db.sql("ALTER INDEX i ON t REBUILD")
-    for where, ids in [("name IS NULL", [0]), ("name > 'name-98'", [99, 399]), ("name IN ('a', 'name-3', 'z')", [3, 303])]:
+    for where, ids in [
+        ("name IS NULL", [0]),
+        ("name > 'name-98'", [99, 399]),
+        ("name IN ('a', 'name-3', 'z')", [3, 303]),
+    ]:
         scan = db.table("t").scan("id", where=where, use_indexes="i")
         assert (scan.to_arrow()["id"].to_pylist(), scan.explain().indexes) == (ids, ["i"])
 

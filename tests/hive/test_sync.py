@@ -31,7 +31,13 @@ def in_spark(spark, table, columns="id, day, ts", where="true"):
 def test_spark_queries_a_table_that_each_write_syncs(hive, spark, path):
     options = {f"{SYNC}enable": True, f"{SYNC}metastore.uris": hive.uri, f"{SYNC}database": "lake", f"{SYNC}table": "m"}
     lakedex.write(
-        path, trips((1, "a", 1), (2, "b", 1)), key="id", precombine="ts", partition_by="day", table_type="mor", options=options
+        path,
+        trips((1, "a", 1), (2, "b", 1)),
+        key="id",
+        precombine="ts",
+        partition_by="day",
+        table_type="mor",
+        options=options,
     )
     table = lakedex.open(path, options=options)
     assert table.upsert(trips((1, "a", 2), (3, "c", 1))).warnings == []
@@ -39,7 +45,11 @@ def test_spark_queries_a_table_that_each_write_syncs(hive, spark, path):
     db = lakedex.connect(hive.uri)
     for name, ts in (("lake.m", 2), ("lake.m_rt", 2), ("lake.m_ro", 1)):
         assert in_spark(spark, name) == ask(db, f"SELECT * FROM {name}") == [(1, "a", ts), (3, "c", 1)]
-    partitions = spark._jsparkSession.sharedState().externalCatalog().listPartitionNames("lake", "m_rt", spark._jvm.scala.Option.empty())
+    partitions = (
+        spark._jsparkSession.sharedState()
+        .externalCatalog()
+        .listPartitionNames("lake", "m_rt", spark._jvm.scala.Option.empty())
+    )
     assert partitions.mkString(",") == "day=a,day=c"
 
 
@@ -73,7 +83,12 @@ def test_our_entries_are_those_of_hudis_own_sync(hive, spark, path, tmp_path):
 
     def entry(name):
         rows = ask(db, f"DESCRIBE FORMATTED {name}")
-        incidental = ("transient_lastDdlTime", "spark.sql.create.version", "serialization.format", "hudi_writer_version")
+        incidental = (
+            "transient_lastDdlTime",
+            "spark.sql.create.version",
+            "serialization.format",
+            "hudi_writer_version",
+        )
         fields = json.loads(ask(db, f"SHOW TBLPROPERTIES {name} ('spark.sql.sources.schema.part.0')")[0][1])["fields"]
         told = [tuple(cell.removeprefix("file:") for cell in row) for row in rows if row[1] not in incidental]
         return told, [(field["name"], field["type"]) for field in fields]

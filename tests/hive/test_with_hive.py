@@ -42,7 +42,7 @@ def write_for_hive(db, folder):
         db.sql(f"CREATE TABLE ours_{name} ({EVERY_TYPE}) {storage}")
         fill_with_every_value(db, f"ours_{name}", folder)
         db.sql(f"CREATE INDEX {name} ON TABLE few (name) AS 'COMPACT' IN TABLE compact_{name} {storage}")
-    db.sql(f"""CREATE TABLE many_sequence STORED AS SEQUENCEFILE AS SELECT * FROM people;
+    db.sql("""CREATE TABLE many_sequence STORED AS SEQUENCEFILE AS SELECT * FROM people;
                CREATE TABLE many_rc STORED AS RCFILE AS SELECT * FROM people;
                CREATE INDEX bits ON TABLE many_rc (n) AS 'BITMAP' IN TABLE our_bits_rc;
                CREATE INDEX bits ON TABLE few (name) AS 'BITMAP' IN TABLE our_bits_text""")
@@ -84,12 +84,16 @@ def answers(hive, db):
     asked |= {name: f"SELECT * FROM {name}" for name in ("many_sequence", "many_rc", "quoted", "our_bits_text")}
     asked["odd"] = copy("odd", "odd_in_hive", "STORED AS RCFILE")
     asked["shown"] = "SHOW INDEX ON few"
-    asked["their bits"] = """CREATE INDEX theirs ON TABLE few (name) AS 'BITMAP' WITH DEFERRED REBUILD IN TABLE their_bits;
+    asked[
+        "their bits"
+    ] = """CREATE INDEX theirs ON TABLE few (name) AS 'BITMAP' WITH DEFERRED REBUILD IN TABLE their_bits;
         ALTER INDEX theirs ON few PARTITION (n=1) REBUILD; SELECT * FROM their_bits"""
     asked["bits"] = """SELECT a.n, b.n, EWAH_BITMAP_EMPTY(EWAH_BITMAP_AND(a.`_bitmaps`, b.`_bitmaps`))
         FROM our_bits_rc a JOIN our_bits_rc b ON a.`_offset` = b.`_offset` WHERE a.n = 3"""
     for name, (container, codec, unit) in COMPRESSED.items():
-        asked[name] = f"""SET hive.exec.compress.output=true; SET mapreduce.output.fileoutputformat.compress.type={unit};
+        asked[
+            name
+        ] = f"""SET hive.exec.compress.output=true; SET mapreduce.output.fileoutputformat.compress.type={unit};
             SET mapreduce.output.fileoutputformat.compress.codec={CODECS}.{codec}; SET io.seqfile.compress.blocksize=20000;
             SET hive.io.rcfile.record.interval=1000; {copy("people", name, f"STORED AS {container}", "id < 3000")}"""
     return hive.ask(asked)
@@ -147,13 +151,16 @@ def test_compressed_files_are_read_and_indexed(db, answers, name):
     for kind in ("compact", "bitmap", "locator"):
         db.sql(f"CREATE INDEX {kind} ON TABLE {name} (id) AS '{kind}'")
         scan = db.table(name).scan(where="id IN (0, 1000, 1001, 2999)", use_indexes=kind)
-        assert (rows_of(scan.to_arrow()), scan.explain().indexes) == ([PEOPLE[i] for i in (0, 1000, 1001, 2999)], [kind])
+        assert (rows_of(scan.to_arrow()), scan.explain().indexes) == (
+            [PEOPLE[i] for i in (0, 1000, 1001, 2999)],
+            [kind],
+        )
 
 
 def test_odd_text_is_read_as_hive_reads_it(db, answers):
     assert len(answers["quoted"]) == 5
     assert as_hive_prints(ask(db, "SELECT * FROM quoted")) == as_hive_prints(answers["quoted"])
-    assert ["x,\"y\"", "back\\slash", ""] in answers["quoted"]
+    assert ['x,"y"', "back\\slash", ""] in answers["quoted"]
     assert rows_of(db.sql("SELECT * FROM odd")) == rows_of(db.sql("SELECT * FROM odd_in_hive"))
     assert len(db.sql("SELECT * FROM odd")) == 6
 

@@ -95,7 +95,7 @@ def test_a_pending_compaction_holds_the_archiving_back(golden):
     path = golden("v9_mor_pending_compaction") / "table"
     table = lakedex.open(path, options=EAGER | {"hoodie.compact.inline": False})
     rows = table.scan().to_arrow()
-    before, plan = read_rows(path), min(path.glob(".hoodie/timeline/*.compaction.requested")).name[:17]
+    before, plan = read_rows(path), max(path.glob(".hoodie/timeline/*.compaction.requested")).name[:17]
     for _ in range(6):
         table.upsert(rows[:1])
     assert commits(path)[0] < plan < commits(path)[1]

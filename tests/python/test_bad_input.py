@@ -123,8 +123,6 @@ def test_a_folder_that_is_no_table(path):
 
 
 def test_a_feature_not_yet_handled(existing):
-    with refused(existing, "insert_overwrite", kind="unsupported"):
-        lakedex.write(existing, trips(), operation="insert_overwrite")
     with (existing / ".hoodie/hoodie.properties").open("a") as properties:
         properties.write("hoodie.table.cdc.enabled=true\n")
     with refused(existing, "hoodie.table.cdc.enabled", kind="unsupported"):

@@ -65,7 +65,7 @@ def test_no_file_holds_the_row(path, version, table_type, index):
     saved = table.savepoint().instant
     table.upsert(people(others(0, 5) + secrets))
     found = holders(path)
-    places = ["p0/", "_lakedex/covering", ".hoodie/archived" if version == 6 else ".hoodie/timeline/history"]
+    places = ["p0/", "_lakedex/indexes/covering", ".hoodie/archived" if version == 6 else ".hoodie/timeline/history"]
     places += [".hoodie/metadata/record_index" if index == "record" else ".hoodie/.bucket_index"]
     assert [place for place in places if not any(file.startswith(place) for file in found)] == []
     kept = read_rows(path, "id", "name", "_hoodie_commit_time", meta=True, where=f"name <> '{NAME}'")

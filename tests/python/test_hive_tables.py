@@ -47,14 +47,18 @@ def test_headers_hidden_files_and_compression(db, path):
     (path / "b.csv.gz").write_bytes(gzip.compress(b"id,v\n2,\xff\n3\n"))
     for name in ("_SUCCESS", ".a.csv.crc"):
         (path / name).write_text("id,v\n9,z\n")
-    db.sql(f"CREATE EXTERNAL TABLE t (id INT, v STRING) {CSV} LOCATION '{path}' TBLPROPERTIES ('skip.header.line.count'='1')")
+    db.sql(
+        f"CREATE EXTERNAL TABLE t (id INT, v STRING) {CSV} LOCATION '{path}' TBLPROPERTIES ('skip.header.line.count'='1')"
+    )
     db.sql("INSERT INTO t VALUES (4, 'd')")
     assert ask(db, "SELECT * FROM t") == [(1, "a"), (2, "\ufffd"), (3, None), (4, "d")]
     db.sql("DROP TABLE t")
     assert (path / "a.csv").exists()
 
 
-@pytest.mark.parametrize(("value", "why"), [("'a,b'", "delimiter"), ("'a' || chr(10)", "line break"), (r"'\N'", "null")])
+@pytest.mark.parametrize(
+    ("value", "why"), [("'a,b'", "delimiter"), ("'a' || chr(10)", "line break"), (r"'\N'", "null")]
+)
 def test_text_that_would_read_back_as_something_else_is_refused(db, warehouse, value, why):
     db.sql(f"CREATE TABLE t (v STRING) PARTITIONED BY (d INT) {CSV}")
     with refused(warehouse, why, "ESCAPED BY"):
@@ -69,7 +73,11 @@ def test_partitions(db, warehouse, path):
         INSERT INTO TABLE t PARTITION (d='x', h=07) VALUES (3), (4);
         INSERT OVERWRITE TABLE t PARTITION (d='x', h) VALUES (5, 7), (6, 8)""")
     assert ask(db, "SELECT * FROM t") == [(1, "../50%", 1), (2, None, 1), (5, "x", 7), (6, "x", 8)]
-    assert ask(db, "SHOW PARTITIONS t")[:3] == [("d=..%2F50%25/h=1",), ("d=__HIVE_DEFAULT_PARTITION__/h=1",), ("d=x/h=7",)]
+    assert ask(db, "SHOW PARTITIONS t")[:3] == [
+        ("d=..%2F50%25/h=1",),
+        ("d=__HIVE_DEFAULT_PARTITION__/h=1",),
+        ("d=x/h=7",),
+    ]
     shutil.copytree(warehouse / "t/d=x/h=8", path)
     db.sql(f"ALTER TABLE t ADD PARTITION (d='far', h=0) LOCATION '{path}'; ALTER TABLE t DROP PARTITION (d='x')")
     assert ask(db, "SELECT id, d FROM t WHERE h <> 1") == [(6, "far")]
@@ -135,3 +143,11 @@ def test_a_file_that_was_cut_short_is_named(db, warehouse, name):
     file.write_bytes(file.read_bytes()[:-3])
     with pytest.raises(lakedex.Error, match=file.name):
         db.sql("SELECT sum(id) FROM t")
+
+
+@pytest.mark.parametrize("delimiter", ["\t", " "])
+def test_white_space_delimits_fields(db, tmp_path, delimiter):
+    (tmp_path / "rows").write_text(f"1{delimiter}a\n")
+    db.sql(f"""CREATE TABLE t (id INT, v STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '{delimiter}';
+               LOAD DATA INPATH '{tmp_path}/rows' INTO TABLE t""")
+    assert ask(db, "SELECT * FROM t") == [(1, "a")]

@@ -54,7 +54,9 @@ def test_an_index_finds_what_a_scan_does(db, base, kind):
     table = db.table("t")
     for where in ("k = 5", "k IN (0, 10922, 10923, 13333)", "k BETWEEN 5400 AND 5500", "k IS NULL", "k < 0"):
         scan = table.scan(where=where, use_indexes="i")
-        assert sorted(rows_of(scan.to_arrow()), key=str) == sorted(rows_of(table.scan(where=where, use_indexes=False).to_arrow()), key=str)
+        assert sorted(rows_of(scan.to_arrow()), key=str) == sorted(
+            rows_of(table.scan(where=where, use_indexes=False).to_arrow()), key=str
+        )
         assert scan.explain().indexes == ["i"]
 
 
@@ -117,7 +119,9 @@ def test_every_clause_has_its_effect(db, path):
     assert rows_of(shown) == [("by_name", "t", "name, n", "it", "compact", "by name")]
     assert {("owner", "ops"), ("team", "data")} <= set(ask(db, "DESCRIBE INDEX by_name ON t"))
     assert db.table("t").indexes()[0].properties["team"] == "data"
-    assert {("Table Type:", "INDEX_TABLE", ""), ("Table Parameter:", "kept", "yes")} <= set(ask(db, "DESC FORMATTED it"))
+    assert {("Table Type:", "INDEX_TABLE", ""), ("Table Parameter:", "kept", "yes")} <= set(
+        ask(db, "DESC FORMATTED it")
+    )
     assert indexes_used(db, QUERY) == ["by_name"]
     db.sql("DROP INDEX by_name ON t; DROP INDEX IF EXISTS by_name ON t")
     assert (ask(db, "SHOW TABLES"), path.exists(), db.table("t").indexes()) == ([("t",)], False, [])
@@ -126,7 +130,9 @@ def test_every_clause_has_its_effect(db, path):
 def test_a_stale_or_damaged_index_table_is_never_wrong(db, tmp_path):
     make_table(db)
     db.sql("CREATE INDEX i ON TABLE t (name) AS 'COMPACT' IN TABLE it STORED AS TEXTFILE")
-    db.sql("INSERT OVERWRITE t PARTITION (d='y', h=0) VALUES (1, 'name-7', 0); INSERT INTO t VALUES (2, 'name-7', 0, 'z', 0)")
+    db.sql(
+        "INSERT OVERWRITE t PARTITION (d='y', h=0) VALUES (1, 'name-7', 0); INSERT INTO t VALUES (2, 'name-7', 0, 'z', 0)"
+    )
     assert (ask(db, QUERY), indexes_used(db, QUERY)) == ([(1,), (2,), (307,)], ["i"])
     db.table("t").refresh_index("i")
     assert ask(db, "SELECT d, h FROM it WHERE name = 'name-7'") == [("y", 0), ("y", 1), ("z", 0)]
@@ -140,7 +146,9 @@ def test_the_same_files_under_other_columns_are_not_covered(db, path):
     path.mkdir()
     (path / "a").write_text("x,y\ny,x\n")
     for name, columns in (("t", "a STRING, b STRING"), ("u", "b STRING, a STRING")):
-        db.sql(f"CREATE EXTERNAL TABLE {name} ({columns}) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '{path}'")
+        db.sql(
+            f"CREATE EXTERNAL TABLE {name} ({columns}) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '{path}'"
+        )
     db.sql("CREATE INDEX i ON TABLE t (a) AS 'COMPACT'")
     assert ask(db, "SELECT a, b FROM u WHERE a = 'x'") == [("x", "y")]
 
@@ -179,7 +187,9 @@ def test_a_plug_in(db, tmp_path, cli):
     shell = ("sql", "--warehouse", tmp_path / "warehouse", "-e")
     create, query = "CREATE INDEX i ON TABLE t (city) AS 'initials'", "SELECT * FROM t WHERE city = 'Lima'"
     assert "The kinds are: bitmap, compact" in cli(*shell, create, code=1).stderr
-    told = cli(*shell, f"ADD PLUGIN '{plugin}'; ADD PLUGIN '{plugin}'; EXPLAIN {create}; {create}; EXPLAIN {query}").stdout
+    told = cli(
+        *shell, f"ADD PLUGIN '{plugin}'; ADD PLUGIN '{plugin}'; EXPLAIN {create}; {create}; EXPLAIN {query}"
+    ).stdout
     assert [words in told for words in ("no index table", "Build tasks: 2", "indexes: i")] == [True] * 3
     assert (ask(db, "SHOW TABLES"), ask(db, query), indexes_used(db, query)) == ([("t",)], [("Lima",)], [])
     (tmp_path / "text.so").write_text("no library")
@@ -199,7 +209,11 @@ def test_a_plug_in(db, tmp_path, cli):
         ("CREATE INDEX j ON TABLE t (id) AS 'COMPACT' LOCATION '{0}/t/d=x'", "invalid_argument", ["base table"]),
         ("CREATE INDEX j ON TABLE t (id) AS 'COMPACT' LOCATION '{0}/it'", "invalid_argument", ["not empty"]),
         ("CREATE INDEX j ON TABLE t (id) AS 'COVERING' STORED AS ORC", "invalid_argument", ["no index table"]),
-        ("CREATE INDEX j ON TABLE t (name) AS 'COMPACT' ROW FORMAT DELIMITED FIELDS TERMINATED BY '-'", "invalid_argument", ["delimiter"]),
+        (
+            "CREATE INDEX j ON TABLE t (name) AS 'COMPACT' ROW FORMAT DELIMITED FIELDS TERMINATED BY '-'",
+            "invalid_argument",
+            ["delimiter"],
+        ),
         ("CREATE INDEX j ON TABLE it (name) AS 'COMPACT'", "invalid_argument", ["index table"]),
         ("ALTER INDEX j ON t REBUILD", "not_found", ["'j'"]),
         ("ALTER INDEX i ON t PARTITION (d='q') REBUILD", "not_found", ["partition"]),

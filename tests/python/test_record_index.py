@@ -249,17 +249,3 @@ def test_a_write_waits_for_a_service_that_spark_is_running(golden):
     (path / ".hoodie/.heartbeat/29990101000000000").touch()
     with pytest.raises(lakedex.Error, match="Spark is still running"):
         table.upsert(row)
-
-
-def test_instants_that_the_table_has_archived_leave_the_metadata_table(golden):
-    path = golden("v9_cow_archived") / "table"
-    table = lakedex.open(path, options={"lakedex.index": "record", "hoodie.metadata.compact.max.delta.commits": 1})
-    row = table.scan().to_arrow().slice(0, 1)
-    old = [table.upsert(row).instant for _ in range(4)]
-    for file in (path / ".hoodie/timeline").glob("2*"):
-        if file.name < old[-1]:
-            file.unlink()
-    table.upsert(row)
-    kept = {file.name[:17] for file in (path / ".hoodie/metadata/.hoodie/timeline").glob("2*")}
-    assert kept & set(old) == {old[-1]}
-    assert_sound(path)

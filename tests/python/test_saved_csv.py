@@ -78,7 +78,12 @@ def test_the_table_settles_names_and_types(path, save):
     [
         (CLEAN.encode("cp1252"), "lakedex.input.encoding", "windows-1252", ["line 2"]),
         (CLEAN.encode("utf-16-le"), "lakedex.input.encoding", "UTF-16LE", ["UTF-16"]),
-        (CLEAN.replace("2026-01-02 15:04:00", "02/01/2026 15:04"), "lakedex.csv.date.order", "dmy", ["'seen'", "02/01"]),
+        (
+            CLEAN.replace("2026-01-02 15:04:00", "02/01/2026 15:04"),
+            "lakedex.csv.date.order",
+            "dmy",
+            ["'seen'", "02/01"],
+        ),
         (CLEAN.replace(",", ";").replace(".5", ",500").replace(".25", ",250"), "lakedex.csv.decimal", ",", ["'fare'"]),
     ],
     ids=["encoding", "no mark", "dates", "numbers"],

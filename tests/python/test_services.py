@@ -1,6 +1,7 @@
 """Cleaning, compaction and rollback."""
 
 import os
+import shutil
 import time
 
 import pyarrow as pa
@@ -133,8 +134,9 @@ def test_a_dry_run_lists_the_files_and_changes_nothing(path):
 @pytest.mark.parametrize("name", ["v9_mor_pending_compaction", "v6_mor_pending_compaction"])
 def test_cleaning_spares_what_a_pending_compaction_reads(golden, name):
     path = golden(name) / "table"
-    before = read_rows(path)
+    uncleaned = shutil.copytree(path, path.with_name("uncleaned"))
+    lakedex.open(uncleaned).compact()
     table = lakedex.open(path, options={"hoodie.clean.fileversions.retained": 1})
     table.clean()
     table.compact()
-    assert read_rows(path, read_optimized=True) == before
+    assert read_rows(path, read_optimized=True) == read_rows(uncleaned)

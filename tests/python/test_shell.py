@@ -29,8 +29,14 @@ def test_a_script_stops_at_its_first_error(shell, tmp_path):
     script = "-- it's a start;\nCREATE TABLE a (id INT);;\nSHOW TABLES; /* ; */ DROP TABLE b;\nCREATE TABLE c (id INT)"
     (tmp_path / "script.sql").write_text(script)
     done = shell("-f", tmp_path / "script.sql", code=1)
-    assert (done.stdout.split(), done.stderr.startswith("error: there is no table default.b")) == (["tab_name", "a"], True)
-    assert shell(stdin="SET hive.exec.parallel=true; SHOW TABLES").stderr == "warning: hive.exec.parallel has no effect in lakedex\n"
+    assert (done.stdout.split(), done.stderr.startswith("error: there is no table default.b")) == (
+        ["tab_name", "a"],
+        True,
+    )
+    assert (
+        shell(stdin="SET hive.exec.parallel=true; SHOW TABLES").stderr
+        == "warning: hive.exec.parallel has no effect in lakedex\n"
+    )
     assert "absent.sql" in shell("-f", "absent.sql", code=1).stderr
     shell("-e", "SELECT 1", "-f", "script.sql", code=2)
 
@@ -63,7 +69,9 @@ def converse(tmp_path, *lines):
     command = [Path(sys.executable).with_name("lakedex"), "sql"]
     environment = os.environ | {"LAKEDEX_HISTORY": str(tmp_path / "history"), "TERM": "dumb"}
     shown = b""
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stdin=theirs, stdout=theirs, stderr=theirs
+    ) as process:
         for line in lines:
             fresh = b""
             while not fresh.endswith(b"> "):

@@ -84,10 +84,22 @@ def test_encodings_with_a_schema_and_then_without(path, feed):
             base64_of(-(10**22) - 5),
             Decimal("-100000000000000000000.05"),
         ),
-        "any": ({"type": "struct", "name": "io.debezium.data.VariableScaleDecimal"}, {"scale": 3, "value": "BNI="}, "1.234"),
+        "any": (
+            {"type": "struct", "name": "io.debezium.data.VariableScaleDecimal"},
+            {"scale": 3, "value": "BNI="},
+            "1.234",
+        ),
         "born": ({"type": "int32", "name": f"{times}Date"}, -1, datetime.date(1969, 12, 31)),
-        "ms": ({"type": "int64", "name": f"{times}Timestamp"}, 1_700_000_000_120, datetime.datetime(2023, 11, 14, 22, 13, 20, 120000)),
-        "us": ({"type": "int64", "name": f"{times}MicroTimestamp"}, 1_700_000_000_000_001, datetime.datetime(2023, 11, 14, 22, 13, 20, 1)),
+        "ms": (
+            {"type": "int64", "name": f"{times}Timestamp"},
+            1_700_000_000_120,
+            datetime.datetime(2023, 11, 14, 22, 13, 20, 120000),
+        ),
+        "us": (
+            {"type": "int64", "name": f"{times}MicroTimestamp"},
+            1_700_000_000_000_001,
+            datetime.datetime(2023, 11, 14, 22, 13, 20, 1),
+        ),
         "zoned": (
             {"type": "string", "name": f"{times}ZonedTimestamp"},
             "2026-01-02T03:04:05+01:00",

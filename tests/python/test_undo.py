@@ -78,7 +78,7 @@ def test_a_rollback_needs_the_version_before(path):
 )
 def test_a_plan_is_cancelled_unless_logs_are_named_after_it(golden, name, can_cancel):
     path = golden(name) / "table"
-    plan = min(file for file in path.glob(".hoodie/**/*.compaction.requested") if "metadata" not in file.parts)
+    plan = max(file for file in path.glob(".hoodie/**/*.compaction.requested") if "metadata" not in file.parts)
     before = read_rows(path)
     if can_cancel:
         lakedex.open(path).rollback(plan.name[:17])
@@ -158,3 +158,13 @@ def test_the_commands(cli, path):
     cli("restore", path, first)
     cli("savepoint", "delete", path, first)
     assert (read_rows(path), lakedex.open(path).savepoints()) == ([(1, "a")], [])
+
+
+@EVERY_KIND
+def test_a_savepoint_of_the_only_active_commit_hides_no_archived_one(path, table_type, version):
+    for key in (1, 2):
+        put(path, key, "a", table_type=table_type, options={VERSION: version})
+    table = lakedex.open(path)
+    table.delete(where="id = 2", purge=True)
+    table.savepoint()
+    assert read_rows(path, "id") == [(1,)]

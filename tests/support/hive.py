@@ -65,7 +65,9 @@ class Hive:
     def metastore(self):
         (port,) = free_ports(1)
         command = ["java", "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
-        command += ["--add-opens=java.base/java.net=ALL-UNNAMED", "-cp", f"{self.folder}:{self._jars}/*"]
+        opened = ("lang", "net", "util", "util.concurrent", "util.concurrent.atomic")
+        command += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in opened]
+        command += ["-cp", f"{self.folder}:{self._jars}/*"]
         command += [SERVER_FILES / "LoopbackMetastore.java", str(port)]
         log = self.folder / "metastore.log"
         with log.open("w") as out, subprocess.Popen(command, cwd=self.folder, stdout=out, stderr=out) as server:

@@ -31,7 +31,13 @@ EVERY_VALUE = [
     ),
     (
         *(2, False, 127, 300, 2**63 - 1, -0.25, 12345.678, Decimal("0.5000"), "", "z", b"abc"),
-        *(datetime.date(2026, 1, 31), datetime.datetime(2100, 1, 31, 10), [-200], [("c", 3)], {"city": "x", "zips": [7]}),
+        *(
+            datetime.date(2026, 1, 31),
+            datetime.datetime(2100, 1, 31, 10),
+            [-200],
+            [("c", 3)],
+            {"city": "x", "zips": [7]},
+        ),
     ),
     (3, *[None] * 15),
 ]

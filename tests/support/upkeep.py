@@ -18,9 +18,22 @@ EAGER = {
     "hoodie.metadata.compact.max.delta.commits": 2,
     "hoodie.parquet.small.file.limit": 0,
 }
-STEPS = (
-    ["upsert", "overwrite", "upsert", "delete", "drop", "upsert", "cluster", "sort", "upsert", "rollback", "restore", "dead", "erase", "overwrite_all"]
-)
+STEPS = [
+    "upsert",
+    "overwrite",
+    "upsert",
+    "delete",
+    "drop",
+    "upsert",
+    "cluster",
+    "sort",
+    "upsert",
+    "rollback",
+    "restore",
+    "dead",
+    "erase",
+    "overwrite_all",
+]
 
 
 def to_rows(rows):

@@ -30,6 +30,12 @@ class CellCodec {
                          std::string& out) const = 0;
 };
 
+/// As it is given: unlike an option, a delimiter may be white space.
+inline std::string SerDeProperty(const Options& properties, std::string_view name, const char* otherwise = "") {
+  const auto found = properties.find(name);
+  return found == properties.end() ? otherwise : found->second;
+}
+
 /// LazySimpleSerDe's delimited text. With `is_line`, a row may hold no line break; with `stands_alone`, a cell is not
 /// part of a row, and may hold the field delimiter.
 std::unique_ptr<CellCodec> MakeDelimitedCodec(const Options& properties, bool is_line, bool stands_alone);

@@ -22,7 +22,7 @@ using arrow::Type;
 /// Hive takes a small number for the byte with that code.
 std::optional<char> ByteProperty(const Options& properties, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    const std::string text = TextOption(properties, name).value_or("");
+    const std::string text = SerDeProperty(properties, name);
     const int64_t code = ParseInteger(text).value_or(INT64_MAX);
     if (!text.empty()) return code >= INT8_MIN && code <= INT8_MAX ? static_cast<char>(code) : text[0];
   }
@@ -32,7 +32,7 @@ std::optional<char> ByteProperty(const Options& properties, std::initializer_lis
 class DelimitedCodec final : public CellCodec {
  public:
   DelimitedCodec(const Options& properties, bool is_line, bool stands_alone)
-      : null_(TextOption(properties, "serialization.null.format").value_or("\\N")),
+      : null_(SerDeProperty(properties, "serialization.null.format", "\\N")),
         escape_(ByteProperty(properties, {"escape.delim"})),
         last_takes_rest_(BoolOption(properties, "serialization.last.column.takes.rest").value_or(false)) {
     delimiters_[0] = ByteProperty(properties, {"field.delim", "serialization.format"}).value_or(1);

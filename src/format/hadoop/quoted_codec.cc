@@ -3,7 +3,6 @@
 #include <arrow/array.h>
 
 #include "base/errors.h"
-#include "base/option_values.h"
 #include "base/text.h"
 #include "format/hadoop/cell_codec.h"
 #include "format/hadoop/flat_value.h"
@@ -12,7 +11,7 @@ namespace lakedex::hadoop {
 namespace {
 
 char CharacterProperty(const Options& properties, std::string_view name, char otherwise) {
-  const std::string text = TextOption(properties, name).value_or("");
+  const std::string text = SerDeProperty(properties, name);
   return text.empty() ? otherwise : text[0];
 }
 

@@ -14,6 +14,7 @@
 #include "base/option_values.h"
 #include "base/text.h"
 #include "format/text/unpack.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
@@ -36,8 +37,9 @@ std::shared_ptr<arrow::io::BufferReader> ReadPipe(std::FILE* pipe) {
   return std::make_shared<arrow::io::BufferReader>(Unwrap(bytes.Finish(/*shrink_to_fit=*/false)));
 }
 
-std::shared_ptr<arrow::io::RandomAccessFile> OpenStored(const std::string& path) {
+std::shared_ptr<arrow::io::RandomAccessFile> OpenStored(const std::string& path, const Options& options) {
   if (path == "-") return ReadPipe(stdin);
+  if (IsUri(path)) return OpenFile(path, options);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error)
@@ -49,8 +51,8 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenStored(const std::string& path)
   return ReadPipe(pipe.get());
 }
 
-std::shared_ptr<arrow::Buffer> ReadUnpacked(const std::string& path) {
-  const auto file = OpenStored(path);
+std::shared_ptr<arrow::Buffer> ReadUnpacked(const std::string& path, const Options& options) {
+  const auto file = OpenStored(path, options);
   return Unpack(Unwrap(file->Read(Unwrap(file->GetSize()))));
 }
 
@@ -63,12 +65,13 @@ std::string InputExtension(const std::string& path) {
   return extension.empty() ? "" : Lower(extension.substr(1));
 }
 
-std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path) {
-  return IsPacked(path) ? std::make_shared<arrow::io::BufferReader>(ReadUnpacked(path)) : OpenStored(path);
+std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path, const Options& options) {
+  return IsPacked(path) ? std::make_shared<arrow::io::BufferReader>(ReadUnpacked(path, options))
+                        : OpenStored(path, options);
 }
 
 std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path, const Options& options) {
-  return ToUtf8Text(ReadUnpacked(path), TextOption(options, kEncodingOption).value_or(""));
+  return ToUtf8Text(ReadUnpacked(path, options), TextOption(options, kEncodingOption).value_or(""));
 }
 
 }  // namespace lakedex

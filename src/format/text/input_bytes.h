@@ -8,7 +8,7 @@
 
 #include "lakedex/options.h"
 
-/// The bytes behind a path that a user gave: a file, a pipe or "-", which may be compressed.
+/// The bytes behind a path that a user gave: a file, an object, a pipe or "-", which may be compressed.
 namespace lakedex {
 
 /// What to call the path in a message.
@@ -16,7 +16,7 @@ std::string InputName(const std::string& path);
 /// "csv" for "a.csv" and for "a.CSV.gz".
 std::string InputExtension(const std::string& path);
 
-std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path);
+std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path, const Options& options);
 /// Valid UTF-8, without its byte order mark.
 std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path, const Options& options);
 

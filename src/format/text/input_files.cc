@@ -95,18 +95,18 @@ TablePtr ConformFile(std::span<const TablePtr> blocks, const SchemaPtr& schema, 
   return arrow::Table::Make(schema, columns);
 }
 
-TablePtr ReadParquet(const std::string& path) {
+TablePtr ReadParquet(const std::string& path, const Options& options) {
   parquet::ArrowReaderProperties properties(/*use_threads=*/true);
   properties.set_pre_buffer(false);
-  auto file = parquet::ParquetFileReader::Open(OpenInput(path));
+  auto file = parquet::ParquetFileReader::Open(OpenInput(path, options));
   const auto reader =
       Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), properties),
              ErrorKind::kInvalidArgument);
   return Unwrap(reader->ReadTable(), ErrorKind::kInvalidArgument);
 }
 
-std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const SchemaPtr& table_schema) {
-  auto tables = ForEachFile(files, [&](size_t i) { return ReadParquet(files.paths[i]); });
+std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const InputTarget& target) {
+  auto tables = ForEachFile(files, [&](size_t i) { return ReadParquet(files.paths[i], target.options); });
   const SchemaPtr first = tables[0]->schema();
   if (std::ranges::all_of(tables, [&](const TablePtr& rows) { return rows->schema()->Equals(*first); })) return tables;
 
@@ -118,7 +118,7 @@ std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const SchemaPtr&
       if (merged->type()->id() == arrow::Type::NA)
         merged = merged->WithType(rows->GetColumnByName(field->name())->type());
     }
-    const FieldPtr stored = StoredField(table_schema, field->name());
+    const FieldPtr stored = StoredField(target.schema, field->name());
     fields.push_back(stored ? stored : merged);
   }
   const SchemaPtr schema = arrow::schema(std::move(fields));
@@ -133,7 +133,7 @@ std::vector<std::string> IdentifiersOf(const InputTarget& target) {
 
 char SeparatorOf(const Options& options) {
   constexpr std::string_view kOption = "lakedex.csv.separator";
-  const std::string text = TextOption(options, kOption).value_or("");
+  const std::string text = options.contains(kOption) ? options.find(kOption)->second : "";  // It may be white space.
   if (text == "tab" || text == "\\t") return '\t';
   if (text == "space") return ' ';
   if (text.size() > 1) Reject("{} is one character, tab or space, not '{}'", kOption, text);
@@ -209,7 +209,7 @@ InputRows ReadInputFiles(const InputFiles& files, const InputTarget& target) {
   const Format format = FormatOf(files);
   if (format == Format::kJsonLines) return ReadJsonFiles(files, target);
   if (format == Format::kCsv) return {Concatenate(ReadCsvFiles(files, target)), Origin::kText};
-  return {Concatenate(ReadParquetFiles(files, target.schema)), Origin::kTyped};
+  return {Concatenate(ReadParquetFiles(files, target)), Origin::kTyped};
 }
 
 bool AreJsonLines(const InputFiles& files) { return FormatOf(files) == Format::kJsonLines; }

@@ -151,7 +151,8 @@ ArrayPtr TimePartitions::FormatNumbers(const ArrayPtr& numbers, bool knows_times
 ColumnPtr TimePartitions::Format(const ColumnPtr& column, const std::string& name, bool knows_timestamps) const {
   constexpr int64_t kPieceRows = 1 << 16;
   const arrow::Type::type type = column->type()->id();
-  const bool is_number = arrow::is_numeric(type) || arrow::is_decimal(type) || arrow::is_temporal(type);
+  const bool is_number = arrow::is_numeric(type) || arrow::is_decimal(type) || arrow::is_temporal(type) ||
+                         (inputs_.empty() && column->null_count() == column->length());
   const bool fits = (knows_timestamps && type == arrow::Type::TIMESTAMP) ||
                     (inputs_.empty() ? is_number : type == arrow::Type::STRING);
   if (!fits) {

@@ -104,6 +104,7 @@ Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
     const bool is_saved = i + 1 < instants_.size() && instants_[i + 1].time == instants_[i].time;
     if (first_write_.empty() && !is_saved) first_write_ = instants_[i].time;
   }
+  if (first_write_.empty() && !commits_.empty()) first_write_ = commits_.back().time;  // Each has a savepoint.
 }
 
 bool Timeline::IsPendingClustering(const Instant& instant) const {

@@ -175,8 +175,13 @@ ServiceResult RollBackInstant(LockedTable& locked, const WriteSettings& settings
   if (dry_run) return result;
   if (target.is_completed()) {
     GoBack(locked, settings.options, previous, [&] {
-      Reopen(locked.snapshot(), target);
-      Cancel(locked, time);
+      try {
+        Reopen(locked.snapshot(), target);
+        Cancel(locked, time);
+      } catch (const Error& error) {
+        Fail(ErrorKind::kCommitUnknown, "the commit {} of {} may be undone already: {}. Look at the table's history.",
+             time, locked.snapshot().location(), error.what());
+      }
     });
   } else {
     Cancel(locked, time);

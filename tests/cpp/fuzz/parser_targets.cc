@@ -21,8 +21,6 @@
 #include "format/parquet/stored_bounds.h"
 #include "format/protobuf.h"
 #include "format/roaring.h"
-#include "format/text/csv_input.h"
-#include "format/text/json_input.h"
 #include "fuzz/targets.h"
 #include "source/hudi/bloom_filter.h"
 #include "source/hudi/commit_metadata.h"
@@ -35,8 +33,6 @@
 
 namespace lakedex::fuzz {
 namespace {
-
-using Seeds = std::vector<std::string>;
 
 /// A few bytes of Parquet can rightly hold millions of rows, and the fuzzer has better things to do than decode them.
 constexpr int64_t kMaxRows = 5000;
@@ -52,11 +48,6 @@ struct StringFile final : OutputFile {
   void Close() override {}
   std::string content;
 };
-
-/// What a parser accepts must be safe for Arrow to read.
-void Require(const arrow::Status& is_valid) {
-  if (!is_valid.ok()) is_valid.Abort();
-}
 
 TablePtr SampleRows() {
   const TypePtr type = arrow::struct_({{"id", arrow::int64()},
@@ -192,8 +183,8 @@ Seeds BloomFilterSeeds() {
 
 Seeds CommitSeeds() {
   return {
-      hudi::CommitMetadata{.operation = "UPSERT", .schema = "{}", .stats = {{"p", "f", "p/f.parquet", "1"}}}
-          .ToAvro(/*replaces=*/false),
+      hudi::CommitMetadata{.operation = "UPSERT", .schema = "{}", .stats = {{"p", "f", "p/f.parquet", "1"}}}.ToAvro(
+          /*replaces=*/false),
       R"({"partitionToWriteStats": {"p": [{"fileId": "f", "path": "p/f", "numWrites": 1}]}, "extraMetadata": {"schema": "{}"},
               "operationType": "UPSERT", "partitionToReplaceFileIds": {"p": ["g"]}})"};
 }
@@ -208,21 +199,6 @@ void ReadSmallTexts(std::string_view input) {
   ParseTimeOfDay(input);
   hudi::ParseFileName(input);
   hudi::InstantOf(std::string(input), /*utc=*/true);
-}
-
-void ReadCsv(std::string_view input) {
-  const TablePtr rows = ParseCsv(input, /*parallel=*/false);
-  for (const std::string& name : rows->ColumnNames()) GuessCsvField({&rows, 1}, name, /*is_identifier=*/false);
-}
-
-void ReadJsonLines(std::string_view input) {
-  const NamedText text = {"input", input};
-  const JsonRows rows = ParseJsonLines({&text, 1}, nullptr, {});
-  for (const TablePtr& block : rows.blocks[0]) Require(block->Validate());
-}
-
-std::function<Seeds()> Texts(const Seeds& seeds) {
-  return [=] { return seeds; };
 }
 
 }  // namespace
@@ -258,10 +234,6 @@ Targets ParserTargets() {
         Texts(
             {"id IN (1, NULL) AND NOT (name LIKE 'a%_' ESCAPE '!' OR fare BETWEEN -1.5 AND 2e3)",
              "at >= TIMESTAMP '2026-01-02 03:04:05' OR \"on\" IS NOT NULL AND x <> 0.5 AND at < DATE '2026-01-02'"})}},
-      {"csv", {ReadCsv, Texts({"a;b;c\n1;\"x\"\"y\";2026-01-02\n1.5e3;;2026-01-02 03:04:05\n"})}},
-      {"json_lines",
-       {ReadJsonLines,
-        Texts({R"({"a": [1, {"b": null}], "c": "\u00e9\n"})", "{\"a\": {\"b\": 1.5}}\n{\"a\": null, \"d\": [true]}"})}},
       {"s3_listing",
        {s3::ParseListPage,
         Texts({"<ListBucketResult><Contents><Key>a&amp;&#x9;</Key><Size>1</Size><LastModified>2026-01-02T03:04:05.000Z"
