@@ -31,7 +31,7 @@ test: build
 	@scripts/setup.sh test
 	ninja -C $(OUT) -j$(JOBS)
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
-	'$(PYTHON)' -m pytest -q tests/python
+	'$(PYTHON)' -m pytest -q -n $(JOBS) tests/python
 
 # Against real Spark, HBase, Hive and S3, on loopback.
 test-services: build
@@ -79,8 +79,8 @@ format:
 	'$(BIN)/ruff' format --quiet .
 
 bench: build
-	@scripts/setup.sh bench
-	'$(PYTHON)' -m bench $(ARGS)
+	@scripts/setup.sh test services bench
+	PYTHONPATH=tests '$(PYTHON)' -m bench $(ARGS)
 
 clean:
 	rm -rf build

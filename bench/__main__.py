@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import lookups, s3_requests, scans, tpch, workload, writes, years
+from bench import lookups, s3_requests, scans, text_index, tpch, workload, writes, years
 from bench.measure import Settings, in_new_process
 
 SUITES = {
@@ -15,6 +15,7 @@ SUITES = {
     "opening": scans.run_opening,
     "lookups": lookups.run_lookups,
     "tpch": tpch.run_tpch,
+    "hive": text_index.run_text_index,
     "years": years.run_years,
     "requests": s3_requests.run_requests,
 }

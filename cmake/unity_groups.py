@@ -19,7 +19,8 @@ GROUP_FILES = 20
 
 # Formatted code declares what belongs to a namespace in the first column.
 DECLARATION = re.compile(
-    r"^(?:(?:class|struct|enum class|enum|namespace) (\w+)|using [\w:]*::(\w+);|\w[^(=;{\n]*?(?<![\w:])(\w+)(?:\(| =|;|\{))",
+    r"^(?:(?:class|struct|enum class|enum|namespace) (\w+)|using [\w:]*::(\w+);"
+    r"|\w[^(=;{\n]*?(?<![\w:])(\w+)(?:\(| =|;|\{))",
     re.MULTILINE,
 )
 

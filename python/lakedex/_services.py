@@ -30,7 +30,7 @@ class Services:
         return ServiceResult(**self._native.compact(bool(dry_run)))
 
     def cluster(self, sort_by: Names | None = None, *, zorder: bool = False, dry_run: bool = False) -> ServiceResult:
-        """Joins small files, after running the clusterings that were left pending; or resizes consistent-hashing buckets.
+        """Joins small files, after running any pending clusterings; or resizes consistent-hashing buckets.
 
         Args:
             sort_by: Also sorts the rows of each partition by these columns, so that filters on them skip more.

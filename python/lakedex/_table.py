@@ -223,7 +223,7 @@ class Table(Indexes, Services, Dataset):
         return self.scan(columns, where=where)
 
     def history(self, *, archived: bool = False) -> list[HistoryEntry]:
-        """The completed actions, oldest first. With `archived`, a Hudi table's start with those that its archive has."""
+        """The completed actions, oldest first. With `archived`, a Hudi table's archived ones come first."""
         return [HistoryEntry(**fields) for fields in self._native.history(bool(archived))]
 
     def files(self) -> list[FileGroup]:
@@ -252,7 +252,7 @@ class Table(Indexes, Services, Dataset):
 
         Args:
             keys: Rows that need the key and partition columns only.
-            where: In their place, a filter as for `scan`. It is applied under the table's lock, so no write comes between.
+            where: In their place, a filter as for `scan`. It runs under the table's lock, so no write intervenes.
             purge: With `where`, also removes every trace of the rows from the table's files. That takes all earlier
                 versions and savepoints with it, even if no row matches; the result's `erasure` tells what went.
             dry_run: With `purge`, changes nothing and tells what it would cost.

@@ -1,4 +1,4 @@
-"""The same statements and files in Hive and in lakedex. Hive runs once, and each test looks at a part of what it did."""
+"""The same statements and files in Hive and in lakedex. Hive runs once, and each test checks a part of what it did."""
 
 import json
 from pathlib import Path
@@ -94,7 +94,8 @@ def answers(hive, db):
         asked[
             name
         ] = f"""SET hive.exec.compress.output=true; SET mapreduce.output.fileoutputformat.compress.type={unit};
-            SET mapreduce.output.fileoutputformat.compress.codec={CODECS}.{codec}; SET io.seqfile.compress.blocksize=20000;
+            SET mapreduce.output.fileoutputformat.compress.codec={CODECS}.{codec};
+            SET io.seqfile.compress.blocksize=20000;
             SET hive.io.rcfile.record.interval=1000; {copy("people", name, f"STORED AS {container}", "id < 3000")}"""
     return hive.ask(asked)
 

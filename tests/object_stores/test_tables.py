@@ -130,3 +130,9 @@ def test_what_is_missing_is_named(s3):
         with pytest.raises(lakedex.Error, match=words) as caught:
             lakedex.open(location, storage_options=s3.options)
         assert caught.value.kind == "not_found"
+
+
+def test_input_files(s3, tmp_path):
+    s3.put("in.csv", b"id,fare\n1,2.5\n")
+    lakedex.write(tmp_path / "t", f"{s3.uri}/in.csv", key="id", storage_options=s3.options)
+    assert lakedex.open(tmp_path / "t").scan().to_arrow().to_pylist() == [{"id": 1, "fare": 2.5}]

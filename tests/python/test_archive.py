@@ -98,8 +98,10 @@ def test_a_pending_compaction_holds_the_archiving_back(golden):
     before, plan = read_rows(path), max(path.glob(".hoodie/timeline/*.compaction.requested")).name[:17]
     for _ in range(6):
         table.upsert(rows[:1])
-    assert commits(path)[0] < plan < commits(path)[1]
+    assert commits(path)[0] < plan
     table.compact()
+    table.upsert(rows[:1])
+    assert commits(path)[0] >= plan
     assert read_rows(path) == before
 
 

@@ -57,6 +57,8 @@ def create(path, rows, options=None, **arguments):
 def test_no_file_holds_the_row(path, version, table_type, index):
     secrets = [(KEY, NAME, "p0"), (KEY + "-2", NAME, PLACE)]
     table = create(path, others() + secrets, EAGER | {VERSION: version}, table_type=table_type, index=index)
+    if table_type == "mor":
+        table.compact()  # Indexes cover base files.
     for kind in ("covering", "locator", "skipping"):
         table.create_index(kind, ["name"], kind=kind)
     table.drop_index("locator")

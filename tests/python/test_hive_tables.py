@@ -48,7 +48,8 @@ def test_headers_hidden_files_and_compression(db, path):
     for name in ("_SUCCESS", ".a.csv.crc"):
         (path / name).write_text("id,v\n9,z\n")
     db.sql(
-        f"CREATE EXTERNAL TABLE t (id INT, v STRING) {CSV} LOCATION '{path}' TBLPROPERTIES ('skip.header.line.count'='1')"
+        f"CREATE EXTERNAL TABLE t (id INT, v STRING) {CSV} LOCATION '{path}' "
+        "TBLPROPERTIES ('skip.header.line.count'='1')"
     )
     db.sql("INSERT INTO t VALUES (4, 'd')")
     assert ask(db, "SELECT * FROM t") == [(1, "a"), (2, "\ufffd"), (3, None), (4, "d")]
@@ -97,8 +98,10 @@ def test_load_data(db, tmp_path, warehouse):
 
 
 def test_the_catalog(db, warehouse, tmp_path):
-    db.sql("""CREATE DATABASE Shop; CREATE TABLE IF NOT EXISTS shop.T (ID INT COMMENT "it's", `a b` VARCHAR(3)) COMMENT 'c';
-              CREATE TABLE IF NOT EXISTS shop.t (x INT); CREATE TABLE u AS SELECT 1 AS id; INSERT INTO shop.t (id) FROM u""")
+    db.sql("""CREATE DATABASE Shop;
+              CREATE TABLE IF NOT EXISTS shop.T (ID INT COMMENT "it's", `a b` VARCHAR(3)) COMMENT 'c';
+              CREATE TABLE IF NOT EXISTS shop.t (x INT); CREATE TABLE u AS SELECT 1 AS id;
+              INSERT INTO shop.t (id) FROM u""")
     assert rows_of(db.sql("DESCRIBE shop.t")) == [("id", "int", "it's"), ("a b", "varchar(3)", "")]
     assert ("Table Parameter:", "comment", "c") in ask(db, "DESCRIBE FORMATTED shop.t")
     assert (ask(db, "SHOW TABLES"), ask(db, "SHOW TABLES IN shop LIKE 'x|t*'")) == ([("u",)], [("t",)])

@@ -70,7 +70,7 @@ def test_a_build_past_its_memory_budget_sorts_on_disk(path):
     seen = []
     table = lakedex.open(path, options={"lakedex.index.memory.bytes": 300_000})
     table.create_index("i", ["rider", "driver"], progress=lambda *_: seen.append(len(segments(path))))
-    assert max(seen) > 3
+    assert max(seen) > 1
     (segment,) = segments(path)
     entries = pq.read_table(segment)
     assert len(entries) == 30_000

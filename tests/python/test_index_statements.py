@@ -31,7 +31,8 @@ def make_table(db, storage="STORED AS TEXTFILE", rows=600):
 )
 def test_the_rows_of_a_compact_index(db, tmp_path, storage, offsets):
     db.sql(f"""CREATE TABLE t (id INT, name STRING) STORED AS {storage};
-        INSERT INTO t VALUES (1, 'ann'), (2, 'bob'), (3, 'ann'), (4, NULL); CREATE INDEX i ON TABLE t (name) AS 'compact'""")
+        INSERT INTO t VALUES (1, 'ann'), (2, 'bob'), (3, 'ann'), (4, NULL);
+        CREATE INDEX i ON TABLE t (name) AS 'compact'""")
     (file,) = (tmp_path / "warehouse/t").glob("[!_]*")
     ann, bob, null = offsets
     want = [(None, f"file:{file}", null), ("ann", f"file:{file}", ann), ("bob", f"file:{file}", bob)]
@@ -49,8 +50,9 @@ def test_the_rows_of_a_bitmap_index(db):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("base", ["text", "sequence", "rc", "orc", "parquet"])
 def test_an_index_finds_what_a_scan_does(db, base, kind):
-    db.sql(f"""CREATE TABLE t {STORAGES[base]} AS SELECT range AS id, CASE WHEN range % 9000 > 0 THEN range // 3 END AS k
-               FROM range(40000); CREATE INDEX i ON TABLE t (k) AS '{kind}'; INSERT INTO t VALUES (-1, 5), (-2, NULL)""")
+    db.sql(f"""CREATE TABLE t {STORAGES[base]} AS
+               SELECT range AS id, CASE WHEN range % 9000 > 0 THEN range // 3 END AS k FROM range(40000);
+               CREATE INDEX i ON TABLE t (k) AS '{kind}'; INSERT INTO t VALUES (-1, 5), (-2, NULL)""")
     table = db.table("t")
     for where in ("k = 5", "k IN (0, 10922, 10923, 13333)", "k BETWEEN 5400 AND 5500", "k IS NULL", "k < 0"):
         scan = table.scan(where=where, use_indexes="i")
@@ -106,7 +108,8 @@ def test_a_deferred_index_is_built_a_partition_at_a_time(db):
 
 def test_every_clause_has_its_effect(db, path):
     make_table(db)
-    create = rf"""CREATE INDEX By_Name ON TABLE t (n, name) AS 'org.apache.hadoop.hive.ql.index.compact.CompactIndexHandler'
+    create = rf"""CREATE INDEX By_Name ON TABLE t (n, name)
+        AS 'org.apache.hadoop.hive.ql.index.compact.CompactIndexHandler'
         IDXPROPERTIES ('owner'='ops', 'lakedex.index.memory.bytes'='1') IN TABLE it PARTITIONED BY (d)
         ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t' STORED AS TEXTFILE LOCATION '{path}'
         TBLPROPERTIES ('kept'='yes') COMMENT "by name" """
@@ -131,7 +134,8 @@ def test_a_stale_or_damaged_index_table_is_never_wrong(db, tmp_path):
     make_table(db)
     db.sql("CREATE INDEX i ON TABLE t (name) AS 'COMPACT' IN TABLE it STORED AS TEXTFILE")
     db.sql(
-        "INSERT OVERWRITE t PARTITION (d='y', h=0) VALUES (1, 'name-7', 0); INSERT INTO t VALUES (2, 'name-7', 0, 'z', 0)"
+        "INSERT OVERWRITE t PARTITION (d='y', h=0) VALUES (1, 'name-7', 0);"
+        "INSERT INTO t VALUES (2, 'name-7', 0, 'z', 0)"
     )
     assert (ask(db, QUERY), indexes_used(db, QUERY)) == ([(1,), (2,), (307,)], ["i"])
     db.table("t").refresh_index("i")

@@ -11,7 +11,10 @@ import pytest
 import lakedex
 from support import read_rows, refused
 
-CLEAN = "id,first_name,born,seen,fare\n007,Zoë,2026-01-31,2026-01-02 15:04:00,1234.5\n12345678901234567890,Al,2026-02-03,,0.25\n"
+CLEAN = """id,first_name,born,seen,fare
+007,Zoë,2026-01-31,2026-01-02 15:04:00,1234.5
+12345678901234567890,Al,2026-02-03,,0.25
+"""
 ROWS = [
     ("007", "Zoë", datetime.date(2026, 1, 31), datetime.datetime(2026, 1, 2, 15, 4), 1234.5),
     ("12345678901234567890", "Al", datetime.date(2026, 2, 3), None, 0.25),

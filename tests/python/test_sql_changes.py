@@ -51,7 +51,8 @@ def test_merge_is_one_commit(db, on):
 
 
 def test_merge_from_a_table_with_stars(db):
-    db.sql("""CREATE TABLE s AS FROM (VALUES ('x', 1, 'A', 10), ('x', 2, 'late', 9), ('z', 4, 'D', 1)) r(day, id, v, ts);
+    db.sql("""CREATE TABLE s AS
+        FROM (VALUES ('x', 1, 'A', 10), ('x', 2, 'late', 9), ('z', 4, 'D', 1)) r(day, id, v, ts);
         MERGE INTO default.t target USING s ON target.id = s.id WHEN MATCHED THEN UPDATE SET *
         WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN DELETE""")
     assert ask(db, ROWS) == [(1, "A", 10, "x"), (2, "b", 10, "x"), (4, "D", 1, "z")]
@@ -76,7 +77,8 @@ def test_what_is_refused(db, tmp_path, sql, words):
 
 def test_joins_and_aggregates_use_indexes_and_explain_changes_nothing(db):
     db.sql("CREATE INDEX i ON TABLE t (v) AS 'COVERING' IDXPROPERTIES ('include'='id')")
-    query = "WITH ids AS (SELECT id FROM t WHERE v = 'b') SELECT a.day, count(*) FROM t a JOIN ids ON a.id <= ids.id GROUP BY 1"
+    query = """WITH ids AS (SELECT id FROM t WHERE v = 'b')
+        SELECT a.day, count(*) FROM t a JOIN ids ON a.id <= ids.id GROUP BY 1"""
     assert (ask(db, query), indexes_used(db, query)) == ([("x", 2)], ["i"])
     assert "indexes: i" in explain(db, "DELETE FROM t WHERE v = 'b'")
     assert len(ask(db, ROWS)) == 3

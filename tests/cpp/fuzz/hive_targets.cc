@@ -72,6 +72,7 @@ Target HiveFileTarget(std::string_view format) {
 /// Only parses: a statement that ran could name any path.
 void ReadClauses(std::string_view input) {
   ddl::Parser in(input, ddl::TokenizeStatement(input, 0));
+  in.Expect("CREATE TABLE");
   in.TableName("default");
   ddl::TakeColumns(in, /*types_optional=*/true);
   ddl::TakePartition(in);
@@ -96,7 +97,8 @@ Targets HiveTargets() {
       {"sequence_file", HiveFileTarget("sequencefile")},
       {"rc_file", HiveFileTarget("rcfile")},
       {"hive_types", {hadoop::HiveType::ParseList, Texts({kHiveTypes})}},
-      {"statement", {ReadClauses, Texts({R"(db.`t` (a MAP<STRING, INT> COMMENT "it's", b) PARTITION (d = 'x', h) -- note
+      {"statement", {ReadClauses, Texts({R"(CREATE TABLE db.`t` (a MAP<STRING, INT> COMMENT "it's", b)
+          PARTITION (d = 'x', h) -- note
           ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t' STORED AS TEXTFILE TBLPROPERTIES ('k' = '\u00e9');)"})}},
       // A reply to the call "m" whose value is a list of one map.
       {"metastore_reply",
