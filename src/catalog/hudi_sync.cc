@@ -89,7 +89,7 @@ void SyncPartitions(Catalog& catalog, const hudi::Snapshot& table, const TableIn
 
 }  // namespace
 
-void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, TableInfo wanted, const Options& options) {
+void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, const TableInfo& wanted, const Options& options) {
   const std::optional<TableInfo> old = catalog.FindTable(wanted.name);
   if (old && (SourceOf(*old) != "hudi" || old->storage.location != table.location())) {
     Reject("{} names the table at {} already. Drop it, or give another name.", wanted.name.ToString(),

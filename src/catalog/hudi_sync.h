@@ -14,7 +14,7 @@
 namespace lakedex::catalog {
 
 /// Creates or updates the entry `wanted`, whose name, type and any properties of its own are given.
-void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, TableInfo wanted, const Options& options);
+void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, const TableInfo& wanted, const Options& options);
 
 /// Under its name, and for merge-on-read under that with `_ro` and `_rt` too. Gives the names.
 std::vector<std::string> SyncHudiTable(Catalog& catalog, const hudi::Snapshot& table, const Options& options);

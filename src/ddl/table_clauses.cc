@@ -96,7 +96,7 @@ void MapToHBase(const Statement& statement, catalog::TableInfo& table) {
 
 /// The format that goes with a SerDe, for a table that names only that.
 std::string DefaultFormat(const Statement& statement, const std::optional<std::string>& row_format) {
-  const std::string usual =
+  std::string usual =
       TextOption(statement.session.settings, kDefaultFormatSetting).value_or(row_format ? "textfile" : "parquet");
   for (const char* name : {"parquet", "orc", "rcfile"}) {
     if (row_format && std::ranges::count(hadoop::StorageFormat::Find(name).serdes, *row_format) > 0) return name;

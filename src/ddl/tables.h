@@ -27,7 +27,7 @@ void RemoveTable(const Statement& statement, const catalog::TableInfo& table);
 /// Throws, saying why, unless it is a Hudi table that shows its newest rows.
 void CheckIsWritableHudi(const catalog::TableInfo& info, const Table& table);
 /// Makes one commit of the rows, which are computed while no other lakedex writer can commit, and gives its counts.
-void WriteToHudi(Statement& statement, const catalog::TableInfo& table, const std::string& operation,
+void WriteToHudi(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
                  const std::function<TablePtr()>& rows);
 
 void GiveCounts(Statement& statement, const Commit& commit);

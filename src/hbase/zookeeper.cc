@@ -49,7 +49,7 @@ std::string ReadNode(Socket& socket, const std::string& path) {
   in.Take(sizeof(int32_t) + sizeof(int64_t));  // Request and transaction ids
   const auto error = in.BigEndian<int32_t>();
   if (error == kNoNode) {
-    throw Setback(fmt::format("{} has no node {}: HBase is not up, or its root node is another",
+    throw Setback(fmt::format("{} has no node {}: HBase is not up, or hoodie.index.hbase.zknode.path is wrong",
                               socket.address().ToString(), path));
   }
   if (error != 0) throw Setback(fmt::format("{} gave error {} for {}", socket.address().ToString(), error, path));

@@ -35,7 +35,7 @@ std::optional<Txn> Txn::Of(const Options& options) {
   const std::optional<std::string> app = TextOption(options, kTxnAppOption);
   const std::optional<std::string> number = TextOption(options, kTxnNumberOption);
   if (!app && !number) return std::nullopt;
-  const Txn txn = ParseTxn(app.value_or(""), number.value_or(""));
+  Txn txn = ParseTxn(app.value_or(""), number.value_or(""));
   if (txn.app.empty() || txn.number < 0) Reject("a transaction needs an app's name and a whole number from 0 up");
   return txn;
 }

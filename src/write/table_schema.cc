@@ -2,6 +2,7 @@
 
 #include <arrow/table.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -23,6 +23,7 @@ ODD_TEXT = (
     '1,1.5,2026-1-2,2026-01-02 03:04:05.5,TRUE,1.005,"a\r\n+2.9, 1e3d,2026-02-30,2026-01-02,yes,1e2,b,extra\r'
     " 3,inf,26-01-02,2026-01-02T03:04:05,False,1000,\\N\n\n2147483648,-Infinity\n-.5,.5,2026-01-02 00:00:00,,,abc,"
 )
+EARLY = "1950-01-02 03:04:05.6789"
 ODD_COLUMNS = "i INT, x DOUBLE, born DATE, seen TIMESTAMP, yes BOOLEAN, price DECIMAL(5,2), note STRING"
 QUOTED_TEXT = 'a,"b,c","d""e"\n"f\\"g",h\\\\i, "j"\nk"l"m,,\nn\n'
 
@@ -41,6 +42,8 @@ def write_for_hive(db, folder):
     for name, storage in STORAGES.items():
         db.sql(f"CREATE TABLE ours_{name} ({EVERY_TYPE}) {storage}")
         fill_with_every_value(db, f"ours_{name}", folder)
+        if name != "orc":
+            db.sql(f"CREATE TABLE early_{name} {storage} AS SELECT TIMESTAMP '{EARLY}' AS seen")
         db.sql(f"CREATE INDEX {name} ON TABLE few (name) AS 'COMPACT' IN TABLE compact_{name} {storage}")
     db.sql("""CREATE TABLE many_sequence STORED AS SEQUENCEFILE AS SELECT * FROM people;
                CREATE TABLE many_rc STORED AS RCFILE AS SELECT * FROM people;
@@ -83,6 +86,8 @@ def answers(hive, db):
         asked[f"compact {name}"] = f"SELECT * FROM compact_{name}"
     asked |= {name: f"SELECT * FROM {name}" for name in ("many_sequence", "many_rc", "quoted", "our_bits_text")}
     asked["odd"] = copy("odd", "odd_in_hive", "STORED AS RCFILE")
+    asked["early orc"] = copy("early_text", "early_orc", "STORED AS ORC")
+    asked |= {f"early in {name}": f"SELECT * FROM early_{name}" for name in STORAGES}
     asked["shown"] = "SHOW INDEX ON few"
     asked[
         "their bits"
@@ -133,6 +138,14 @@ def test_each_reads_the_others_tables_of_every_type(db, answers, name):
         *("1", "true", "-128", "-32768", str(-(2**63)), "1.5", "1.0E-300", "-1234567890123456.7891", "é|,=\\ x")
     ]
     assert rows_of(db.table(f"theirs_{name}").scan().to_arrow()) == EVERY_VALUE
+
+
+def test_a_fraction_of_a_second_before_1970(db, answers):
+    for name in STORAGES:
+        assert answers[f"early in {name}"] == [[EARLY]], name
+        assert ask(db, f"SELECT seen::VARCHAR FROM early_{name}") == [(EARLY,)], name
+    with pytest.raises(lakedex.Error, match="before 1970"):
+        db.sql("INSERT INTO early_orc SELECT * FROM early_text")
 
 
 @pytest.mark.parametrize("name", STORAGES)

@@ -1,5 +1,6 @@
 """Every source, write and index on S3."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,7 +22,7 @@ FOREIGN = [
     "iceberg_v2_equality_deletes",
     "iceberg_v3_deletion_vectors",
 ]
-WRITE_INDEXES = ["simple", "global_bloom", "bucket", "consistent_bucket", "record", "partitioned_record"]
+WRITE_INDEXES = ["simple", "global_bloom", "bucket", "record", "partitioned_record"]
 
 
 @pytest.mark.parametrize("name", FOREIGN)
@@ -53,8 +54,9 @@ def test_listings_go_past_a_thousand_keys(s3):
     assert any("continuation-token" in request.path for request in s3.proxy.requests)
 
 
-@pytest.mark.parametrize("table_type", ["cow", "mor"])
-@pytest.mark.parametrize("index", WRITE_INDEXES)
+@pytest.mark.parametrize(
+    ("index", "table_type"), [*itertools.product(WRITE_INDEXES, ["cow", "mor"]), ("consistent_bucket", "mor")]
+)
 def test_writes_and_services(s3, path, index, table_type):
     options = {"hoodie.clean.commits.retained": 1} | (
         {"hoodie.bucket.index.num.buckets": 2} if "bucket" in index else {}

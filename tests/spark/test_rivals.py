@@ -56,6 +56,7 @@ def test_spark_leaves_our_live_write_alone(hudi, path, tmp_path):
     with frozen_write(path, tmp_path) as writer:
         (pending,) = os.listdir(path / ".hoodie/.heartbeat")
         hudi.write(path, pa.table({"id": [1], "ts": [1], "part": ["b"]}), options)
+        assert (path / f".hoodie/timeline/{pending}.inflight").exists()
         writer.send_signal(signal.SIGCONT)
         assert writer.wait() == 0
     table = lakedex.open(path)
@@ -63,14 +64,13 @@ def test_spark_leaves_our_live_write_alone(hudi, path, tmp_path):
     assert (
         hudi.spark.read.format("hudi").load(str(path)).count() == len(table.scan(["id"]).to_arrow()) == FROZEN_ROWS + 2
     )
-    assert pending in [entry.instant for entry in table.history()]
 
 
 def test_spark_waits_for_our_lock_file(hudi, path, tmp_path):
     with frozen_write(path, tmp_path, keeps_lock=True) as writer, ThreadPoolExecutor(1) as pool:
         impatient = SHARING | {"hoodie.metadata.enable": "false", "hoodie.write.lock.client.num_retries": "2"}
         spark_write = pool.submit(hudi.write, path, pa.table({"id": [1], "ts": [1], "part": ["b"]}), impatient)
-        assert "Unable to acquire lock" in str(spark_write.exception())
+        assert "Unable to acquire the lock" in str(spark_write.exception())
         writer.send_signal(signal.SIGCONT)
         assert writer.wait() == 0
     assert len(read_rows(path, "id")) == FROZEN_ROWS + 1

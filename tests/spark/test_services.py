@@ -74,7 +74,8 @@ def test_spark_goes_on_after(hudi, path, setup, spark_options, steps):
         hudi.write(path, to_rows(rows), spark_options | NO_STATISTICS)
         assert_holds(path, upkeep.rows.values())
         assert upkeep.table.check().problems == [], step
-        assert tuples(hudi.read(path, {"as.of.instant": commit.instant})) == after_step, step
+        if step != "restore":  # Hudi will not go back past the last cleaning, which a restore leaves on the timeline.
+            assert tuples(hudi.read(path, {"as.of.instant": commit.instant})) == after_step, step
         assert changes_after(hudi, path, commit) == read_rows(path, since=commit.instant) == sorted(rows), step
     assert archived_by_spark(hudi, path) == archived_by_us(path) != set()
 

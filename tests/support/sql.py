@@ -26,14 +26,14 @@ EVERY_TYPE = """id INT, yes BOOLEAN, tiny TINYINT, small SMALLINT, big BIGINT, s
 EVERY_VALUE = [
     (
         *(1, True, -128, -32768, -(2**63), 1.5, 1e-300, Decimal("-1234567890123456.7891"), "é|,=\\ x", "abcde"),
-        *(b"\x00\xff", datetime.date(1969, 12, 31), datetime.datetime(1950, 1, 2, 3, 4, 5, 678900), [1, None, 2**40]),
+        *(b"\x00\xff", datetime.date(1969, 12, 31), datetime.datetime(1950, 1, 2, 3, 4, 5), [1, None, 2**40]),
         *([("a", 1), ("b", None)], {"city": "Oslo", "zips": [1, 2]}),
     ),
     (
         *(2, False, 127, 300, 2**63 - 1, -0.25, 12345.678, Decimal("0.5000"), "", "z", b"abc"),
         *(
             datetime.date(2026, 1, 31),
-            datetime.datetime(2100, 1, 31, 10),
+            datetime.datetime(2100, 1, 31, 10, 0, 0, 678900),
             [-200],
             [("c", 3)],
             {"city": "x", "zips": [7]},

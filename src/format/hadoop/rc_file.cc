@@ -2,8 +2,10 @@
 // key is the row count and, for each column, its stored and plain sizes and its cells' lengths, where ~n repeats one n
 // times.
 
+#include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/errors.h"
 #include "base/option_values.h"

@@ -1,11 +1,13 @@
 #include "format/hadoop/table_file.h"
 
 #include <arrow/adapters/orc/adapter.h>
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/properties.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/conform.h"
@@ -40,12 +42,38 @@ void WriteParquet(const arrow::Schema& schema, const Options& properties, const 
   Check(writer->Close());
 }
 
+/// Arrow's writer gives such a time negative nanoseconds, which Hive cannot read.
+bool HasFractionBefore1970(const arrow::Array& values) {
+  if (values.type_id() != arrow::Type::TIMESTAMP) {
+    return std::ranges::any_of(values.data()->child_data,
+                               [](const auto& child) { return HasFractionBefore1970(*arrow::MakeArray(child)); });
+  }
+  const auto& times = static_cast<const arrow::TimestampArray&>(values);
+  return std::any_of(times.begin(), times.end(),
+                     [](std::optional<int64_t> micros) { return micros.value_or(0) % 1'000'000 < 0; });
+}
+
+void CheckOrcTimes(const arrow::Table& rows) {
+  for (int i = 0; i < rows.num_columns(); ++i) {
+    for (const auto& chunk : rows.column(i)->chunks()) {
+      if (!HasFractionBefore1970(*chunk)) continue;
+      Fail(ErrorKind::kUnsupported,
+           "lakedex cannot write a time before 1970 with a fraction of a second to ORC, and the column '{}' has one. "
+           "Use another storage, such as PARQUET.",
+           rows.field(i)->name());
+    }
+  }
+}
+
 void WriteOrc(const SchemaPtr& schema, const Options& properties, const Rows& next, const Output& out) {
   arrow::adapters::orc::WriteOptions settings;
   settings.compression = CompressionOf(properties, "orc.compress");
   const auto writer = Unwrap(arrow::adapters::orc::ORCFileWriter::Open(out.get(), settings));
   Check(writer->Write(*Unwrap(arrow::Table::MakeEmpty(schema))));  // It takes the columns from the first rows.
-  while (const TablePtr rows = next()) Check(writer->Write(*rows));
+  while (const TablePtr rows = next()) {
+    CheckOrcTimes(*rows);
+    Check(writer->Write(*rows));
+  }
   Check(writer->Close());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arrow/io/type_fwd.h>
+#include <arrow/util/type_fwd.h>
 #include <parquet/type_fwd.h>
 
 #include <functional>

@@ -105,8 +105,8 @@ class EventParser {
     }
     for (const std::string& name : target_.ordering) {
       const Json& value = Member(before, name);
-      const bool is_zero =
-          value == 0 || (value.is_string() && (value == "" || value.get<std::string>().starts_with("1970-01-01")));
+      const bool is_zero = value == 0 || (value.is_string() && (value.get<std::string>().empty() ||
+                                                                value.get<std::string>().starts_with("1970-01-01")));
       if (!value.is_null() && !is_zero) values[name] = value;
     }
     AddRow(std::move(values), schema, {.deletes = true});

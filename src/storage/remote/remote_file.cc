@@ -44,7 +44,7 @@ class RemoteFile final : public InputFile {
   }
 
   arrow::Result<BufferPtr> ReadAt(int64_t position, int64_t count, bool allow_short_read) override {
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, arrow::AllocateBuffer(Available(position, count)));
+    ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, arrow::AllocateBuffer(Available(position, count)));
     ARROW_RETURN_NOT_OK(ReadAt(position, count, allow_short_read, bytes->mutable_data()));
     return bytes;
   }

@@ -24,6 +24,7 @@ struct Curl {
   Curl() { global_init(CURL_GLOBAL_DEFAULT); }
 
   SharedLibrary library{"libcurl.so.4", "s3:// needs libcurl; install it, as Debian's package libcurl4."};
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define LAKEDEX_CURL(name) decltype(&::curl_##name) name = library.Find<decltype(::curl_##name)>("curl_" #name)
   LAKEDEX_CURL(global_init);
   LAKEDEX_CURL(easy_init);

@@ -164,7 +164,7 @@ class Completer {
     const Picks& rival = is_new ? history.removed : history.latest;
     if (!rival.empty() && !Replaces(picks, rival)) {
       const bool is_hidden = is_new && !history.stored.empty() && !Replaces(picks, Whole(history.stored.back()));
-      if (is_stream_ && is_hidden) throw NeedsEarlierCommit{change.line};
+      if (is_stream_ && is_hidden) throw NeedsEarlierCommit(change.line);
       if (!is_stream_ || !is_new) return static_cast<void>(++stale_);
     }
     (change.deletes ? history.removed : history.latest) = std::move(picks);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <span>
 
 #include "format/text/debezium.h"
@@ -13,8 +14,9 @@ namespace lakedex {
 InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& input, const Options& options);
 
 /// Thrown if a key comes back after its delete with a lower ordering value, which no single upsert can say.
-struct NeedsEarlierCommit {
-  size_t line = 0;
+struct NeedsEarlierCommit : std::exception {
+  explicit NeedsEarlierCommit(size_t line) : line(line) {}
+  size_t line;
 };
 
 /// A source database has one row for a key, so a row leaves any other partition that holds its key.

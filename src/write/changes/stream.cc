@@ -11,6 +11,7 @@
 #include "format/text/line_stream.h"
 #include "write/changes/partial_rows.h"
 #include "write/checkpoints.h"
+#include "write/overwrite.h"
 #include "write/settings.h"
 #include "write/write.h"
 
@@ -27,7 +28,7 @@ constexpr double kLiveSeconds = 10;
 bool IsDebezium(const InputFiles& files) { return Lower(files.format) == "debezium-json"; }
 
 /// Thrown for lines that hold no change, such as heartbeats, since a new table could take no columns from them.
-struct NothingToWrite {};
+struct NothingToWrite : std::exception {};
 
 void AddTo(Commit& total, const Commit& commit) {
   if (commit.instant) total.instant = commit.instant;
@@ -138,7 +139,7 @@ class StreamWriter {
       if (!total_.instant) throw;
       Fail(error.kind(), "{} (The lines before line {} are committed.)", error.what(), lines[0].number);
     }
-    txn_ = reached;
+    txn_ = std::move(reached);
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<int64_t>(count));
   }
 

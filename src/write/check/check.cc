@@ -67,6 +67,7 @@ class Repair {
       SurveyAgain();
       RewriteGroups();
     }
+    if (findings_.Has(kind::kRecordIndex)) RebuildMetadata();  // It may have named a copy that is gone now.
     if (!findings_.unindexed.empty()) MendIndexEntries();
 
     for (Problem& problem : report.problems) problem.repaired = !findings_.Has(problem.kind);
@@ -91,7 +92,9 @@ class Repair {
 
   /// It comes before the rollback of dead writes, which would have to read the damaged one.
   void RebuildMetadata() {
-    metadata::Build(table_.snapshot(), metadata::Wishes(table_.snapshot(), choice_.options()));
+    metadata::Wishes wishes(table_.snapshot(), choice_.options());
+    wishes.takes_doubled_keys = true;
+    metadata::Build(table_.snapshot(), wishes);
     SurveyAgain();
   }
 

@@ -1,6 +1,7 @@
 #include "write/metadata/build.h"
 
 #include <arrow/chunked_array.h>
+#include <fmt/format.h>
 
 #include "base/parallel.h"
 #include "base/text.h"

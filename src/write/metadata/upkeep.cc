@@ -1,5 +1,6 @@
 #include "write/metadata/upkeep.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/errors.h"

@@ -14,6 +14,6 @@ void ArchiveIfDue(LockedTable& table, const WriteSettings& settings);
 
 /// Leaves only the newest commit, and in the archive nothing but times. The table must have no other version on
 /// storage, no pending instant and no metadata table.
-void ArchiveAllButNewest(LockedTable& table);
+void ArchiveAllButNewest(LockedTable& locked);
 
 }  // namespace lakedex

@@ -67,7 +67,7 @@ std::string EncodeEntry(const avro::Schema& schema, const hudi::ArchivedInstant&
 
 int64_t WriteArchiveLog(Storage& table, const std::string& path, std::span<const hudi::ArchivedInstant> instants) {
   constexpr int32_t kContentVersion = 3;
-  const Json schema_json = EntrySchema();
+  const Json schema_json = hudi::WithJavaStrings(EntrySchema());
   const avro::SchemaPtr schema = avro::Schema::FromJson(schema_json);
   std::string content;
   PutBigEndian(content, kContentVersion);

@@ -23,6 +23,6 @@ void CleanIfDue(LockedTable& table, const WriteSettings& settings);
 bool CleanAfter(LockedTable& table, const WriteSettings& settings, std::span<const hudi::Instant> commits);
 
 /// Deletes `paths`, which the newest commit does not need, and each partition in which that has no file group.
-void CleanAllButNewest(LockedTable& table, const WriteSettings& settings, const std::vector<std::string>& paths);
+void CleanAllButNewest(LockedTable& locked, const WriteSettings& settings, const std::vector<std::string>& paths);
 
 }  // namespace lakedex

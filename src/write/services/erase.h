@@ -14,7 +14,7 @@ namespace lakedex {
 /// splice copies, in the metadata table and, as a partition's name, on the timeline. No filter could tell which of
 /// those have such a trace, so all of them go. Each step leaves the rows as they are; after a failure, run it again.
 /// `deleted_at` is the commit that deleted the rows, if any, which does not count as lost.
-Erasure ErasePast(LockedTable& table, const WriteSettings& settings, const std::string& deleted_at);
+Erasure ErasePast(LockedTable& locked, const WriteSettings& settings, const std::string& deleted_at);
 
 /// Throws if ErasePast() could not finish. It changes nothing.
 void CheckCanErasePast(const hudi::Snapshot& table);

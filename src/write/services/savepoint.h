@@ -10,8 +10,8 @@
 namespace lakedex {
 
 /// An empty `time` means the newest commit.
-ServiceResult CreateSavepoint(LockedTable& table, const std::string& time, const std::string& comment, bool dry_run);
-ServiceResult DeleteSavepoint(LockedTable& table, const std::string& time, bool dry_run);
+ServiceResult CreateSavepoint(LockedTable& locked, const std::string& time, const std::string& comment, bool dry_run);
+ServiceResult DeleteSavepoint(LockedTable& locked, const std::string& time, bool dry_run);
 std::vector<Savepoint> ListSavepoints(const hudi::Snapshot& table);
 
 /// Throws, naming those that there are, if there is none at `time`.

@@ -10,8 +10,8 @@
 namespace lakedex {
 
 /// Undoes the newest commit, or a pending write or plan, which `time` names; if it is empty, the writes that died.
-ServiceResult RollBackInstant(LockedTable& table, const WriteSettings& settings, const std::string& time);
+ServiceResult RollBackInstant(LockedTable& locked, const WriteSettings& settings, const std::string& time);
 
-ServiceResult Restore(LockedTable& table, const WriteSettings& settings, const std::string& savepoint);
+ServiceResult Restore(LockedTable& locked, const WriteSettings& settings, const std::string& savepoint);
 
 }  // namespace lakedex

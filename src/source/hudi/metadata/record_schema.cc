@@ -9,13 +9,7 @@ namespace {
 using avro::Nullable;
 using avro::Record;
 
-/// Hudi casts strings and map keys to Java strings, which Avro makes only if the schema asks.
-Json OfJavaStrings(Json type) {
-  type["avro.java.string"] = "String";
-  return type;
-}
-
-Json Text() { return OfJavaStrings({{"type", "string"}}); }
+Json Text() { return WithJavaStrings("string"); }
 
 Json ColumnStats() {
   const std::vector<std::pair<std::string, Json>> kinds = {
@@ -69,7 +63,7 @@ Json Schema() {
   std::vector<std::pair<std::string, Json>> fields = {
       {"key", Text()},
       {"type", "int"},
-      {kListField, Nullable(OfJavaStrings(avro::MapOf(file)))},
+      {kListField, Nullable(WithJavaStrings(avro::MapOf(file)))},
       {"BloomFilterMetadata", Nullable(bloom_filter)},
       {"ColumnStatsMetadata", Nullable(ColumnStats())},
       {kPlaceField, Nullable(place)},
