@@ -111,21 +111,26 @@ def as_hive_prints(rows):
             return cell(json.loads(value)) if value.startswith("[") else value.strip()
         return "NULL" if value is None else str(value)
 
-    return sorted([cell(value) for value in row] for row in rows if any(row) or len(row) > 1)
+    return sorted([cell(value) for value in row] for row in rows if list(row) not in ([""], [None]))
 
 
-def with_sorted_offsets(rows):
-    return sorted([str(sorted(json.loads(c))) if c.startswith("[") else c for c in row] for row in as_hive_prints(rows))
+def with_sorted_offsets(rows, without=frozenset()):
+    def cell(text):
+        return str(sorted(set(json.loads(text)) - without)) if text.startswith("[") else text
+
+    return sorted([cell(text) for text in row] for row in as_hive_prints(rows))
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_one_script_gives_the_same_rows_and_offsets(hive, answers, tmp_path, name):
     db = lakedex.connect(tmp_path)
+    # Hive gives an RCFile's first row the offset at which the file that it read before ended.
+    stale = {file.stat().st_size for file in hive.folder.glob(f"data/{name}/d=*/*") if name == "rcfile"}
     for i, sql in enumerate(statements_of(name, hive.folder)):
         theirs = answers[f"{name} {i}"]
         if sql.startswith("SHOW TABLES"):
             theirs = [row for row in theirs if not row[0].startswith("made_")]
-        assert with_sorted_offsets(rows_of(db.sql(sql))) == with_sorted_offsets(theirs), sql
+        assert with_sorted_offsets(rows_of(db.sql(sql))) == with_sorted_offsets(theirs, stale), sql
     assert len(db.sql(f"SELECT * FROM default__t_{name}_by_name__")) == 802
     db.sql("SET hive.optimize.index.filter.compact.minsize=0")
     assert indexes_used(db, f"SELECT * FROM t_{name} WHERE name = 'name-7'") == ["by_name"]

@@ -36,6 +36,8 @@ class Hive:
             "mapreduce.task.io.sort.mb": sort_mb,
         }
         write_site(folder / "hive-site.xml", settings)
+        # Parquet would otherwise log among the rows.
+        (folder / "jdk.properties").write_text("org.apache.parquet.handlers=java.util.logging.ConsoleHandler\n")
 
     def run(self, script, flags=("-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")):
         """What the statements print. Each run starts a JVM, so give it all of them at once."""
@@ -43,6 +45,7 @@ class Hive:
         # hive-exec comes first, since it bundles patched libraries.
         classes = f"{self.folder}:{next(self._jars.glob('hive-exec-*.jar'))}:{self._jars}/*"
         command = [JAVA_8, *flags, f"-Djava.io.tmpdir={self.folder}/tmp", f"-Dhive.log.dir={self.folder}/tmp"]
+        command += ["-Djava.util.logging.config.file=jdk.properties"]
         command += ["-cp", classes, "org.apache.hadoop.hive.cli.CliDriver", "-S", "-f", "script.sql"]
         command += ["--hiveconf", f"hive.metastore.uris={self.uri}"] if self.uri else []
         environment = os.environ | {"TZ": "UTC", "LC_ALL": "C.UTF-8"}
