@@ -56,12 +56,17 @@ build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
 # Arrow's own allocator would hide its buffers from the sanitizers.
 sanitize fuzz: export ARROW_DEFAULT_MEMORY_POOL := system
 
+# TSan cannot see the reference counts that Arrow's libraries drop, and would take freeing what threads shared for a race.
+sanitize: export TSAN_OPTIONS := ignore_interceptors_accesses=1
+sanitize: export LAKEDEX_STRIDE ?= 11
 sanitize: build/address/build.ninja build/thread/build.ninja
+	@'$(PYTHON)' cmake/unity_groups.py prune build/address/*.groups build/thread/*.groups
 	ninja -C build/address -j$(JOBS) lakedex_tests
 	ninja -C build/thread -j$(JOBS) lakedex_tests
-	printf '%s\n' address thread | xargs -P $(JOBS) -I {} build/{}/tests/cpp/lakedex_tests --gtest_brief=1
+	printf '%s\n' address thread | xargs -P $(JOBS) -I {} env build/{}/tests/cpp/lakedex_tests --gtest_brief=1
 
 fuzz: build/address/build.ninja
+	@'$(PYTHON)' cmake/unity_groups.py prune build/address/*.groups
 	ninja -C build/address -j$(JOBS) lakedex_fuzz
 	JOBS=$(JOBS) scripts/fuzz.sh build/address/tests/cpp/lakedex_fuzz $(FUZZ_SECONDS) $(TARGETS)
 

@@ -51,7 +51,7 @@ Target TableTarget(const std::string& name, const std::vector<std::string>& mark
     files[fixture().replaceable[static_cast<uint8_t>(input[0]) % fixture().replaceable.size()]] = input.substr(1);
     const SimulatedDisk disk(files);
     const Table table = Table::Open("disk://table");
-    const SchemaPtr schema = table.schema();
+    const auto schema = table.schema();
     // A filter brings in statistics and partition values.
     if (schema->num_fields() > 0)
       table.NewScan({.where = fmt::format("\"{}\" IS NOT NULL", schema->field(0)->name()), .limit = 10'000}).ToTable();

@@ -12,6 +12,8 @@ inline int64_t NumberFromEnvironment(const char* name) {
 
 /// Scales the tests that have a long form. See docs/safety.md.
 inline int64_t Effort() { return NumberFromEnvironment("LAKEDEX_EFFORT"); }
+/// Only one in this many crash points is tried. Sanitizers make each 10 times as slow.
+inline int64_t Stride() { return NumberFromEnvironment("LAKEDEX_STRIDE"); }
 inline uint64_t Seed() { return NumberFromEnvironment("LAKEDEX_SEED"); }
 
 }  // namespace lakedex

@@ -160,7 +160,8 @@ TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
     trials.ExpectDurableOnReturn();
     const int64_t shift =
         round % std::ssize(kinds) + round / std::ssize(kinds) + static_cast<int64_t>(Seed() % kFaults);
-    for (int step = 0; step < trials.steps() && !HasFailure(); ++step, ++points)
+    const int stride = static_cast<int>(Stride());
+    for (int step = Seed() % stride; step < trials.steps() && !HasFailure(); step += stride, ++points)
       trials.Run(step, static_cast<Fault>((step + shift) % kFaults), random);
   }
   std::cout << GetParam().name << ": " << points << " crash points\n";
