@@ -96,8 +96,9 @@ std::vector<int64_t> ParseRoaring(std::string_view bytes, int64_t most) {
   std::vector<int64_t> positions;
   ByteReader in(bytes);
   for (auto bitmaps = in.LittleEndian<uint64_t>(); bitmaps > 0 && std::ssize(positions) <= most; --bitmaps) {
-    const int64_t high_bits = int64_t{in.LittleEndian<uint32_t>() & INT32_MAX} << 32;
-    ReadBitmap(in, high_bits, most, positions);
+    const int64_t high_bits = in.LittleEndian<uint32_t>();
+    if (high_bits >= INT32_MAX) Fail(ErrorKind::kCorrupt, "a bitmap of row positions is damaged");
+    ReadBitmap(in, high_bits << 32, most, positions);
   }
   if (std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end()) {
     Fail(ErrorKind::kCorrupt, "a bitmap of row positions is out of order");

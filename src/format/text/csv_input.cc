@@ -90,8 +90,9 @@ TablePtr ParseCsvFields(std::string_view text, char separator, bool parallel) {
 TablePtr ParseCsv(std::string_view text, bool parallel) {
   TablePtr table = ParseCsvFields(text, FindCsvSeparator(text), parallel);
   for (int i = 0; i < table->num_columns(); ++i) {
-    if (table->field(i)->name().empty())
-      Reject("the first line must name every column, and leaves out number {}", i + 1);
+    const std::string& name = table->field(i)->name();
+    if (name.empty()) Reject("the first line must name every column, and leaves out number {}", i + 1);
+    if (table->schema()->GetFieldIndex(name) < 0) Reject("the first line names the column '{}' twice", name);
   }
   return table;
 }
