@@ -150,7 +150,7 @@ std::vector<std::string> SyncHudiTable(Catalog& catalog, const hudi::Snapshot& t
     AddProperties(SyncText(options, "serde_properties"), entry.storage.serde_properties);
     entry.storage.serde_properties[kReadOptimizedProperty] = skips_logs ? "true" : "false";
     names.push_back(entry.name.ToString());
-    RegisterHudiTable(catalog, table, std::move(entry), options);
+    RegisterHudiTable(catalog, table, entry, options);
   }
   return names;
 }
