@@ -1,6 +1,7 @@
 """Fixtures and settings for every Python test."""
 
 import os
+import signal
 import subprocess
 import sys
 import tarfile
@@ -12,6 +13,8 @@ import lakedex
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+# A run in the background inherits an ignored Ctrl-C, and would hand that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest.register_assert_rewrite("support")
 
