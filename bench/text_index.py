@@ -1,6 +1,9 @@
 """A compact index on `trips` as a text table: its build against Hive's, and a selective query against a full scan."""
 
+import operator
 import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 
@@ -10,8 +13,10 @@ from support.hive import Hive
 
 TABLE = """CREATE EXTERNAL TABLE trips (id STRING, ts BIGINT, rider STRING, driver BIGINT, city STRING, status STRING,
     lat DOUBLE, lon DOUBLE, km DOUBLE, fare DOUBLE, day STRING)
-    ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' STORED AS TEXTFILE LOCATION '{}';
-    CREATE INDEX by_rider ON TABLE trips (rider) AS 'COMPACT' WITH DEFERRED REBUILD STORED AS TEXTFILE;"""
+    ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' STORED AS TEXTFILE LOCATION '{}';"""
+INDEX = "CREATE INDEX by_rider ON TABLE trips (rider) AS 'COMPACT' WITH DEFERRED REBUILD {};"
+# With no clause, lakedex keeps the index table as Parquet, and Hive as text.
+STORAGE = ["", "STORED AS TEXTFILE"]
 REBUILD = "ALTER INDEX by_rider ON trips REBUILD;"
 ENTRIES = "SELECT count(*), sum({}(`_offsets`)) FROM default__trips_by_rider__;"
 QUERY = "SELECT id, ts, fare FROM trips WHERE rider = 'rider-1234'"
@@ -29,39 +34,56 @@ def write_text(settings: Settings) -> str:
     return str(folder)
 
 
-def build_in_hive(settings: Settings, folder: str) -> tuple[float, list[int]]:
-    """The statement alone, by Hive's own clock, in a JVM that has started and has a map task for each core."""
+def build_share_in_hive(home: Path, files: list[Path]) -> list[int]:
+    """When the statement began and ended by Hive's own clock, and the entries and offsets that it made."""
+    (home / "text").mkdir(parents=True)
+    for file in files:
+        (home / "text" / file.name).hardlink_to(file)
     now = "SELECT reflect('java.lang.System', 'currentTimeMillis');"
-    script = f"SET mapreduce.local.map.tasks.maximum={os.cpu_count()}; SET hive.cbo.enable=false;"
-    script += f"SET mapreduce.input.fileinputformat.split.maxsize={TEXT_BYTES // 8};"
-    script += TABLE.format(folder) + now + REBUILD + now + ENTRIES.format("size")
-    output = Hive(settings.work / "hive", sort_mb=512).run(script.replace(";", ";\n"), ("-Xmx8g", "-XX:+UseParallelGC"))
-    start, end, *entries = map(int, output.split()[-4:])
-    return (end - start) / 1000, entries
+    script = "SET hive.cbo.enable=false;" + TABLE.format(home / "text") + INDEX.format("")
+    script += now + REBUILD + now + ENTRIES.format("size")
+    output = Hive(home, sort_mb=512).run(script.replace(";", ";\n"), ("-Xmx6g", "-XX:+UseParallelGC"))
+    return [int(number) for number in output.split()[-4:]]
+
+
+def build_in_hive(settings: Settings, folder: str) -> tuple[float, list[int]]:
+    """Local map tasks fail if they share a JVM, so each core gets its own Hive and a share of the files."""
+    files = sorted(Path(folder).glob("*_0"))
+    cores = min(os.cpu_count() or 1, len(files))
+    homes = [settings.work / f"hive-{core}" for core in range(cores)]
+    with ThreadPoolExecutor(cores) as pool:
+        starts, ends, entries, offsets = zip(
+            *pool.map(build_share_in_hive, homes, (files[core::cores] for core in range(cores))), strict=True
+        )
+    return max(map(operator.sub, ends, starts)) / 1000, [sum(entries), sum(offsets)]
 
 
 def run_text_index(settings: Settings) -> None:
     folder = write_text(settings)
+    text_bytes = folder_bytes(Path(folder))
+    hive_build, hive_entries = build_in_hive(settings, folder)
     db = lakedex.connect(settings.work / "warehouse")
     db.sql(TABLE.format(folder))
-    scans = [timed(db.sql, QUERY) for _ in range(settings.repeat)]
-    build = min(timed(db.sql, REBUILD)[0] for _ in range(settings.repeat))
-    lookups = [timed(db.sql, QUERY) for _ in range(settings.repeat)]
-    hive_build, hive_entries = build_in_hive(settings, folder)
-
-    entries = [int(column[0].as_py()) for column in db.sql(ENTRIES.format("len")).columns]
-    if entries != hive_entries or lookups[0][1].sort_by("id") != scans[0][1].sort_by("id"):
-        raise SystemExit(f"the answers differ; entries and offsets: {entries} here, {hive_entries} in Hive")
-    scan, lookup = (min(seconds for seconds, _ in runs) for runs in (scans, lookups))
-    print_table(
-        f"A compact index on {folder_bytes(settings.work / 'text') / 1e9:.2f} GB of text, {entries[1]:,} rows",
-        [
+    rows = []
+    for storage in STORAGE:
+        db.sql(INDEX.format(storage))
+        scans = [timed(db.sql, QUERY) for _ in range(settings.repeat)]
+        build = min(timed(db.sql, REBUILD)[0] for _ in range(settings.repeat))
+        lookups = [timed(db.sql, QUERY) for _ in range(settings.repeat)]
+        entries = [int(column[0].as_py()) for column in db.sql(ENTRIES.format("len")).columns]
+        if entries != hive_entries or lookups[0][1].sort_by("id") != scans[0][1].sort_by("id"):
+            raise SystemExit(f"the answers differ; entries and offsets: {entries} here, {hive_entries} in Hive")
+        db.sql("DROP INDEX by_rider ON trips")
+        scan, lookup = (min(seconds for seconds, _ in runs) for runs in (scans, lookups))
+        rows.append(
             {
-                "step": step,
-                "lakedex": f"{ours:.3f} s",
-                "against": f"{peer}, {theirs:.3f} s",
-                "ratio": f"{theirs / ours:.1f}",
+                "index table": storage or "default",
+                "build": f"{build:.2f} s",
+                "Hive": f"{hive_build:.1f} s",
+                "Hive's / ours": f"{hive_build / build:.1f}",
+                "query": f"{lookup * 1e3:.0f} ms",
+                "full scan": f"{scan * 1e3:.0f} ms",
+                "scan / query": f"{scan / lookup:.1f}",
             }
-            for step, ours, peer, theirs in [("build", build, "Hive", hive_build), ("query", lookup, "full scan", scan)]
-        ],
-    )
+        )
+    print_table(f"A compact index on {text_bytes / 1e9:.2f} GB of text, {hive_entries[1]:,} rows", rows)

@@ -110,6 +110,22 @@ def test_a_small_update_copies_nearly_every_byte(path):
     assert commit.bytes_copied > 0.8 * commit.bytes_written
 
 
+def test_repeated_updates_leave_no_heap_of_unused_values(path):
+    def rows(ids, version):
+        return pa.table({"id": ids, "label": [f"{version} {key % 50}" for key in ids]})
+
+    def label_bytes():
+        footer = pq.read_metadata(current_file(path))
+        return footer.row_group(0).column(footer.num_columns - 1).total_uncompressed_size
+
+    lakedex.write(path, rows(range(1000), 0), key="id")
+    sizes = []
+    for version in range(1, 41):
+        lakedex.write(path, rows(range(50), version))
+        sizes.append(label_bytes())
+    assert max(sizes[20:]) < 1.25 * max(sizes[:20])
+
+
 def test_repeated_inserts_leave_no_crumbs(path):
     for start in range(0, 300, 10):
         lakedex.write(

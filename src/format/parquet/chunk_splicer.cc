@@ -6,6 +6,8 @@
 #include <arrow/buffer.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "format/parquet/chunk_reader.h"
 
@@ -89,12 +91,7 @@ class ChunkSplicer {
     for (size_t i = 0; i < changed.size(); ++i) changed[i] = EditPage(i);
     if (std::ranges::none_of(changed, [](const auto& pages) { return pages.has_value(); }))
       return CopiedChunk{&parent_, &stored_};
-    // Entries that no row uses any more pile up too; starting over sheds them.
-    const Dictionary& dictionary = reader_.dictionary();
-    if (DictionaryGrew() &&
-        dictionary.entries().values.PlainBytes(0, dictionary.size()) > 2 * options_.dictionary_bytes) {
-      return EncodeAfresh();
-    }
+    if (DictionaryGrew() && MayHoldManyUnusedEntries()) return EncodeAfresh();
     return Assemble(changed);
   }
 
@@ -109,6 +106,16 @@ class ChunkSplicer {
   bool DictionaryGrew() {
     const std::optional<Page>& page = reader_.dictionary_page();
     return page && reader_.dictionary().size() > page->levels;
+  }
+
+  /// Entries that no row uses any more pile up, and starting over sheds them. Counting them would decode every page, so
+  /// that is done whenever the codes need another bit, and when the dictionary is far too large.
+  bool MayHoldManyUnusedEntries() {
+    constexpr uint32_t kFewEntries = 256;
+    const Dictionary& dictionary = reader_.dictionary();
+    const uint32_t room = std::bit_ceil(std::max<uint32_t>(reader_.dictionary_page()->levels, kFewEntries));
+    return (!edit_.replaced.empty() && std::cmp_greater(dictionary.size(), room)) ||
+           dictionary.entries().values.PlainBytes(0, dictionary.size()) > 2 * options_.dictionary_bytes;
   }
 
   /// Call it for each page in order.
