@@ -134,7 +134,7 @@ BloomFilter BloomFilter::Parse(std::string_view bytes, bool is_dynamic) {
     filter.capacity_ = in.BigEndian<int32_t>();
     filter.count_ = in.BigEndian<int32_t>();
     rows = in.BigEndian<int32_t>();
-    if (rows < 1) Fail(ErrorKind::kCorrupt, "its bloom filter is damaged");
+    if (rows < 1 || filter.capacity_ < 0 || filter.count_ < 0) Fail(ErrorKind::kCorrupt, "its bloom filter is damaged");
   }
   for (int32_t i = 0; i < rows; ++i) {
     const auto [hashes, bits] = ReadHeader(in);

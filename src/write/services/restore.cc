@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "source/hudi/file_names.h"
@@ -80,8 +81,14 @@ std::string BeginRestore(const hudi::Snapshot& table, const std::string& savepoi
   for (const Instant& write : WritesAfter(timeline, savepoint))
     targets.push_back({write.time, std::string(timeline.StoredAction(write.action))});
   std::string time = timeline.NextTime();
-  table.storage().PutIfAbsent(timeline.PathOf(time, action::kRestore, hudi::State::kRequested),
-                              RestorePlanFile(savepoint, targets));
+  const std::string plan = RestorePlanFile(savepoint, targets);
+  CheckInterrupt();
+  try {
+    table.storage().PutIfAbsent(timeline.PathOf(time, action::kRestore, hudi::State::kRequested), plan);
+  } catch (const Error& error) {  // Readers go by the plan as soon as it is there.
+    Fail(ErrorKind::kCommitUnknown, "the restore of {} may or may not have begun: {}. Restore it again.",
+         table.location(), error.what());
+  }
   return time;
 }
 
