@@ -119,15 +119,15 @@ void CommitIndexState(Storage& folder, IndexState& state) {
 
 /// The newest goes last, so that a crash leaves the index either whole or absent.
 int64_t DeleteIndexStates(Storage& folder, const IndexState* kept) {
-  int64_t deleted = 0;
+  std::vector<std::string> paths;
   for (const std::string& name : folder.ListNames(kLog)) {
     const std::string path = JoinPath(kLog, name);
-    if (!name.ends_with(".state") || (kept != nullptr && path == StatePath(kept->version))) continue;
-    folder.Delete(path);
-    ++deleted;
+    if (name.ends_with(".state") && (kept == nullptr || path != StatePath(kept->version)))
+      folder.Delete(paths.emplace_back(path));
   }
+  folder.Sync(paths);  // Or a power cut could bring back a state whose segments are gone.
   folder.Delete(kLog);
-  return deleted;
+  return std::ssize(paths);
 }
 
 }  // namespace lakedex

@@ -219,8 +219,8 @@ int64_t Vacuum(const IndexedTable& table, const std::string& name) {
   const LockedIndex index(table, name);
   const IndexState state = index.Load(table, name);
   if (state.is_dropped) return DeleteIndex(*index.folder, state);
-  const int64_t deleted =
-      DeleteIndexStates(*index.folder, &state) + OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
+  int64_t deleted = DeleteIndexStates(*index.folder, &state);
+  deleted += OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
   return deleted + OpenSegmentStore(*index.folder, {})->DeleteAllBut(state.segments);
 }
 

@@ -74,8 +74,11 @@ bool DiscardUnfinished(const hudi::MetadataTable& table, const std::string& also
   std::set<std::string> times;
   if (!also.empty()) times.insert(also);
   for (const hudi::Instant& instant : table.data().timeline().instants()) {
-    const hudi::Instant* paired = instant.is_completed() ? nullptr : table.timeline().FindCommit(instant.time);
-    if (paired != nullptr && paired->action == hudi::action::kDeltaCommit) times.insert(instant.time);
+    if (instant.is_completed()) continue;
+    // A clean is resumed under its old time, and a power cut may have kept its log here but not its instant.
+    const hudi::Instant* paired = table.timeline().FindCommit(instant.time);
+    if (paired != nullptr ? paired->action == hudi::action::kDeltaCommit : instant.action == hudi::action::kClean)
+      times.insert(instant.time);
   }
   for (const hudi::Instant& instant : table.timeline().instants()) {
     if (!instant.is_completed()) times.insert(instant.time);

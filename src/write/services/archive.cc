@@ -35,7 +35,10 @@ void RemoveFromTimeline(Storage& table, const std::vector<Instant>& instants) {
   }
   table.Sync(paths);
   paths.clear();
-  for (const Instant& instant : instants) table.Delete(paths.emplace_back(instant.paths.back()));
+  for (const Instant& instant : instants) {
+    table.Delete(paths.emplace_back(instant.paths.back()));
+    if (instant.is_write()) table.Sync(std::exchange(paths, {}));  // A power cut need not keep deletions in order.
+  }
   table.Sync(paths);
 }
 
