@@ -132,3 +132,14 @@ def test_the_command(cli, path):
     assert holders(path)
     assert json.loads(cli(*arguments, "--json").stdout)["erasure"]["commits_lost"] == 1
     assert holders(path) == set()
+
+
+def test_a_rebuilt_metadata_table_repeats_no_file_name(path):
+    """A running Spark caches HFile blocks by path, and would list the files that are gone."""
+    lakedex.write(path, pa.table({"id": ["a", "b", "c"]}), key="id", index="record")
+    names = []
+    for key in "ab":
+        lakedex.open(path).delete(where=f"id = '{key}'", purge=True)
+        names.append({file.name for file in path.glob(".hoodie/metadata/*/*.hfile")})
+    assert names[0]
+    assert names[0].isdisjoint(names[1])

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "source/hudi/properties.h"
@@ -52,8 +53,13 @@ std::optional<FileName> ParseFileName(std::string_view name) {
   return FileName{.file_id = std::string(parts[0]), .instant = std::string(parts[2]), .token = std::string(parts[1])};
 }
 
-std::string BaseFileName(std::string_view file_id, std::string_view instant, std::string_view extension) {
-  return fmt::format("{}_{}_{}.{}", file_id, kToken, instant, extension);
+std::string BaseFileName(std::string_view file_id, std::string_view instant) {
+  return fmt::format("{}_{}_{}.parquet", file_id, kToken, instant);
+}
+
+std::string NewHFileName(std::string_view file_id, std::string_view instant) {
+  const uint32_t attempt = Load<uint32_t>(RandomBytes(sizeof(uint32_t)).data()) >> 1;
+  return fmt::format("{}_0-0-{}_{}.hfile", file_id, attempt, instant);
 }
 
 std::string LogFileName(std::string_view file_id, std::string_view instant) {

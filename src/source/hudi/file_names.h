@@ -21,7 +21,10 @@ struct FileName {
 /// Absent for anything but a base file or a log that holds rows.
 std::optional<FileName> ParseFileName(std::string_view name);
 
-std::string BaseFileName(std::string_view file_id, std::string_view instant, std::string_view extension = "parquet");
+std::string BaseFileName(std::string_view file_id, std::string_view instant);
+/// Its token is random. A metadata table that is built again repeats its instants, and a running Spark caches HFile
+/// blocks by their path.
+std::string NewHFileName(std::string_view file_id, std::string_view instant);
 std::string LogFileName(std::string_view file_id, std::string_view instant);
 /// For table version 6. The token holds `writer`, so that two writers never choose one name.
 std::string SliceLogName(std::string_view file_id, std::string_view slice_instant, int version,

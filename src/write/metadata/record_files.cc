@@ -95,8 +95,7 @@ int64_t RecordFile::Finish() {
 }
 
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content) {
-  hudi::WriteStat stat =
-      StatOf(target, JoinPath(target.partition, hudi::BaseFileName(target.file_id, target.instant, "hfile")));
+  hudi::WriteStat stat = StatOf(target, JoinPath(target.partition, hudi::NewHFileName(target.file_id, target.instant)));
   const auto out = folder.Create(stat.path);
   RecordFile file([&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
   content(file);
