@@ -65,6 +65,13 @@ void RunLoop(arrow::internal::ThreadPool& pool, size_t count, const std::functio
   if (loop->failure) std::rethrow_exception(std::exchange(loop->failure, nullptr));
 }
 
+/// Arrow wraps every task in a tracing scope, whose statics its first task makes. A pool that is made after them joins
+/// its late helpers at exit before those statics go.
+std::shared_ptr<arrow::internal::ThreadPool> MakePool(int threads) {
+  Check(arrow::internal::GetCpuThreadPool()->Spawn([] {}));
+  return Unwrap(arrow::internal::ThreadPool::MakeEternal(threads));
+}
+
 void AwaitResult(const std::future<void>& result) {
   while (result.wait_for(kInterruptPeriod) != std::future_status::ready) IsInterrupted();
 }
@@ -78,7 +85,7 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
 }
 
 void ParallelWait(size_t count, const std::function<void(size_t)>& body) {
-  static const auto pool = Unwrap(arrow::internal::ThreadPool::MakeEternal(kWaitingThreads));
+  static const auto pool = MakePool(kWaitingThreads);
   RunLoop(*pool, count, body);
 }
 
