@@ -101,3 +101,16 @@ def test_what_is_ambiguous_names_its_option(path, save, content, option, value, 
 def test_a_row_above_the_header_is_no_title(path, save):
     with refused(path, "above its header"):
         lakedex.write(path, save("1,a\nid,v\n2,b\n"), key="id")
+
+
+def test_points_that_could_mark_thousands(path, save):
+    file = save("id;n\na;1.200\nb;3\n")
+    with refused(path, "'n'", "1.200", "lakedex.csv.decimal"):
+        lakedex.write(path, file, key="id")
+    lakedex.write(path, file, key="id", options={"lakedex.csv.decimal": ","})
+    assert read_rows(path) == [("a", 1200), ("b", 3)]
+
+
+def test_a_point_that_cannot_mark_thousands_settles_the_column(path, save):
+    lakedex.write(path, save("id;n\na;1.200\nb;-0.125\n"), key="id")
+    assert read_rows(path) == [("a", 1.2), ("b", -0.125)]

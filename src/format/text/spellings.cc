@@ -151,16 +151,34 @@ ColumnPtr StandardDates(const ColumnPtr& strings, const std::string& name, const
          type ? "" : ", or to none to keep them as text");
 }
 
+/// For numbers whose every point has three digits after it. One such as 0.125 or 1234.567 shows that they are decimals,
+/// and one such as 192.168.100.200 keeps them all as text.
+void RefuseAmbiguousPoints(const arrow::ChunkedArray& strings, const std::string& name) {
+  const auto with_point = FindValue(strings, [](std::string_view text) { return text.find('.') != std::string::npos; });
+  const auto is_decimal = [](std::string_view text) {
+    text = Trim(text).substr(Trim(text).starts_with('-') ? 1 : 0);
+    return text.find('.') != std::string::npos && (text.starts_with('0') || text.find('.') > 3);
+  };
+  const auto has_two_points = [](std::string_view text) { return std::ranges::count(text, '.') > 1; };
+  if (!with_point || FindValue(strings, is_decimal) || FindValue(strings, has_two_points)) return;
+  Reject(
+      "column '{}' has numbers such as {}, whose point could mark decimals or thousands. Set {} to the decimal mark.",
+      name, *with_point, kDecimalOption);
+}
+
 ColumnPtr StandardNumbers(const ColumnPtr& strings, const std::string& name, char separator, const Options& options) {
   const std::string mark = TextOption(options, kDecimalOption).value_or("");
   if (!mark.empty() && mark != "," && mark != ".") Reject("{} is a comma or a point, not '{}'", kDecimalOption, mark);
   if (mark == ",") return Respell(*strings, StandardNumber);
   if (mark == "." || separator != ';') return nullptr;
   ColumnPtr numbers = Respell(*strings, StandardNumber);
+  if (!numbers) return nullptr;
   const auto with_comma =
-      numbers ? FindValue(*strings, [](std::string_view text) { return text.find(',') != std::string_view::npos; })
-              : std::nullopt;
-  if (!with_comma) return nullptr;
+      FindValue(*strings, [](std::string_view text) { return text.find(',') != std::string::npos; });
+  if (!with_comma) {
+    RefuseAmbiguousPoints(*strings, name);
+    return nullptr;
+  }
   const auto is_clear = [](std::string_view text) {
     return text.find(',') != std::string_view::npos && Trim(text).size() - Trim(text).find(',') != 4;
   };
