@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/errors.h"
 
 namespace lakedex {
@@ -11,6 +12,8 @@ std::string RandomBytes(size_t count) {
   if (getentropy(bytes.data(), count) != 0) Fail(ErrorKind::kIo, "the system gave no random bytes");
   return bytes;
 }
+
+uint32_t Random31Bits() { return Load<uint32_t>(RandomBytes(sizeof(uint32_t)).data()) >> 1; }
 
 std::string FormatUuid(std::string_view bytes) {
   std::string text;

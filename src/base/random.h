@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace lakedex {
 
 /// From the operating system, so that forked processes do not repeat each other. At most 256 bytes.
 std::string RandomBytes(size_t count);
+/// Fits a Java int, and is never negative there.
+uint32_t Random31Bits();
 
 /// 16 bytes as 8-4-4-4-12 hexadecimal digits.
 std::string FormatUuid(std::string_view bytes);

@@ -9,7 +9,6 @@
 #include <bit>
 #include <utility>
 
-#include "base/bytes.h"
 #include "base/conform.h"
 #include "base/errors.h"
 #include "base/key_table.h"
@@ -66,7 +65,7 @@ ColumnPtr GivenKeys(const InputRows& input, Operation operation) {
 
 /// Hudi's are <instant>_<task>_<row>. A random task keeps apart two writers in the same millisecond.
 ColumnPtr NewKeys(const hudi::TableConfig& config, int64_t count) {
-  const auto task = Load<uint32_t>(RandomBytes(sizeof(uint32_t)).data()) >> 1;
+  const auto task = Random31Bits();
   return NumberedTexts(fmt::format("{}_{}_", hudi::InstantAfter("", config.uses_utc()), task), 0, count);
 }
 

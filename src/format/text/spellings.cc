@@ -151,13 +151,16 @@ ColumnPtr StandardDates(const ColumnPtr& strings, const std::string& name, const
          type ? "" : ", or to none to keep them as text");
 }
 
+bool HasPoint(std::string_view text) { return text.find('.') != std::string_view::npos; }
+bool HasComma(std::string_view text) { return text.find(',') != std::string_view::npos; }
+
 /// For numbers whose every point has three digits after it. One such as 0.125 or 1234.567 shows that they are decimals,
 /// and one such as 192.168.100.200 keeps them all as text.
 void RefuseAmbiguousPoints(const arrow::ChunkedArray& strings, const std::string& name) {
-  const auto with_point = FindValue(strings, [](std::string_view text) { return text.find('.') != std::string::npos; });
+  const auto with_point = FindValue(strings, HasPoint);
   const auto is_decimal = [](std::string_view text) {
     text = Trim(text).substr(Trim(text).starts_with('-') ? 1 : 0);
-    return text.find('.') != std::string::npos && (text.starts_with('0') || text.find('.') > 3);
+    return HasPoint(text) && (text.starts_with('0') || text.find('.') > 3);
   };
   const auto has_two_points = [](std::string_view text) { return std::ranges::count(text, '.') > 1; };
   if (!with_point || FindValue(strings, is_decimal) || FindValue(strings, has_two_points)) return;
@@ -173,14 +176,13 @@ ColumnPtr StandardNumbers(const ColumnPtr& strings, const std::string& name, cha
   if (mark == "." || separator != ';') return nullptr;
   ColumnPtr numbers = Respell(*strings, StandardNumber);
   if (!numbers) return nullptr;
-  const auto with_comma =
-      FindValue(*strings, [](std::string_view text) { return text.find(',') != std::string::npos; });
+  const auto with_comma = FindValue(*strings, HasComma);
   if (!with_comma) {
     RefuseAmbiguousPoints(*strings, name);
     return nullptr;
   }
   const auto is_clear = [](std::string_view text) {
-    return text.find(',') != std::string_view::npos && Trim(text).size() - Trim(text).find(',') != 4;
+    return HasComma(text) && Trim(text).size() - Trim(text).find(',') != 4;
   };
   if (FindValue(*strings, is_clear)) return numbers;
   Reject(

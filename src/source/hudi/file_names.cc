@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/bytes.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "source/hudi/properties.h"
@@ -58,8 +57,7 @@ std::string BaseFileName(std::string_view file_id, std::string_view instant) {
 }
 
 std::string NewHFileName(std::string_view file_id, std::string_view instant) {
-  const uint32_t attempt = Load<uint32_t>(RandomBytes(sizeof(uint32_t)).data()) >> 1;
-  return fmt::format("{}_0-0-{}_{}.hfile", file_id, attempt, instant);
+  return fmt::format("{}_0-0-{}_{}.hfile", file_id, Random31Bits(), instant);
 }
 
 std::string LogFileName(std::string_view file_id, std::string_view instant) {
