@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import lookups, s3_requests, scans, text_index, tpch, workload, writes, years
+from bench import lookups, on_spark, s3_requests, scale, scans, shapes, text_index, tpch, workload, writes, years
 from bench.measure import Settings, in_new_process
 
 SUITES = {
@@ -16,6 +16,9 @@ SUITES = {
     "lookups": lookups.run_lookups,
     "tpch": tpch.run_tpch,
     "hive": text_index.run_text_index,
+    "scale": scale.run_scale,
+    "shapes": shapes.run_shapes,
+    "spark": on_spark.run_on_spark,
     "years": years.run_years,
     "requests": s3_requests.run_requests,
 }

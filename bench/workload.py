@@ -4,6 +4,7 @@ base.parquet     ROWS rows in 10 day partitions; random UUID keys
 trickle.parquet  100 updates, anywhere in the table
 recent.parquet   ROWS/50 rows in the last two days: half updates, half inserts
 scatter.parquet  ROWS/100 updates, anywhere in the table
+whole.parquet    an update of every row; only for the suites that ask for it
 
 An update carries the whole row, with a higher `ts` and a new `status` and `fare`.
 """
@@ -77,7 +78,19 @@ def generate(out: Path, rows: int) -> None:
         pq.write_table(table, out / f"{name}.parquet", row_group_size=max(rows // DAYS, 1))
 
 
-def digest(rows: pa.Table) -> tuple[int, int]:
+def generate_whole(out: Path) -> None:
+    rng = np.random.default_rng(8)
+    base = pq.ParquetFile(out / "base.parquet")
+    with pq.ParquetWriter(out / "whole.parquet", base.schema_arrow) as writer:
+        for rows in map(base.read_row_group, range(base.num_row_groups)):
+            writer.write_table(updated(rng, rows, 0, len(rows)))
+
+
+def digest_of_file(file: Path) -> tuple[int, int]:
+    return _digest(duckdb.read_parquet(str(file)))
+
+
+def digest(rows: object) -> tuple[int, int]:
     """The count of the rows, and a hash of all their values that ignores their order."""
     return _digest(duckdb.from_arrow(rows))
 

@@ -1,6 +1,15 @@
 #include "commands.h"
 
 namespace lakedex::cli {
+namespace {
+
+CLI::Option* AddNamedOption(CLI::App& command, const std::string& flag, const char* option, Options& options,
+                            const std::string& description) {
+  return command.add_option_function<std::string>(
+      flag, [option, &options](const std::string& value) { options[option] = value; }, description);
+}
+
+}  // namespace
 
 CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table) {
   CLI::App* command = app.add_subcommand(name, description);
@@ -25,13 +34,15 @@ void AddOptionsFlag(CLI::App& command, Options& options) {
       .add_option_function<std::vector<std::string>>("-o,--option", parse, "A Hudi or lakedex option; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
+  AddNamedOption(command, "--memory-limit", "lakedex.memory.limit", options,
+                 "Such as 2GB; what exceeds it spills to disk. By default, half of what the container allows.")
+      ->type_name("SIZE");
+  AddNamedOption(command, "--threads", "lakedex.threads", options, "By default, one for each core")->type_name("N");
 }
 
 void AddIndexLocationFlag(CLI::App& command, Options& options) {
-  command
-      .add_option_function<std::string>(
-          "--index-location", [&options](const std::string& folder) { options["lakedex.index.location"] = folder; },
-          "Where the indexes are, if not under the table")
+  AddNamedOption(command, "--index-location", "lakedex.index.location", options,
+                 "Where the indexes are, if not under the table")
       ->type_name("DIR");
 }
 

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "lakedex/workers.h"
+
 namespace lakedex {
 
 /// Files that hold rows to write. Text is parsed by the table's column types, if the table exists.
@@ -15,6 +17,7 @@ struct InputFiles {
   std::string format;              ///< parquet, csv or jsonl; if empty, each file's extension says.
 };
 
-using Input = std::variant<std::shared_ptr<arrow::RecordBatchReader>, std::shared_ptr<arrow::Table>, InputFiles>;
+using Input = std::variant<std::shared_ptr<arrow::RecordBatchReader>, std::shared_ptr<arrow::Table>, InputFiles,
+                           std::shared_ptr<WorkerRows>>;
 
 }  // namespace lakedex

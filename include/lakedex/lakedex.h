@@ -12,6 +12,7 @@
 #include "lakedex/source.h"
 #include "lakedex/stream.h"
 #include "lakedex/table.h"
+#include "lakedex/workers.h"
 #include "lakedex/write_index.h"
 
 namespace lakedex {

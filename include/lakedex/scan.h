@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <map>
+#include <set>
 #include "lakedex/error.h"
 #include "lakedex/options.h"
 
@@ -32,6 +33,13 @@ struct ScanOptions {
   bool read_optimized = false;       ///< Reads a merge-on-read table's base files and not its logs.
   bool use_indexes = true;           ///< Secondary ones where they pay, and for a Hudi record key the write index.
   std::vector<std::string> indexes;  ///< Secondary indexes to use whatever they cost, and no others.
+  std::optional<std::set<std::string>> parts;  ///< Only these of Scan::Parts(), whose version `as_of` must be.
+};
+
+/// A scan's rows in portions, which other processes can read by their names.
+struct ScanParts {
+  std::string version;  ///< Empty if the table has no versions.
+  std::map<std::string, int64_t> bytes_by_name;
 };
 
 /// What a scan did with the table's data files. Logs, delete files and the table's metadata are not counted.
@@ -63,6 +71,8 @@ class Scan {
   /// Streams the rows in bounded memory. ErrorFrom() turns a failed read back into an Error.
   std::shared_ptr<arrow::RecordBatchReader> ToReader() const;
   std::shared_ptr<arrow::Table> ToTable() const;
+  /// Those that may hold a match.
+  ScanParts Parts() const;
   /// Runs the scan, and drops its rows.
   Explanation Explain() const;
 

@@ -63,6 +63,8 @@ class SourceSplit {
   const SplitFile& file() const { return file_; }
   /// Tells the file from any other content that its location has had. By default, its size.
   virtual std::string Fingerprint() const { return std::to_string(file_.size_bytes); }
+  /// The same in every process that lists the split, and another once its rows have changed.
+  virtual std::string Name() const { return file_.location + "#" + Fingerprint(); }
   /// The value, possibly a null scalar, that a top-level column has in every row. Null to read it from the file.
   virtual std::shared_ptr<arrow::Scalar> PartitionValue(int /*column*/) const { return nullptr; }
   /// These must cover the added rows too.

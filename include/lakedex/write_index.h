@@ -67,7 +67,8 @@ struct WriteIndexTraits {
   bool assigns_groups = false;         ///< Locate() gives every key a group, which need not hold it, or exist, yet.
 };
 
-/// Tells an upsert which file group holds each key, so that it touches only those groups. One object serves one write.
+/// Tells an upsert which file group holds each key, so that it touches only those groups. An object serves one write,
+/// and a write that spills has one more for each share of its keys that it locates.
 class WriteIndex {
  public:
   virtual ~WriteIndex() = default;
@@ -77,7 +78,8 @@ class WriteIndex {
   /// Called before any file of these partitions is written. Locate() itself must change nothing: reads use it too.
   virtual void BeforeWriting(std::span<const std::string> /*partitions*/) {}
   /// Hudi's "update location": called after the data files are written and before `instant` completes. It may never
-  /// complete, so Locate() must ignore what was recorded here until TableView::IsCommitted(instant).
+  /// complete, so Locate() must ignore what was recorded here until TableView::IsCommitted(instant). A large write
+  /// calls it several times, with all changes to any one key in the same call.
   virtual void Update(const std::string& /*instant*/, std::span<const GroupChange> /*changes*/) {}
   /// Called once the commit that Update() told of is on disk. A failure here is only a warning.
   virtual void Committed() {}

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from lakedex import _native
 from lakedex._errors import Error
 
 
@@ -56,6 +57,11 @@ def to_options(options: Options | None, storage_options: Options | None = None) 
     return spelled
 
 
+def limit_options(memory_limit: str | int | None, threads: int | None) -> dict[str, str]:
+    limits = {"lakedex.memory.limit": memory_limit, "lakedex.threads": threads}
+    return {name: str(value) for name, value in limits.items() if value is not None}
+
+
 def change_options(txn: Txn | None, partial: bool = False) -> dict[str, str]:
     options = {"lakedex.write.partial": "true"} if partial else {}
     match txn:
@@ -67,7 +73,9 @@ def change_options(txn: Txn | None, partial: bool = False) -> dict[str, str]:
 
 
 def to_rows(rows: Any, input_format: str | None = None) -> object:
-    """An Arrow stream's capsule, or a list of paths and their format."""
+    """An Arrow stream's capsule, rows on workers, or a list of paths and their format."""
+    if isinstance(rows, _native.WorkerRows):
+        return rows
     if isinstance(rows, str | os.PathLike):
         rows = [rows]
     if isinstance(rows, list | tuple) and all(isinstance(path, str | os.PathLike) for path in rows):

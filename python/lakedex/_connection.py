@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from lakedex import _native
-from lakedex._arguments import Options, Path, to_options, to_path
+from lakedex._arguments import Options, Path, limit_options, to_options, to_path
 from lakedex._engine import Engine
 from lakedex._errors import Error
 from lakedex._scan import import_stream
@@ -24,12 +24,20 @@ class Outcome:
     warnings: list[str]
 
 
-def connect(catalog: Path, *, options: Options | None = None, storage_options: Options | None = None) -> "Connection":
+def connect(
+    catalog: Path,
+    *,
+    options: Options | None = None,
+    storage_options: Options | None = None,
+    memory_limit: str | int | None = None,
+    threads: int | None = None,
+) -> "Connection":
     """A session with the warehouse in a folder, which needs no server, or with a Hive metastore, "thrift://host:port".
 
-    `options` and `storage_options` are as for `open`, and apply to every table.
+    The keywords are as for `open`, and apply to every table.
     """
-    return Connection(_native.Connection.open(to_path(catalog), to_options(options, storage_options)))
+    settings = to_options(options, storage_options) | limit_options(memory_limit, threads)
+    return Connection(_native.Connection.open(to_path(catalog), settings))
 
 
 class Connection:

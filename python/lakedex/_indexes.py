@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from lakedex import _native
 from lakedex._arguments import Names, to_names
 from lakedex._errors import Error
+from lakedex._executors import on_executors
 from lakedex._index_results import IndexAdvice, IndexInfo
 from lakedex._scan import Where, to_where
 
@@ -24,6 +25,7 @@ class Indexes:
         kind: str = "covering",
         *,
         progress: Progress | None = None,
+        spark: object = None,
     ) -> IndexInfo:
         """Builds an index of the newest version.
 
@@ -32,15 +34,20 @@ class Indexes:
             include: More columns to hold, so that the index can answer alone.
             kind: "covering", "zorder", "locator", "skipping", "compact" or "bitmap".
             progress: Called with the bytes of the table read so far, and in all.
+            spark: A SparkSession, whose executors then do the work; `progress` is not called.
         """
         indexed, included = to_names(columns, "columns"), to_names(include, "include")
-        return IndexInfo(**self._native.create_index(str(name), indexed, included, str(kind), progress))
+        with on_executors(spark):
+            return IndexInfo(**self._native.create_index(str(name), indexed, included, str(kind), progress))
 
-    def refresh_index(self, name: str, mode: str = "incremental", *, progress: Progress | None = None) -> IndexInfo:
+    def refresh_index(
+        self, name: str, mode: str = "incremental", *, progress: Progress | None = None, spark: object = None
+    ) -> IndexInfo:
         """Indexes new files ("incremental"), starts over ("full"), or only notes the table's version ("quick")."""
         if mode not in _native.RefreshMode.__members__:
             raise Error(f"the mode of a refresh is incremental, full or quick, not {mode!r}")
-        return IndexInfo(**self._native.refresh_index(str(name), _native.RefreshMode[mode], progress))
+        with on_executors(spark):
+            return IndexInfo(**self._native.refresh_index(str(name), _native.RefreshMode[mode], progress))
 
     def optimize_index(self, name: str) -> IndexInfo:
         """Merges the segments that refreshes have added. It reads no data file."""

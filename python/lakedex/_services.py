@@ -3,6 +3,7 @@
 from lakedex import _native
 from lakedex._arguments import Names, to_names
 from lakedex._errors import Error
+from lakedex._executors import on_executors
 from lakedex._results import Savepoint, ServiceResult
 
 
@@ -25,18 +26,26 @@ class Services:
         """Moves old instants off the active timeline, which every reader has to list. Writes do this by themselves."""
         return ServiceResult(**self._native.archive(bool(dry_run)))
 
-    def compact(self, *, dry_run: bool = False) -> ServiceResult:
-        """Merge-on-read: folds every log into a new base file, after running the compactions that were left pending."""
-        return ServiceResult(**self._native.compact(bool(dry_run)))
+    def compact(self, *, dry_run: bool = False, spark: object = None) -> ServiceResult:
+        """Merge-on-read: folds every log into a new base file, after running the compactions that were left pending.
 
-    def cluster(self, sort_by: Names | None = None, *, zorder: bool = False, dry_run: bool = False) -> ServiceResult:
+        Given a SparkSession as `spark`, its executors do the work.
+        """
+        with on_executors(spark):
+            return ServiceResult(**self._native.compact(bool(dry_run)))
+
+    def cluster(
+        self, sort_by: Names | None = None, *, zorder: bool = False, dry_run: bool = False, spark: object = None
+    ) -> ServiceResult:
         """Joins small files, after running any pending clusterings; or resizes consistent-hashing buckets.
 
         Args:
             sort_by: Also sorts the rows of each partition by these columns, so that filters on them skip more.
             zorder: Gives each of those columns the same weight.
+            spark: A SparkSession, whose executors then do the work.
         """
-        return ServiceResult(**self._native.cluster(to_names(sort_by, "sort_by"), bool(zorder), bool(dry_run)))
+        with on_executors(spark):
+            return ServiceResult(**self._native.cluster(to_names(sort_by, "sort_by"), bool(zorder), bool(dry_run)))
 
     def rollback(self, instant: str | None = None, *, dry_run: bool = False) -> ServiceResult:
         """Undoes the newest commit or a pending plan, which `instant` names; without it, the writes that died."""

@@ -9,7 +9,19 @@ from typing import Any
 import pyarrow as pa
 
 from lakedex import _native
-from lakedex._arguments import Names, Options, Path, Rows, Txn, change_options, to_names, to_options, to_path, to_rows
+from lakedex._arguments import (
+    Names,
+    Options,
+    Path,
+    Rows,
+    Txn,
+    change_options,
+    limit_options,
+    to_names,
+    to_options,
+    to_path,
+    to_rows,
+)
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
 from lakedex._indexes import Indexes
@@ -50,6 +62,8 @@ def write(
     commit_seconds: float | None = None,
     options: Options | None = None,
     storage_options: Options | None = None,
+    memory_limit: str | int | None = None,
+    threads: int | None = None,
 ) -> Commit:
     """Writes `rows` to the Hudi table at `path` in one atomic commit, creating the table if there is none.
 
@@ -71,6 +85,8 @@ def write(
         commit_seconds: The same, once a line has waited so long.
         options: Hudi's `hoodie.*` options, as Spark takes them, and our `lakedex.*` ones.
         storage_options: How to reach an object store, such as {"endpoint_url": ..., "region": ...}.
+        memory_limit: Such as "2GB"; what exceeds it spills to disk. By default, half of what the container allows.
+        threads: By default, one for each core.
     """
     pace = {"lakedex.stream.commit.rows": commit_rows, "lakedex.stream.commit.seconds": commit_seconds}
     named = change_options(txn, partial) | {name: str(value) for name, value in pace.items() if value is not None}
@@ -83,7 +99,7 @@ def write(
         to_names(partition_by, "partition_by"),
         str(table_type or ""),
         str(index or ""),
-        to_options(options, storage_options) | named,
+        to_options(options, storage_options) | limit_options(memory_limit, threads) | named,
     )
     return _committed(fields)
 
@@ -95,6 +111,8 @@ def open(
     options: Options | None = None,
     storage_options: Options | None = None,
     index_location: Path | None = None,
+    memory_limit: str | int | None = None,
+    threads: int | None = None,
 ) -> "Table":
     """The Hudi, Delta or Iceberg table at `path`, or the plain files that a file, a folder or a glob stands for.
 
@@ -104,8 +122,9 @@ def open(
         options: They apply to every scan, write and service made through the table.
         storage_options: How to reach an object store, for the table and for its indexes.
         index_location: A folder for this table's secondary indexes, if they are not to be under it.
+        memory_limit: For each call on the table, as for `write`; and so is `threads`.
     """
-    settings = to_options(options, storage_options)
+    settings = to_options(options, storage_options) | limit_options(memory_limit, threads)
     if index_location is not None:
         location = to_path(index_location)
         settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)
@@ -200,6 +219,7 @@ class Table(Indexes, Services, Dataset):
         read_optimized: bool = False,
         since: Version | None = None,
         until: Version | None = None,
+        parts: set[str] | None = None,
     ) -> Scan:
         names = None if columns is None else to_names(columns, "columns")
         forced = [] if isinstance(use_indexes, bool) else to_names(use_indexes, "use_indexes")
@@ -214,6 +234,7 @@ class Table(Indexes, Services, Dataset):
             forced,
             to_version(since),
             to_version(until),
+            parts,
         )
         for message in native.warnings():
             warnings.warn(message, stacklevel=3)

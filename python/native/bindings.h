@@ -21,6 +21,7 @@ namespace lakedex::python {
 namespace nb = nanobind;
 
 void BindConnections(nb::module_& module);
+void BindWorkers(nb::module_& module);
 void BindWrites(nb::module_& module, nb::class_<Table>& table);
 void BindServices(nb::class_<Table>& table);
 void BindIndexes(nb::module_& module, nb::class_<Table>& table);
@@ -28,6 +29,9 @@ void BindScans(nb::module_& module, nb::class_<Table>& table);
 
 /// `where` is SQL text, the bytes of a serialized Arrow expression, or the capsule of a stream of keys.
 Where ToWhere(const nb::handle& where);
+
+/// Null unless `rows` is a `WorkerRows`, which must outlive the result.
+std::shared_ptr<WorkerRows> ToWorkerRows(const nb::handle& rows);
 
 /// Lets other Python threads and signal handlers run meanwhile. If a handler raises, as Ctrl-C's does, `work` is
 /// interrupted and that exception goes on.

@@ -41,12 +41,14 @@ NB_MODULE(_native, module) {
     return WithoutGil([&] { return Table::Open(path, options, format); });
   });
   table.def_prop_ro("path", &Table::path);
+  table.def_prop_ro("options", &Table::options);
   table.def_prop_ro("format", &Table::format);
   BindWrites(module, table);
   BindServices(table);
   BindScans(module, table);
   BindIndexes(module, table);
   BindConnections(module);
+  BindWorkers(module);
 }
 
 }  // namespace lakedex::python

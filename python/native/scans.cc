@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include <nanobind/stl/map.h>
+#include <nanobind/stl/set.h>
 #include "bindings.h"
 
 namespace lakedex::python {
@@ -22,7 +22,8 @@ std::optional<Version> ToVersion(const nb::handle& as_of) {
 
 Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns, const nb::handle& where,
              const nb::handle& as_of, std::optional<int64_t> limit, bool meta, bool read_optimized, bool use_indexes,
-             std::vector<std::string> indexes, const nb::handle& since, const nb::handle& until) {
+             std::vector<std::string> indexes, const nb::handle& since, const nb::handle& until,
+             std::optional<std::set<std::string>> parts) {
   const ScanOptions options = {.columns = std::move(columns),
                                .where = where.is_none() ? std::nullopt : std::optional(ToWhere(where)),
                                .as_of = ToVersion(as_of),
@@ -32,7 +33,8 @@ Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns
                                .meta = meta,
                                .read_optimized = read_optimized,
                                .use_indexes = use_indexes,
-                               .indexes = std::move(indexes)};
+                               .indexes = std::move(indexes),
+                               .parts = std::move(parts)};
   return WithoutGil([&] { return table.NewScan(options); });
 }
 
@@ -88,11 +90,16 @@ void BindScans(nb::module_& module, nb::class_<Table>& table) {
   table.def("schema", [](const Table& self) { return ExportSchema(*WithoutGil([&] { return self.schema(); })); });
   table.def("scan", &NewScan, nb::arg("columns").none(), nb::arg("where").none(), nb::arg("as_of").none(),
             nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"),
-            nb::arg("indexes"), nb::arg("since").none(), nb::arg("until").none());
+            nb::arg("indexes"), nb::arg("since").none(), nb::arg("until").none(), nb::arg("parts").none());
   nb::class_<BatchReader>(module, "BatchReader").def("next", &BatchReader::Next);
   nb::class_<Scan>(module, "Scan")
       .def("schema", [](const Scan& scan) { return ExportSchema(*scan.schema()); })
       .def("explain", &Explain)
+      .def("parts",
+           [](const Scan& scan) {
+             ScanParts parts = scan.Parts();
+             return std::pair(std::move(parts.version), std::move(parts.bytes_by_name));
+           })
       .def("warnings", &Scan::warnings)
       .def("batches", [](const Scan& scan) { return BatchReader{scan.ToReader()}; })
       .def("stream", [](const Scan& scan) { return ExportStream(scan.ToReader()); })

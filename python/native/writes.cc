@@ -5,9 +5,10 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// `rows` is an Arrow stream's capsule, or a list of paths and their format.
+/// `rows` is an Arrow stream's capsule, rows on workers, or a list of paths and their format.
 Input ToInput(const nb::handle& rows) {
   if (nb::isinstance<nb::capsule>(rows)) return ImportStream(nb::borrow<nb::capsule>(rows));
+  if (auto parts = ToWorkerRows(rows)) return parts;
   return InputFiles{nb::cast<Names>(rows[0]), nb::cast<std::string>(rows[1])};
 }
 

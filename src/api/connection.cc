@@ -18,24 +18,24 @@ catalog::TableName ToName(const std::string& name, const std::string& database) 
 }  // namespace
 
 Connection::Connection(const std::string& location, const Options& options)
-    : session_(Guarded([&] {
+    : session_(Guarded(options, [&] {
         return std::make_shared<Session>(Session{catalog::OpenCatalog(location, options), OpenVersion, options});
       })) {}
 
 void Connection::Run(std::string_view script, const std::function<void(const SqlResult&)>& on_result,
                      const QueryEngine& engine) {
-  Guarded([&] { ddl::RunScript(*session_, script, engine, on_result); });
+  Guarded(session_->options, [&] { ddl::RunScript(*session_, script, engine, on_result); });
 }
 
 Table Connection::OpenTable(const std::string& name) const {
   catalog::Catalog& catalog = *session_->catalog;
-  return Guarded([&] {
+  return Guarded(session_->options, [&] {
     return catalog::OpenTable(catalog, catalog.GetTable(ToName(name, session_->database)), session_->options);
   });
 }
 
 std::optional<Table> Connection::FindTable(const std::string& database, const std::string& name) const {
-  return Guarded([&] {
+  return Guarded(session_->options, [&] {
     const auto table =
         session_->catalog->FindTable({database.empty() ? session_->database : Lower(database), Lower(name)});
     return table ? std::optional(catalog::OpenTable(*session_->catalog, *table, session_->options)) : std::nullopt;
@@ -53,7 +53,7 @@ std::vector<std::string> Connection::Sync(const Table& table, const std::string&
     options["hoodie.datasource.hive_sync.database"] = wanted.database;
     options["hoodie.datasource.hive_sync.table"] = wanted.table;
   }
-  return Guarded([&] {
+  return Guarded(options, [&] {
     return catalog::SyncHudiTable(*session_->catalog, *hudi::Snapshot::Open(OpenStorage(table.path(), options)),
                                   options);
   });

@@ -1,13 +1,16 @@
 #pragma once
 
 #include "base/errors.h"
+#include "base/limits.h"
 
 namespace lakedex {
 
-/// Whatever a library under us throws, our callers get an Error.
-template <typename Function>
-auto Guarded(const Function& function) {
+/// Runs a public call within `limits`: options, or what was made of them. Whatever a library under us throws, our
+/// callers get an Error.
+template <typename Given, typename Function>
+auto Guarded(const Given& limits, const Function& function) {
   try {
+    const LimitScope scope(limits);
     return function();
   } catch (...) {
     throw CurrentError(ErrorKind::kIo);

@@ -56,8 +56,14 @@ std::shared_ptr<arrow::RecordBatchReader> Scan::ToReader() const { return std::m
 
 TablePtr Scan::ToTable() const { return Unwrap(ToReader()->ToTable()); }
 
+ScanParts Scan::Parts() const {
+  ScanParts parts = {plan_->snapshot().version()};
+  for (const SplitPtr& split : plan_->splits()) parts.bytes_by_name[split->Name()] += split->file().size_bytes;
+  return parts;
+}
+
 Explanation Scan::Explain() const {
-  return Guarded([&] { return lakedex::Explain(plan_); });
+  return Guarded(plan_->limits(), [&] { return lakedex::Explain(plan_); });
 }
 
 Error ErrorFrom(const arrow::Status& status) {

@@ -31,7 +31,7 @@ Table::Table(std::string path, Options options, std::string format)
     : path_(std::move(path)), options_(std::move(options)), format_(std::move(format)) {}
 
 Table Table::Open(const std::string& path, const Options& options, const std::string& format) {
-  return Guarded([&] {
+  return Guarded(options, [&] {
     const std::shared_ptr<Storage> folder = OpenStorage(path, options);
     const std::string location = folder->Locate("");
     if (!format.empty() && !FindSource(format)->Recognizes(location, options)) {
@@ -42,21 +42,21 @@ Table Table::Open(const std::string& path, const Options& options, const std::st
 }
 
 SchemaPtr Table::schema() const {
-  return Guarded([&] { return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt)); });
+  return Guarded(options_, [&] { return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt)); });
 }
 
 Scan Table::NewScan(const ScanOptions& options) const {
   Options for_source = options_;
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
   if (!options.use_indexes) for_source[hudi::kUseIndexes] = "false";
-  return Guarded([&] {
+  return Guarded(options_, [&] {
     return Scan(std::make_shared<Scan::Plan>(
         IndexedTable{path_, format_, options_, OpenToScan(*this, for_source, options)}, options));
   });
 }
 
 std::vector<HistoryEntry> Table::History(bool archived) const {
-  return Guarded([&] {
+  return Guarded(options_, [&] {
     if (archived && format_ == kHudiFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
     return FindSource(format_)->History(path_, options_);
   });

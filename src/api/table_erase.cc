@@ -46,7 +46,7 @@ Commit Table::Erase(const Where& where, bool dry_run) const {
   Table deleting = newest;
   deleting.options_["lakedex.splice"] = "false";
   deleting.options_["hoodie.table.services.enabled"] = "false";
-  return Guarded([&] {
+  return Guarded(options_, [&] {
     RunService(HudiFolder(*this), newest.options_, dry_run,
                [](LockedTable& table, const WriteSettings& /*settings*/) { CheckCanErasePast(table.snapshot()); });
     Commit commit = dry_run ? Commit{.deleted = CountRows(newest, where)} : deleting.DeleteWhere(where);

@@ -16,42 +16,42 @@ IndexedTable OpenVersion(const Table& table) {
 }
 
 IndexInfo Table::CreateIndex(const IndexDefinition& definition, const Progress& progress) const {
-  return Guarded([&] { return indexes::Create(OpenVersion(*this), definition, progress); });
+  return Guarded(options_, [&] { return indexes::Create(OpenVersion(*this), definition, progress); });
 }
 
 IndexInfo Table::RefreshIndex(const std::string& name, RefreshMode mode, const Progress& progress) const {
-  return Guarded([&] { return indexes::Refresh(OpenVersion(*this), name, mode, progress); });
+  return Guarded(options_, [&] { return indexes::Refresh(OpenVersion(*this), name, mode, progress); });
 }
 
 IndexInfo Table::OptimizeIndex(const std::string& name) const {
-  return Guarded([&] { return indexes::Optimize(OpenVersion(*this), name); });
+  return Guarded(options_, [&] { return indexes::Optimize(OpenVersion(*this), name); });
 }
 
 void Table::DropIndex(const std::string& name, bool purge) const {
-  Guarded([&] { indexes::Drop({path_, format_, options_}, name, purge); });
+  Guarded(options_, [&] { indexes::Drop({path_, format_, options_}, name, purge); });
 }
 
 IndexInfo Table::RestoreIndex(const std::string& name) const {
-  return Guarded([&] { return indexes::Restore(OpenVersion(*this), name); });
+  return Guarded(options_, [&] { return indexes::Restore(OpenVersion(*this), name); });
 }
 
 int64_t Table::VacuumIndex(const std::string& name) const {
-  return Guarded([&] { return indexes::Vacuum({path_, format_, options_}, name); });
+  return Guarded(options_, [&] { return indexes::Vacuum({path_, format_, options_}, name); });
 }
 
 std::vector<IndexInfo> Table::Indexes() const {
-  return Guarded([&] { return DescribeIndexes(OpenVersion(*this)); });
+  return Guarded(options_, [&] { return DescribeIndexes(OpenVersion(*this)); });
 }
 
 std::vector<IndexAdvice> Table::AdviseIndexes(const std::vector<ScanOptions>& queries) const {
-  return Guarded([&] { return Advise(OpenVersion(*this), queries); });
+  return Guarded(options_, [&] { return Advise(OpenVersion(*this), queries); });
 }
 
 TablePtr Table::Join(const Table& other, const std::vector<std::string>& on,
                      const std::vector<std::string>& other_on) const {
   if (on.empty() || (!other_on.empty() && other_on.size() != on.size()))
     Reject("a join needs at least one column, and as many on each side");
-  return Guarded([&] {
+  return Guarded(options_, [&] {
     const IndexedTable left = OpenVersion(*this);
     const IndexedTable right = OpenVersion(other);
     return MergeJoin(ReadSorted(left, on), ReadSorted(right, other_on.empty() ? on : other_on),

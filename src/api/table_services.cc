@@ -19,14 +19,14 @@ using Body = std::function<ServiceResult(LockedTable&, const WriteSettings&)>;
 /// For a service that decides by itself when to roll back the writes that died.
 ServiceResult RunAsFound(const Table& table, const Options& options, bool dry_run, const Body& body) {
   ServiceResult result;
-  Guarded([&] {
+  Guarded(options, [&] {
     RunService(HudiFolder(table), options, dry_run,
                [&](LockedTable& locked, const WriteSettings& settings) { result = body(locked, settings); });
   });
   return result;
 }
 
-ServiceResult Run(const Table& table, const Options& options, bool dry_run, const Body& body) {
+ServiceResult RunRecovered(const Table& table, const Options& options, bool dry_run, const Body& body) {
   return RunAsFound(table, options, dry_run, [&](LockedTable& locked, const WriteSettings& settings) {
     if (!dry_run) locked.Recover();
     return body(locked, settings);
@@ -35,15 +35,15 @@ ServiceResult Run(const Table& table, const Options& options, bool dry_run, cons
 
 }  // namespace
 
-ServiceResult Table::Clean(bool dry_run) const { return Run(*this, options_, dry_run, lakedex::Clean); }
-ServiceResult Table::Archive(bool dry_run) const { return Run(*this, options_, dry_run, lakedex::Archive); }
-ServiceResult Table::Compact(bool dry_run) const { return Run(*this, options_, dry_run, lakedex::Compact); }
+ServiceResult Table::Clean(bool dry_run) const { return RunRecovered(*this, options_, dry_run, lakedex::Clean); }
+ServiceResult Table::Archive(bool dry_run) const { return RunRecovered(*this, options_, dry_run, lakedex::Archive); }
+ServiceResult Table::Compact(bool dry_run) const { return RunRecovered(*this, options_, dry_run, lakedex::Compact); }
 
 ServiceResult Table::Cluster(const ClusterOptions& options) const {
   Options all = options_;
   if (!options.sort_by.empty()) all[kSortColumnsOption] = lakedex::Join(options.sort_by, ",");
   if (options.zorder) all[kLayoutOption] = "ZORDER";
-  return Run(*this, all, options.dry_run, lakedex::Cluster);
+  return RunRecovered(*this, all, options.dry_run, lakedex::Cluster);
 }
 
 ServiceResult Table::Rollback(const std::string& instant, bool dry_run) const {
@@ -59,19 +59,19 @@ ServiceResult Table::Restore(const std::string& instant, bool dry_run) const {
 }
 
 ServiceResult Table::CreateSavepoint(const std::string& instant, const std::string& comment, bool dry_run) const {
-  return Run(*this, options_, dry_run, [&](LockedTable& table, const WriteSettings& /*settings*/) {
+  return RunRecovered(*this, options_, dry_run, [&](LockedTable& table, const WriteSettings& /*settings*/) {
     return lakedex::CreateSavepoint(table, instant, comment, dry_run);
   });
 }
 
 ServiceResult Table::DeleteSavepoint(const std::string& instant, bool dry_run) const {
-  return Run(*this, options_, dry_run, [&](LockedTable& table, const WriteSettings& /*settings*/) {
+  return RunRecovered(*this, options_, dry_run, [&](LockedTable& table, const WriteSettings& /*settings*/) {
     return lakedex::DeleteSavepoint(table, instant, dry_run);
   });
 }
 
 std::vector<Savepoint> Table::Savepoints() const {
-  return Guarded([&] { return ListSavepoints(*hudi::Snapshot::Open(HudiFolder(*this))); });
+  return Guarded(options_, [&] { return ListSavepoints(*hudi::Snapshot::Open(HudiFolder(*this))); });
 }
 
 }  // namespace lakedex

@@ -53,18 +53,19 @@ std::shared_ptr<Storage> HudiFolder(const Table& table) {
 }
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
-  return Guarded([&] { return WriteAny(FolderToWrite(path, options.options), rows, options); });
+  return Guarded(options.options, [&] { return WriteAny(FolderToWrite(path, options.options), rows, options); });
 }
 
 Commit WriteStream(const std::string& path, const InputFiles& files, const WriteOptions& options,
                    const std::function<void(const Commit&)>& on_commit) {
-  return Guarded([&] { return WriteAny(FolderToWrite(path, options.options), files, options, on_commit); });
+  return Guarded(options.options,
+                 [&] { return WriteAny(FolderToWrite(path, options.options), files, options, on_commit); });
 }
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {
   Options options = options_;
   options[option::kOperation] = operation;
-  return Guarded([&] { return WriteAny(HudiFolder(*this), rows, {.options = options}); });
+  return Guarded(options_, [&] { return WriteAny(HudiFolder(*this), rows, {.options = options}); });
 }
 
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
@@ -72,7 +73,7 @@ Commit Table::Insert(const Input& rows) const { return Apply("insert", rows); }
 Commit Table::Delete(const Input& keys) const { return Apply("delete", keys); }
 
 CheckReport Table::Check(bool repair) const {
-  return Guarded([&] { return CheckTable(HudiFolder(*this), options_, repair); });
+  return Guarded(options_, [&] { return CheckTable(HudiFolder(*this), options_, repair); });
 }
 
 Commit Table::DeleteWhere(const Where& where) const {
@@ -88,7 +89,7 @@ Commit Table::DeleteWhere(const Where& where) const {
     const arrow::Schema columns(hudi::ColumnsHolding(*hudi::WithMetaColumns(*newest.schema()), fields));
     return newest.NewScan({.columns = columns.field_names(), .where = where}).ToTable();
   };
-  return Guarded([&] { return catalog::WriteAndSync(HudiFolder(*this), find_keys, options); });
+  return Guarded(options_, [&] { return catalog::WriteAndSync(HudiFolder(*this), find_keys, options); });
 }
 
 Commit Table::Overwrite(const Input& rows, bool whole_table) const {
@@ -107,7 +108,7 @@ Commit Table::DeletePartitions(const std::vector<std::string>& partitions) const
 }
 
 std::vector<FileGroup> Table::Files() const {
-  return Guarded([&] {
+  return Guarded(options_, [&] {
     const auto table = hudi::Snapshot::Open(HudiFolder(*this));
     std::vector<FileGroup> groups;
     for (const std::string& partition : table->Partitions()) {

@@ -6,6 +6,7 @@
 #include <arrow/chunked_array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 
 #include <algorithm>
 #include <numeric>
@@ -65,6 +66,11 @@ ColumnPtr Take(const ColumnPtr& column, std::span<const int64_t> rows, bool is_r
 
 }  // namespace
 
+int64_t BytesOf(const arrow::Table& rows) {
+  const arrow::Result<int64_t> shown = arrow::util::ReferencedBufferSize(rows);
+  return shown.ok() ? *shown : arrow::util::TotalBufferSize(rows);
+}
+
 ColumnPtr TakeRows(const ColumnPtr& column, std::span<const int64_t> rows) { return Take(column, rows, IsRun(rows)); }
 
 TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows) {
@@ -72,6 +78,12 @@ TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows) {
   std::vector<ColumnPtr> columns;
   for (const ColumnPtr& column : table.columns()) columns.push_back(Take(column, rows, is_run));
   return arrow::Table::Make(table.schema(), std::move(columns), std::ssize(rows));
+}
+
+TablePtr TableOf(std::vector<ColumnPtr> columns) {
+  arrow::FieldVector fields;
+  for (const ColumnPtr& column : columns) fields.push_back(arrow::field("", column->type()));
+  return arrow::Table::Make(arrow::schema(std::move(fields)), std::move(columns));
 }
 
 ArrayPtr Contiguous(const arrow::ChunkedArray& column) {
@@ -96,6 +108,20 @@ std::optional<std::string_view> ConstantOf(const arrow::ChunkedArray& column) {
   const ArrayPtr& entries = static_cast<const arrow::DictionaryArray&>(*column.chunk(0)).dictionary();
   if (entries->length() != 1 || entries->type_id() != arrow::Type::STRING) return std::nullopt;
   return static_cast<const arrow::StringArray&>(*entries).GetView(0);
+}
+
+ColumnPtr NumberColumn(std::vector<int64_t> numbers) {
+  const int64_t count = std::ssize(numbers);
+  return AsColumn(std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(numbers))));
+}
+
+std::vector<int64_t> Numbers(const arrow::ChunkedArray& column) {
+  std::vector<int64_t> numbers;
+  for (const ArrayPtr& chunk : column.chunks()) {
+    const int64_t* values = chunk->data()->GetValues<int64_t>(1);
+    numbers.insert(numbers.end(), values, values + chunk->length());
+  }
+  return numbers;
 }
 
 ColumnPtr StringColumn(std::span<const std::string_view> values) {

@@ -3,6 +3,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,10 +18,18 @@ using TablePtr = std::shared_ptr<arrow::Table>;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 using FieldPtr = std::shared_ptr<arrow::Field>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;
+/// Gives rows a batch at a time, then null. A batch may be empty.
+using RowSource = std::function<TablePtr()>;
+
+/// Of a slice, only the part that it shows, for the types that let Arrow tell.
+int64_t BytesOf(const arrow::Table& rows);
 
 /// The given rows in the given order. A run of consecutive rows is a slice, not a copy.
 ColumnPtr TakeRows(const ColumnPtr& column, std::span<const int64_t> rows);
 TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows);
+
+/// Of columns that go by their places, and have no names.
+TablePtr TableOf(std::vector<ColumnPtr> columns);
 
 ArrayPtr Contiguous(const arrow::ChunkedArray& column);
 ColumnPtr AsColumn(ArrayPtr array);
@@ -30,6 +39,9 @@ ColumnPtr NullColumn(const TypePtr& type, int64_t length);
 ColumnPtr ConstantColumn(std::string_view value, int64_t length);
 /// The string of a column that ConstantColumn() made.
 std::optional<std::string_view> ConstantOf(const arrow::ChunkedArray& column);
+
+ColumnPtr NumberColumn(std::vector<int64_t> numbers);
+std::vector<int64_t> Numbers(const arrow::ChunkedArray& column);
 
 ColumnPtr StringColumn(std::span<const std::string_view> values);
 /// Appends views of a string column's values; a null is empty.

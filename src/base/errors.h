@@ -48,4 +48,15 @@ auto Reading(std::string_view file, Function&& read, ErrorKind kind = ErrorKind:
   }
 }
 
+/// Runs `work` on a piece of some rows, whose errors count from the start of the piece.
+template <typename Function>
+auto AfterRows(int64_t rows_before, Function&& work) {
+  try {
+    return std::forward<Function>(work)();
+  } catch (const Error& error) {
+    if (rows_before == 0 || error.kind() != ErrorKind::kInvalidArgument) throw;
+    Reject("after the first {} rows: {}", rows_before, error.what());
+  }
+}
+
 }  // namespace lakedex

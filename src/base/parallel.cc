@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "base/errors.h"
 #include "base/interrupt.h"
+#include "base/limits.h"
 
 namespace lakedex {
 namespace {
@@ -23,6 +25,7 @@ struct Loop {
 
   void Work() {
     const InterruptScope scope(interrupt_source);
+    const LimitScope limited(limits);
     for (size_t index = next++; index < count; index = next++) {
       std::exception_ptr thrown;
       try {
@@ -45,6 +48,7 @@ struct Loop {
   const size_t count;
   const std::function<void(size_t)>* body;
   const InterruptSource interrupt_source = CurrentInterruptSource();
+  const LimitsPtr limits = CurrentLimits();
   std::atomic<size_t> next = 0;
   std::atomic<bool> failed = false;
   std::mutex mutex;
@@ -53,23 +57,36 @@ struct Loop {
   std::exception_ptr failure;
 };
 
-void RunLoop(arrow::internal::ThreadPool& pool, size_t count, const std::function<void(size_t)>& body) {
+using arrow::internal::ThreadPool;
+
+/// Arrow wraps every task in a tracing scope, whose statics its first task makes. A pool that is made after them joins
+/// its late helpers at exit before those statics go.
+std::shared_ptr<ThreadPool> MakePool(int threads) {
+  Check(arrow::internal::GetCpuThreadPool()->Spawn([] {}));
+  return Unwrap(ThreadPool::MakeEternal(threads));
+}
+
+/// The threads that help a caller, who works too; null if there are to be none. By default they are Arrow's.
+ThreadPool* Helpers() {
+  if (UsesAllCores()) return arrow::internal::GetCpuThreadPool();
+  if (ThreadCount() == 1) return nullptr;
+  static std::mutex mutex;
+  static std::map<size_t, std::shared_ptr<ThreadPool>> pools;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<ThreadPool>& pool = pools[ThreadCount()];
+  if (!pool) pool = MakePool(static_cast<int>(ThreadCount() - 1));
+  return pool.get();
+}
+
+void RunLoop(ThreadPool* pool, size_t threads, size_t count, const std::function<void(size_t)>& body) {
   if (count == 0) return;
   const auto loop = std::make_shared<Loop>(count, body);
-  const size_t helpers = std::min<size_t>(count, pool.GetCapacity()) - 1;
-  for (size_t i = 0; i < helpers; ++i) {
-    if (!pool.Spawn([loop] { loop->Work(); }).ok()) break;  // The caller does the work alone.
+  for (size_t i = 1; pool != nullptr && i < std::min(count, threads); ++i) {
+    if (!pool->Spawn([loop] { loop->Work(); }).ok()) break;  // The caller does the work alone.
   }
   loop->Work();
   while (!loop->WaitAWhile()) IsInterrupted();  // The helpers learn of an interrupt only through the caller.
   if (loop->failure) std::rethrow_exception(std::exchange(loop->failure, nullptr));
-}
-
-/// Arrow wraps every task in a tracing scope, whose statics its first task makes. A pool that is made after them joins
-/// its late helpers at exit before those statics go.
-std::shared_ptr<arrow::internal::ThreadPool> MakePool(int threads) {
-  Check(arrow::internal::GetCpuThreadPool()->Spawn([] {}));
-  return Unwrap(arrow::internal::ThreadPool::MakeEternal(threads));
 }
 
 void AwaitResult(const std::future<void>& result) {
@@ -78,15 +95,17 @@ void AwaitResult(const std::future<void>& result) {
 
 }  // namespace
 
-size_t ThreadCount() { return arrow::GetCpuThreadPoolCapacity(); }
+size_t ThreadCount() { return CurrentLimits()->threads; }
+
+bool UsesAllCores() { return std::cmp_equal(ThreadCount(), arrow::GetCpuThreadPoolCapacity()); }
 
 void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
-  RunLoop(*arrow::internal::GetCpuThreadPool(), count, body);
+  RunLoop(Helpers(), ThreadCount(), count, body);
 }
 
 void ParallelWait(size_t count, const std::function<void(size_t)>& body) {
   static const auto pool = MakePool(kWaitingThreads);
-  RunLoop(*pool, count, body);
+  RunLoop(pool.get(), kWaitingThreads, count, body);
 }
 
 struct BackgroundTask::State {
@@ -98,8 +117,11 @@ struct BackgroundTask::State {
 BackgroundTask::BackgroundTask(std::function<void()> work) : state_(std::make_shared<State>()) {
   state_->work = std::packaged_task<void()>(std::move(work));
   result_ = state_->work.get_future();
-  Check(arrow::internal::GetCpuThreadPool()->Spawn([state = state_, source = CurrentInterruptSource()] {
+  ThreadPool* pool = Helpers();
+  if (pool == nullptr) return;
+  Check(pool->Spawn([state = state_, source = CurrentInterruptSource(), limits = CurrentLimits()] {
     const InterruptScope scope(source);
+    const LimitScope limited(limits);
     if (state->Claim()) state->work();
   }));
 }

@@ -9,8 +9,10 @@
 
 namespace lakedex {
 
-/// The size of Arrow's CPU pool, which all of our work shares.
+/// How many threads work for the current call.
 size_t ThreadCount();
+/// Whether the call runs on Arrow's CPU pool, so that Arrow's own readers may use threads too.
+bool UsesAllCores();
 
 /// Runs `body(0)` to `body(count - 1)` on all cores, and rethrows the first failure once none is running.
 /// The caller works too, so calls may nest.

@@ -4,6 +4,7 @@
 #include <arrow/builder.h>
 #include <arrow/table.h>
 
+#include <arrow/type_traits.h>
 #include <algorithm>
 #include <deque>
 #include <numeric>
@@ -13,7 +14,6 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "index/coverage.h"
-#include "index/entry_sorter.h"
 #include "index/index_table.h"
 #include "source/data/split_reader.h"
 
@@ -116,6 +116,23 @@ TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, std::v
   return arrow::Table::Make(layout.entry_schema, std::move(columns));
 }
 
+KeyFunction EntryOrder(const IndexLayout& layout, const arrow::Table& sample) {
+  if (layout.keeps_summaries())
+    return [](const arrow::Table& entries) { return NaturalKeys({entries.columns().back()}); };
+  return [key = layout.keeps_rows() ? layout.handler->Order(*FirstColumns(sample, layout.indexed_count)) : nullptr,
+          count = layout.indexed_count](const arrow::Table& entries) {
+    const TablePtr indexed = FirstColumns(entries, count);
+    ColumnPtr keys = key ? key(*indexed) : NaturalKeys(indexed->columns());
+    if (keys->length() != entries.num_rows() || !arrow::is_binary_like(keys->type()->id()))
+      Reject("an index handler must give one binary sort key for each row");
+    return keys;
+  };
+}
+
+RowSorter EntrySorter(const IndexLayout& layout) {
+  return {layout.entry_schema, [&layout](const arrow::Table& sample) { return EntryOrder(layout, sample); }};
+}
+
 Segment BuildSegment(const SegmentWorks& works, const std::string& partition, std::span<const SplitPtr> splits,
                      const std::function<void(int64_t)>& on_read) {
   const IndexedTable& table = works.table;
@@ -126,7 +143,7 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
                                                                        .mapping = table.snapshot->Mapping(),
                                                                        .options = table.options,
                                                                        .columns = TopLevelColumns(layout)});
-  EntrySorter sorter(works.folder, layout, table.options);
+  RowSorter sorter = EntrySorter(layout);
   Segment about = {.partition = partition, .table_location = table.location};
   std::deque<Piece> pieces;
   const auto add_pieces = [&] {
@@ -150,8 +167,10 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
     on_read(split->file().size_bytes);
   }
   add_pieces();
-  const RowSource entries = sorter.Finish();
-  return StoreSegment(works, about, layout.table_columns != nullptr ? GroupEntries(layout, about, entries) : entries);
+  if (layout.table_columns == nullptr) return StoreSegment(works, about, std::move(sorter).Finish());
+  const RowSource entries =
+      std::move(sorter).Finish([](const arrow::Table& rows) { return NaturalKeys(rows.columns()); });
+  return StoreSegment(works, about, GroupEntries(layout, about, entries));
 }
 
 Segment StoreSegment(const SegmentWorks& works, Segment about, const RowSource& rows) {

@@ -5,6 +5,7 @@
 
 #include "index/index_layout.h"
 #include "index/indexed_table.h"
+#include "index/row_sorter.h"
 #include "index/stores/segment_store.h"
 
 namespace lakedex {
@@ -17,9 +18,13 @@ TablePtr PickIndexColumns(const IndexLayout& layout, const arrow::Table& rows);
 /// Entries for `rows` of a file, which are in the index's columns, and have these ids; by default, from 0 on.
 TablePtr MakeEntries(const IndexLayout& layout, const arrow::Table& rows, std::vector<int64_t> ids = {});
 
+/// The order of a segment's entries, given some of them.
+KeyFunction EntryOrder(const IndexLayout& layout, const arrow::Table& sample);
+RowSorter EntrySorter(const IndexLayout& layout);
+
 /// Where the segments of one index are made.
 struct SegmentWorks {
-  Storage& folder;  ///< The index's own, for what a sort spills.
+  Storage& folder;  ///< The index's own.
   SegmentStore& store;
   const IndexedTable& table;
   const IndexLayout& layout;

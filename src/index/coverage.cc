@@ -55,6 +55,11 @@ std::vector<SplitPtr> AllFileSplits(const IndexedTable& table) {
   return splits;
 }
 
+void FailSplitIsGone(std::string_view name) {
+  Fail(ErrorKind::kConflict,
+       "the table no longer has {}. Try again; if that fails too, check that all machines see the same files.", name);
+}
+
 std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::span<const SplitPtr> splits,
                                              const IndexState& state, const std::string& signature) {
   CoverMap covers;

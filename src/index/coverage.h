@@ -25,6 +25,8 @@ std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::spa
 
 /// Every split that has a data file.
 std::vector<SplitPtr> AllFileSplits(const IndexedTable& table);
+/// For a split that another process has listed.
+[[noreturn]] void FailSplitIsGone(std::string_view name);
 
 /// How CoveredFile::path spells a data file, and the reverse.
 std::string CoveredPath(const IndexedTable& table, const std::string& location);

@@ -136,20 +136,6 @@ expr::PredicatePtr IndexLayout::Project(const expr::PredicatePtr& filter, bool& 
   return Predicate::In(ours[0], filter->values(), filter->passes_null());
 }
 
-ColumnPtr NumberColumn(std::vector<int64_t> numbers) {
-  const int64_t count = std::ssize(numbers);
-  return AsColumn(std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(numbers))));
-}
-
-std::vector<int64_t> Numbers(const arrow::ChunkedArray& column) {
-  std::vector<int64_t> numbers;
-  for (const ArrayPtr& chunk : column.chunks()) {
-    const int64_t* values = chunk->data()->GetValues<int64_t>(1);
-    numbers.insert(numbers.end(), values, values + chunk->length());
-  }
-  return numbers;
-}
-
 TablePtr FirstColumns(const arrow::Table& rows, int count) {
   const arrow::FieldVector& fields = rows.schema()->fields();
   return arrow::Table::Make(arrow::schema({fields.begin(), fields.begin() + count}),

@@ -52,8 +52,6 @@ struct IndexLayout {
   std::string signature;
 };
 
-ColumnPtr NumberColumn(std::vector<int64_t> numbers);
-std::vector<int64_t> Numbers(const arrow::ChunkedArray& column);
 /// The first `count` columns.
 TablePtr FirstColumns(const arrow::Table& rows, int count);
 

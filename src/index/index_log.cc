@@ -52,7 +52,9 @@ bool IsSound(const Segment& segment) {
          (segment.partition.empty() || std::ranges::all_of(Split(segment.partition, '/'), is_folder));
 }
 
-IndexState ParseState(std::string_view file) {
+}  // namespace
+
+IndexState ParseIndexState(std::string_view file) {
   if (file.starts_with("lakedex-index ") && !file.starts_with(kFormat))
     Fail(ErrorKind::kUnsupported, "a newer lakedex wrote it");
   const std::string_view json = file.substr(file.find('\n') + 1);
@@ -66,7 +68,12 @@ IndexState ParseState(std::string_view file) {
   return state;
 }
 
-}  // namespace
+std::string SerializeIndexState(const IndexState& state) {
+  nlohmann::json fields = state;
+  if (state.table) fields["table"] = *state.table;
+  const std::string json = fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return HeadLine(json) + json;
+}
 
 RowPlace BlockMap::PlaceOf(int64_t position) const {
   if (offsets.empty()) return {position - position % block_rows, position % block_rows};
@@ -105,15 +112,12 @@ std::optional<IndexState> LoadIndexState(const Storage& folder) {
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".state"); });
   if (names.empty()) return std::nullopt;
   const std::string path = JoinPath(kLog, names.back());
-  return Reading(folder.Locate(path), [&] { return ParseState(folder.Read(path)); });
+  return Reading(folder.Locate(path), [&] { return ParseIndexState(folder.Read(path)); });
 }
 
 void CommitIndexState(Storage& folder, IndexState& state) {
   ++state.version;
-  nlohmann::json fields = state;
-  if (state.table) fields["table"] = *state.table;
-  const std::string json = fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  if (folder.PutIfAbsent(StatePath(state.version), HeadLine(json) + json)) return;
+  if (folder.PutIfAbsent(StatePath(state.version), SerializeIndexState(state))) return;
   Fail(ErrorKind::kConflict, "another process changed the index '{}' meanwhile. Try again.", state.name);
 }
 

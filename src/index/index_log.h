@@ -16,7 +16,6 @@
 namespace lakedex {
 
 inline constexpr const char* kIndexLocationOption = "lakedex.index.location";
-inline constexpr const char* kIndexMemoryOption = "lakedex.index.memory.bytes";
 
 struct IndexColumn {
   std::string name;                   ///< As it was when the index was made.
@@ -80,6 +79,10 @@ std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& o
 
 /// The same for a query; see OpenStorageForOneRead().
 std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table);
+
+/// The content of a state file, and back. Parsing throws if it is damaged.
+std::string SerializeIndexState(const IndexState& state);
+IndexState ParseIndexState(std::string_view file);
 
 /// The newest state; absent if the log has none. Throws if it is damaged.
 std::optional<IndexState> LoadIndexState(const Storage& folder);

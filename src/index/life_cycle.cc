@@ -8,7 +8,6 @@
 
 #include "base/errors.h"
 #include "base/interrupt.h"
-#include "base/option_values.h"
 #include "base/text.h"
 #include "index/build.h"
 #include "index/coverage.h"
@@ -88,11 +87,6 @@ IndexLayout LayoutOf(const IndexState& state, const IndexedTable& table) {
   }
 }
 
-IndexedTable ForBuilding(IndexedTable table, const IndexState& state) {
-  if (const auto budget = TextOption(state.properties, kIndexMemoryOption)) table.options[kIndexMemoryOption] = *budget;
-  return table;
-}
-
 void CheckLayout(const IndexDefinition& definition, const IndexLayout& layout) {
   const arrow::FieldVector& fields = layout.row_schema->fields();
   const arrow::Schema indexed({fields.begin(), fields.begin() + layout.indexed_count});
@@ -103,7 +97,6 @@ void CheckLayout(const IndexDefinition& definition, const IndexLayout& layout) {
   }
   if (!layout.keeps_rows() && !definition.include.empty())
     Reject("a {} index includes no columns. Leave them out, or make it covering.", definition.kind);
-  IntegerOption(definition.properties, kIndexMemoryOption, 1);
   layout.handler->Check(definition, indexed);
 }
 
@@ -142,8 +135,7 @@ IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, c
   try {
     if (!setup.is_deferred) {
       state.table_version = table.snapshot->version();
-      RefreshSegments({*folder, *store, ForBuilding(table, state), LayoutOf(state, table)}, splits,
-                      {.progress = progress}, state);
+      RefreshSegments({*folder, *store, table, LayoutOf(state, table)}, splits, {.progress = progress}, state);
     }
   } catch (...) {
     const Uninterruptible tidying;
@@ -169,7 +161,7 @@ IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMod
     const bool is_newer = std::exchange(state.table_version, table.snapshot->version()) != table.snapshot->version();
     const RefreshRequest request = {mode == RefreshMode::kFull, partition, progress};
     return (mode != RefreshMode::kQuick &&
-            RefreshSegments({*index.folder, store, ForBuilding(table, state), layout}, splits, request, state)) ||
+            RefreshSegments({*index.folder, store, table, layout}, splits, request, state)) ||
            is_newer;
   });
   return DescribeIndex(table, splits, *index.folder, state);
@@ -188,7 +180,7 @@ IndexInfo Optimize(const IndexedTable& table, const std::string& name) {
   IndexState state = index.LoadActive(table, name);
   const std::vector<SplitPtr> splits = AllFileSplits(table);
   index.Change(state, [&](SegmentStore& store) {
-    return MergeSegments({*index.folder, store, ForBuilding(table, state), LayoutOf(state, table)}, splits, state);
+    return MergeSegments({*index.folder, store, table, LayoutOf(state, table)}, splits, state);
   });
   return DescribeIndex(table, splits, *index.folder, state);
 }

@@ -10,7 +10,6 @@
 
 #include "base/errors.h"
 #include "index/coverage.h"
-#include "index/entry_sorter.h"
 
 namespace lakedex {
 namespace {
@@ -54,7 +53,7 @@ Segment Merge(const SegmentWorks& works, const IndexState& state, const Selectio
   if (selection.size() == 1 && (state.table || first_files.size() == first.files.size())) return first;
   Segment about = {.partition = first.partition, .table_location = first.table_location};
   if (state.table) return MergeTables(works, state, selection, std::move(about));
-  EntrySorter sorter(works.folder, works.layout, works.table.options);
+  RowSorter sorter = EntrySorter(works.layout);
   for (const auto& [number, kept] : selection) {
     const Segment& segment = state.segments[number];
     std::vector<int64_t> numbers(segment.files.size(), -1);
@@ -65,7 +64,7 @@ Segment Merge(const SegmentWorks& works, const IndexState& state, const Selectio
     const RowSource source = works.store.Read(works.layout, segment);
     while (const TablePtr entries = source()) sorter.Add(Renumber(*entries, numbers));
   }
-  return StoreSegment(works, std::move(about), sorter.Finish());
+  return StoreSegment(works, std::move(about), std::move(sorter).Finish());
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "index/coverage.h"
+#include "index/worker_build.h"
 
 namespace lakedex {
 namespace {
@@ -41,7 +42,7 @@ bool DropSegments(const SegmentWorks& works, std::span<const SplitPtr> chosen, c
 
 /// Small tasks run side by side, since each spends most of its time on one core or on a sync.
 std::vector<Segment> RunTasks(const SegmentWorks& works, std::span<const PlannedTask> tasks, const Progress& progress) {
-  constexpr int64_t kSmallBytes = 64 << 20;
+  const int64_t small_bytes = std::min<int64_t>(64 << 20, CurrentLimits()->spill_bytes / 8);
   int64_t done_bytes = 0;
   int64_t total_bytes = 0;
   for (const PlannedTask& task : tasks) total_bytes += task.size_bytes;
@@ -54,7 +55,7 @@ std::vector<Segment> RunTasks(const SegmentWorks& works, std::span<const Planned
   while (!tasks.empty()) {
     size_t count = 1;
     int64_t bytes = tasks[0].size_bytes;
-    for (; count < tasks.size() && bytes + tasks[count].size_bytes < kSmallBytes; ++count)
+    for (; count < tasks.size() && bytes + tasks[count].size_bytes < small_bytes; ++count)
       bytes += tasks[count].size_bytes;
     const std::function<void(int64_t)> on_read = count == 1 ? advance : [](int64_t /*bytes*/) {};
     const std::span together = tasks.first(count);
@@ -81,7 +82,9 @@ bool RefreshSegments(const SegmentWorks& works, std::span<const SplitPtr> splits
     if (request.is_full || !covers[i] || !covers[i]->steps.empty()) fresh.push_back(chosen[i]);
   }
   const std::vector<PlannedTask> tasks = PlanBuild(works.table, state, fresh);
-  std::ranges::move(RunTasks(works, tasks, request.progress), std::back_inserter(state.segments));
+  const bool is_spread = CurrentWorkers() != nullptr && !tasks.empty();
+  std::ranges::move(is_spread ? BuildOnWorkers(works, state, tasks) : RunTasks(works, tasks, request.progress),
+                    std::back_inserter(state.segments));
   return has_dropped || !tasks.empty();
 }
 

@@ -8,8 +8,6 @@
 
 namespace lakedex {
 
-/// Gives rows a batch at a time, then null. A batch may be empty.
-using RowSource = std::function<TablePtr()>;
 using KeyFunction = std::function<ColumnPtr(const arrow::Table& rows)>;
 
 /// The rows of a sorted source that have been read and not yet used.

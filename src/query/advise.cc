@@ -9,7 +9,6 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "index/build.h"
-#include "index/entry_sorter.h"
 #include "index/stores/segment_file.h"
 #include "query/index_costs.h"
 #include "query/row_stream.h"

@@ -9,6 +9,7 @@
 #include "expr/condition.h"
 #include "expr/prune.h"
 #include "expr/sql.h"
+#include "index/coverage.h"
 #include "query/key_filter.h"
 #include "source/data/split_reader.h"
 
@@ -68,6 +69,17 @@ void Prune(const expr::Predicate& filter, std::vector<std::shared_ptr<const Sour
   std::erase(splits, nullptr);
 }
 
+/// A name that is missing from `splits` may only have been ruled out by the filter.
+void KeepNamed(const std::set<std::string>& names, const SourceSnapshot& snapshot, std::vector<SplitPtr>& splits) {
+  std::erase_if(splits, [&](const SplitPtr& split) { return !names.contains(split->Name()); });
+  std::set<std::string> missing = names;
+  for (const SplitPtr& split : splits) missing.erase(split->Name());
+  if (missing.empty()) return;
+  for (const SplitPtr& split : snapshot.Splits(expr::PredicateFilter(expr::Predicate::Always())).splits)
+    missing.erase(split->Name());
+  if (!missing.empty()) FailSplitIsGone(*missing.begin());
+}
+
 }  // namespace
 
 Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
@@ -89,6 +101,7 @@ Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
   if (request_.filter->is_never() || options.limit == 0) return;
   IndexPlanner indexes(table, request_, options);
   listed_ = snapshot_->Splits(ListingFilter(request_.filter, indexes));
+  if (options.parts) KeepNamed(*options.parts, *snapshot_, listed_.splits);
   if (!request_.filter->is_always()) Prune(*request_.filter, listed_.splits);
   listed_count_ = std::ssize(listed_.splits);
   index_plan_ = std::move(indexes).Plan(listed_.splits);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/limits.h"
 #include "index/indexed_table.h"
 #include "lakedex/scan.h"
 #include "query/index_planner.h"
@@ -18,6 +19,7 @@ class Scan::Plan {
 
   const SourceSnapshot& snapshot() const { return *snapshot_; }
   const ReadRequest& request() const { return request_; }
+  const LimitsPtr& limits() const { return limits_; }
   const SchemaPtr& schema() const { return schema_; }
   const std::vector<std::shared_ptr<const SourceSplit>>& splits() const { return listed_.splits; }
   SplitPart PartOf(size_t split) const { return index_plan_.parts.empty() ? SplitPart() : index_plan_.parts[split]; }
@@ -30,6 +32,7 @@ class Scan::Plan {
  private:
   void DropEmptySplits();
 
+  LimitsPtr limits_ = CurrentLimits();
   std::string format_;
   std::shared_ptr<const SourceSnapshot> snapshot_;
   ReadRequest request_;

@@ -7,7 +7,7 @@
 namespace lakedex {
 namespace {
 
-size_t FullWindow() { return 2 * ThreadCount(); }
+size_t FullWindow(const Scan::Plan& plan) { return 2 * plan.limits()->threads; }
 
 }  // namespace
 
@@ -15,7 +15,7 @@ RowStream::RowStream(std::shared_ptr<const Scan::Plan> plan)
     : plan_(std::move(plan)),
       request_(std::make_shared<ReadRequest>(plan_->request())),
       rows_left_(request_->limit.value_or(INT64_MAX)),
-      window_(request_->limit ? 1 : FullWindow()) {  // The first block may be enough for a limit.
+      window_(request_->limit ? 1 : FullWindow(*plan_)) {  // The first block may be enough for a limit.
   request_->counters = std::make_shared<ReadCounters>();
 }
 
@@ -35,6 +35,7 @@ SplitReader::Task RowStream::NextTask() {
 }
 
 TablePtr RowStream::Next() {
+  const LimitScope scope(plan_->limits());
   while (rows_left_ > 0) {
     while (reading_.size() < window_) {
       SplitReader::Task task = NextTask();
@@ -44,7 +45,7 @@ TablePtr RowStream::Next() {
     if (reading_.empty()) break;
     TablePtr rows = reading_.front().Take();
     reading_.pop_front();
-    window_ = std::min(2 * window_, FullWindow());
+    window_ = std::min(2 * window_, FullWindow(*plan_));
     if (rows->num_rows() > rows_left_) rows = rows->Slice(0, rows_left_);
     rows_left_ -= rows->num_rows();
     if (rows->num_rows() > 0) return rows;

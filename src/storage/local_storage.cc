@@ -55,10 +55,10 @@ void DeleteHadoopChecksum(const std::string& path) {
 
 class LocalOutputFile final : public OutputFile {
  public:
-  explicit LocalOutputFile(std::string path) : path_(std::move(path)) {
+  explicit LocalOutputFile(std::string path, bool makes_folders = true) : path_(std::move(path)) {
     const auto create = [&] { return Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)); };
     file_ = create();
-    if (!file_ && errno == ENOENT) {
+    if (!file_ && errno == ENOENT && makes_folders) {
       MakeDirectories(std::string(ParentOf(path_)));
       file_ = create();
     }
@@ -119,6 +119,32 @@ class LocalOutputFile final : public OutputFile {
   int64_t flushed_ = 0;
 };
 
+/// See kDraftFolderOption.
+class DraftFile final : public OutputFile {
+ public:
+  DraftFile(const std::string& drafts, std::string path)
+      : path_(std::move(path)), draft_(JoinPath(drafts, RandomUuid())), file_(draft_, /*makes_folders=*/false) {}
+  ~DraftFile() override { unlink(draft_.c_str()); }
+
+  void Write(std::span<const std::string_view> pieces) override { file_.Write(pieces); }
+  void Copy(InputFile& source, int64_t offset, int64_t length) override { file_.Copy(source, offset, length); }
+
+  void Close() override {
+    file_.Close();
+    if (ParentOf(path_) != ParentOf(draft_)) SyncPath(draft_);  // What stays in that folder is scratch.
+    MakeDirectories(std::string(ParentOf(path_)));
+    if (MoveIfAbsent(draft_.c_str(), path_.c_str()) == 0) return;
+    if (errno != EEXIST) FailWithErrno("create", path_);
+    if (std::filesystem::file_size(draft_) != std::filesystem::file_size(path_))
+      Fail(ErrorKind::kConflict, "two attempts at {} differ. Give every worker the same build of lakedex.", path_);
+  }
+
+ private:
+  std::string path_;
+  std::string draft_;
+  LocalOutputFile file_;
+};
+
 class LocalStorage final : public Storage {
  public:
   LocalStorage(std::string root, std::shared_ptr<const Options> options)
@@ -169,6 +195,8 @@ class LocalStorage final : public Storage {
   std::shared_ptr<InputFile> Open(std::string_view path) const override { return OpenFile(Locate(path), options()); }
 
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
+    if (const auto drafts = options().find(kDraftFolderOption); drafts != options().end())
+      return std::make_unique<DraftFile>(drafts->second, Target(path));
     return std::make_unique<LocalOutputFile>(Target(path));
   }
 

@@ -9,6 +9,10 @@
 
 namespace lakedex {
 
+/// Set for a task that may be running twice, with the same output. Storage::Create() then gives a file that appears
+/// whole and durable at Close(), unless the twin's is there. Local drafts are in this folder: deleting it stops them.
+inline constexpr const char* kDraftFolderOption = "lakedex.task.drafts";
+
 /// Opens one file, as OpenStorage() does a folder. An absolute path is taken as it is, without looking at its folders.
 std::shared_ptr<InputFile> OpenFile(std::string_view location, const Options& options);
 

@@ -122,6 +122,31 @@ WrittenBase StoreBaseFile(Storage& table, const pq::File* parent, pq::Edit edit,
   return written;
 }
 
+void StoreNewBaseFile(Storage& table, const SchemaPtr& schema, RowCutter& rows, int64_t count,
+                      const FileSettings& settings, hudi::WriteStat& stat) {
+  const std::unique_ptr<OutputFile> out = table.Create(stat.path);
+  pq::Writer writer(*out, pq::Layout::For(*schema), settings.parquet);
+  const pq::Edit naming = {.constants = {{hudi::kFileNameColumn, std::string(NameOf(stat.path))}}};
+  hudi::KeyFooter keys(hudi::BloomFilter::ForKeys(count + count / 4, settings.bloom_error_rate));
+  bool has_blank_keys = false;
+  while (count > 0) {
+    const TablePtr group =
+        rows.Take(settings.parquet.row_group_bytes, std::min(count, settings.parquet.row_group_rows));
+    if (!group) Fail(ErrorKind::kCorrupt, "the files for {} have fewer rows than they say", stat.path);
+    writer.Append(*naming.WithConstants(*group));
+    std::vector<std::string_view> added;
+    AppendViews(*group->column(kKeyColumn), added);
+    has_blank_keys = has_blank_keys || HasBlankKeys(nullptr, added);
+    keys.Add(added);
+    count -= group->num_rows();
+  }
+  pq::KeyValues footer;
+  if (!has_blank_keys) keys.WriteTo(footer);
+  const pq::WrittenFile written = writer.Finish(footer);
+  stat.rows = stat.inserted = written.rows;
+  stat.size_bytes = written.size_bytes;
+}
+
 std::set<int> ColumnsFixedByKey(const hudi::TableConfig& config, const arrow::Schema& stored_schema) {
   std::set<int> columns = {kKeyColumn, hudi::kPartitionColumn};
   const std::vector<std::string> keys = config.key_fields();

@@ -52,12 +52,10 @@ TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, b
   return arrow::Table::Make(arrow::schema(fields), ParallelMap(fields, conform), input.rows->num_rows());
 }
 
-/// Where keys are generated, a change names its row by the meta column. Null if the rows are new.
-ColumnPtr GivenKeys(const InputRows& input, Operation operation) {
+/// Where keys are generated, a change names its row by the meta column.
+ColumnPtr GivenKeys(const InputRows& input) {
   const char* name = hudi::kMetaColumns[hudi::kKeyColumn];
-  const ColumnPtr given = input.rows->GetColumnByName(name);
-  if (operation != Operation::kDelete && (operation != Operation::kUpsert || !given)) return nullptr;
-  if (!given)
+  if (!input.rows->GetColumnByName(name))
     Reject("the table's keys are generated, so a delete needs the column '{}'. Give it, or delete by a filter.", name);
   const TablePtr keys = ConformRows(input, {arrow::field(name, arrow::utf8())}, false);
   return hudi::KeyGenerator{.key_fields = {name}}.RecordKeys(*keys);
@@ -139,11 +137,10 @@ Batch Batch::Prepare(const InputRows& input, const TableSchema& schema, const hu
   batch.has_meta_fields = config.has_meta_fields();
   if (!generator.key_fields.empty()) {
     batch.key_column = generator.RecordKeys(*batch.rows);
-  } else if (ColumnPtr stored = GivenKeys(input, settings.operation)) {
-    batch.key_column = std::move(stored);
-  } else {
+  } else if (GetsNewKeys(input, generator, settings.operation)) {
     batch.key_column = NewKeys(config, input.rows->num_rows());
-    batch.has_new_keys = true;
+  } else {
+    batch.key_column = GivenKeys(input);
   }
   AppendViews(*batch.key_column, batch.keys.keys);
   batch.keys.partitions = generator.Partition(*batch.rows);
@@ -157,6 +154,12 @@ Batch Batch::Prepare(const InputRows& input, const TableSchema& schema, const hu
     if (!batch.ordering_fields.empty()) batch.ordering = batch.combining;
   }
   return batch;
+}
+
+bool Batch::GetsNewKeys(const InputRows& input, const hudi::KeyGenerator& generator, Operation operation) {
+  const bool has_keys = input.rows->GetColumnByName(hudi::kMetaColumns[hudi::kKeyColumn]) != nullptr;
+  return generator.key_fields.empty() && operation != Operation::kDelete &&
+         (operation != Operation::kUpsert || !has_keys);
 }
 
 void Batch::Combine(bool across_partitions) {

@@ -19,6 +19,9 @@ struct Batch {
   static Batch Prepare(const InputRows& input, const TableSchema& schema, const hudi::KeyGenerator& generator,
                        const hudi::TableConfig& config, const WriteSettings& settings);
 
+  /// Whether Prepare() will generate the keys.
+  static bool GetsNewKeys(const InputRows& input, const hudi::KeyGenerator& generator, Operation operation);
+
   /// Drops from `keys.partitions` every row that another with its key replaces.
   void Combine(bool across_partitions);
 
@@ -32,7 +35,6 @@ struct Batch {
   hudi::Ordering ordering;                   ///< Against stored rows.
   hudi::Ordering combining;                  ///< Among these rows.
   bool has_meta_fields = true;
-  bool has_new_keys = false;  ///< They were generated, so no stored row has one.
 };
 
 }  // namespace lakedex

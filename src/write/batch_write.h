@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/batch.h"
 #include "write/index_choice.h"
 #include "write/locked_table.h"
 #include "write/overwrite.h"
-#include "write/resolve.h"
-#include "write/settings.h"
-#include "write/stage_clock.h"
+#include "write/prepared_rows.h"
 
 namespace lakedex {
 
@@ -30,18 +27,14 @@ class BatchWrite {
  private:
   /// Gives the slices that must be compacted first, and then does nothing else.
   std::vector<FileSlice> Attempt(LockedTable& locked, Commit& commit, StageClock& clock);
-  bool LooksUp(const hudi::Snapshot& table) const;
-  Resolution LocateAndResolve(const hudi::Snapshot& table, WriteIndex& index, Commit& commit, StageClock& clock) const;
-  std::vector<Task> Plan(const hudi::Snapshot& table, Resolution resolution);
-  void WriteAndCommit(LockedTable& locked, const std::vector<Task>& tasks, WriteIndex& index, Commit& commit,
+  void Plan(const hudi::Snapshot& table, WriteOutline& outline) const;
+  Reach ReachOf(const std::vector<TaskOutline>& tasks) const;
+  void WriteAndCommit(LockedTable& locked, const std::vector<TaskOutline>& tasks, WriteIndex& index, Commit& commit,
                       StageClock& clock);
 
-  const WriteSettings& settings_;
   IndexChoice choice_;
-  WriteIndexTraits traits_;
-  TableSchema schema_;
-  hudi::KeyGenerator generator_;
-  Batch batch_;
+  std::shared_ptr<const BatchRules> rules_;
+  std::unique_ptr<PreparedRows> rows_;
   std::optional<Overwrite> overwrite_;  ///< Of the current attempt, if the operation replaces file groups.
 };
 

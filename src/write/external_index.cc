@@ -10,11 +10,14 @@
 
 namespace lakedex {
 
+bool IsExternal(std::string_view name, const WriteIndexTraits& traits) {
+  return !traits.implicit_with_storage && name != hudi::kGlobalRecordIndex && name != hudi::kPartitionedRecordIndex;
+}
+
 std::unique_ptr<WriteIndex> OpenExternalIndex(const hudi::Snapshot& table, const Options& options) {
   const std::string name = TextOption(options, option::kIndex).value_or("simple");
-  if (name == hudi::kGlobalRecordIndex || name == hudi::kPartitionedRecordIndex) return nullptr;
   std::unique_ptr<WriteIndex> index = FindWriteIndex(name)(table, options);
-  return index && !index->traits().implicit_with_storage ? std::move(index) : nullptr;
+  return index && IsExternal(name, index->traits()) ? std::move(index) : nullptr;
 }
 
 void PutKeys(WriteIndex& index, const hudi::Snapshot& table, std::span<const FileSlice> slices,
@@ -25,6 +28,13 @@ void PutKeys(WriteIndex& index, const hudi::Snapshot& table, std::span<const Fil
     AppendViews(*keys, change.added);
     index.Update(instant, {&change, 1});
   }
+}
+
+void UpdateIndex(WriteIndex& index, const TableSite& site, const std::string& instant, KeyChanges keys) {
+  if (keys.AreFew()) return index.Update(instant, std::move(keys).Read(site).changes);
+  const auto all_bins = [](const std::string& /*partition*/) { return BinRange{.count = 1 << 16}; };
+  for (const KeyShare& share : ShareKeys(site, std::move(keys), all_bins))
+    index.Update(instant, share.Read(site.scratch()).changes);
 }
 
 }  // namespace lakedex

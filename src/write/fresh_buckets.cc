@@ -5,11 +5,11 @@
 #include "base/errors.h"
 #include "base/random.h"
 #include "source/hudi/file_names.h"
+#include "write_index/bucket/bucket_hash.h"
 
 namespace lakedex {
 
 FreshBuckets::FreshBuckets(const hudi::Snapshot& table, const std::string& index, std::span<const FileSlice> replaced) {
-  constexpr size_t kNumberDigits = 8;
   if (index != "bucket" && index != "consistent_bucket") {
     Fail(ErrorKind::kUnsupported, "cannot replace file groups of {}: the index '{}' chooses their ids itself",
          table.location(), index);
@@ -17,7 +17,7 @@ FreshBuckets::FreshBuckets(const hudi::Snapshot& table, const std::string& index
   for (const FileSlice& slice : replaced) {
     std::string& id = ids_[{slice.partition, slice.file_id}];
     if (index == "bucket") {
-      id = slice.file_id.substr(0, kNumberDigits) + hudi::NewFileId().substr(kNumberDigits);
+      id = slice.file_id.substr(0, kBucketDigits) + hudi::NewFileId().substr(kBucketDigits);
       continue;
     }
     if (!rings_.contains(slice.partition))

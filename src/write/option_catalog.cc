@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/errors.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace lakedex {
@@ -57,6 +58,11 @@ const std::vector<Names>& Honoured() {
       {"hoodie.combine.before.insert"},
       {"hoodie.datasource.write.insert.drop.duplicates"},
       {"lakedex.mor.check.stored.bytes"},
+      // Limits
+      {kMemoryLimitOption},
+      {kThreadsOption},
+      {kSpillBytesOption},
+      {kSpillFolderOption},
       // Other writers
       {"hoodie.write.concurrency.mode"},
       {"hoodie.write.lock.provider"},

@@ -10,9 +10,9 @@
 #include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "source/hudi/listing.h"
 #include "source/hudi/live_keys.h"
 #include "source/hudi/ordering.h"
-#include "write/external_index.h"
 #include "write/option_catalog.h"
 #include "write/partition_folders.h"
 #include "write/services/plans.h"
@@ -42,6 +42,16 @@ std::vector<PartitionRows> PartitionsNamed(const hudi::Snapshot& table, const st
   return partitions;
 }
 
+int64_t CountRows(const TableSite& site, const std::vector<FileSlice>& slices) {
+  const std::vector<int64_t> rows = ParallelMap(slices, [&](const FileSlice& slice) {
+    return slice.logs.empty() ? pq::File(site.table().storage(), slice.base->path).rows()
+                              : hudi::ReadLiveKeys(site.table(), slice)->length();
+  });
+  return std::reduce(rows.begin(), rows.end());
+}
+
+constexpr Job kCountRows = {"count rows", CountRows};
+
 }  // namespace
 
 bool ReplacesGroups(Operation operation) {
@@ -57,10 +67,11 @@ std::vector<PartitionRows> PartitionsToDelete(const hudi::Snapshot& table, const
   if (const auto patterns = SplitList(TextOption(options, option::kPartitionsToDelete).value_or("")); !patterns.empty())
     return PartitionsNamed(table, patterns);
 
+  const TablePtr rows = input.Held("delete_partition").rows;
   const arrow::FieldVector fields = hudi::ColumnsHolding(*table.schema(), generator.partition_fields);
   std::vector<ColumnPtr> columns;
   for (const FieldPtr& field : fields) {
-    const ColumnPtr given = input.rows->GetColumnByName(field->name());
+    const ColumnPtr given = rows->GetColumnByName(field->name());
     if (!given) {
       Reject("the partition column '{}' is missing. Give it, or name the partitions in {}.", field->name(),
              option::kPartitionsToDelete);
@@ -74,69 +85,56 @@ std::vector<PartitionRows> PartitionsToDelete(const hudi::Snapshot& table, const
   return partitions;
 }
 
-Overwrite::Overwrite(const hudi::Snapshot& table, Operation operation, const KeyBatch& batch, const Options& options,
-                     const WriteIndexTraits& index)
-    : table_(table), is_whole_table_(operation == Operation::kInsertOverwriteTable) {
-  if (is_whole_table_) slices_ = table.AllSlices();
-  for (const PartitionRows& partition : batch.partitions) {
-    if (!is_whole_table_) std::ranges::move(table.Slices(partition.partition), std::back_inserter(slices_));
+void CheckNoKeyIsKept(const hudi::Snapshot& table, const KeyBatch& batch, const std::vector<GroupRows>& located,
+                      const std::set<std::string>& replaced) {
+  for (const GroupRows& group : located) {
+    const std::optional<FileSlice> slice = table.FindSlice(group.partition, group.file_id);
+    if (!slice || replaced.contains(group.partition)) continue;
+    const std::vector<int64_t> live = hudi::FindLiveKeys(table, *slice, hudi::WantedKeys(batch.keys, group.rows));
+    if (live.empty()) continue;
+    Reject(
+        "the key '{}' is stored in the partition '{}', which this write does not replace, and the table's index is "
+        "global. Delete that row first, or upsert.",
+        batch.keys[live[0]], group.partition);
+  }
+}
+
+Overwrite::Overwrite(const TableSite& site, Operation operation, const std::set<std::string>& partitions,
+                     const WriteIndexTraits& index) {
+  const hudi::Snapshot& table = site.table();
+  if (operation == Operation::kInsertOverwriteTable) {
+    slices_ = table.AllSlices();
+  } else {
+    for (const std::string& partition : partitions)
+      std::ranges::move(table.Slices(partition), std::back_inserter(slices_));
   }
   const GroupSet clustered = GroupsAwaitingClustering(table.timeline());
   for (const FileSlice& slice : slices_) {
     if (clustered.contains({slice.partition, slice.file_id}))
       FailAwaitingClustering(table, slice.partition, slice.file_id);
   }
-  if (index.assigns_groups) buckets_.emplace(table, options.at(option::kIndex), slices_);
-
-  if (OpenExternalIndex(table, options)) keys_.resize(slices_.size());
-  std::vector<int64_t> rows(slices_.size());
-  ParallelFor(slices_.size(), [&](size_t i) {
-    if (keys_.empty() && slices_[i].logs.empty()) {
-      rows[i] = pq::File(table.storage(), slices_[i].base->path).rows();
-      return;
-    }
-    const ColumnPtr keys = hudi::ReadLiveKeys(table, slices_[i]);
-    rows[i] = keys->length();
-    if (!keys_.empty()) keys_[i] = keys;
-  });
-  rows_ = std::reduce(rows.begin(), rows.end());
+  if (index.assigns_groups) buckets_.emplace(table, site.options().at(option::kIndex), slices_);
+  const auto cost_of = [](const FileSlice& slice) {
+    return Cost{.streamed_bytes = slice.logs.empty() ? 1 : hudi::SizeOf(slice)};
+  };
+  for (const int64_t rows : kCountRows.Run(site, CutIntoTasks(slices_, cost_of))) rows_ += rows;
 }
 
-Locations Overwrite::Locate(WriteIndex& index, const KeyBatch& batch) const {
-  if (batch.keys.empty() || (!buckets_ && (!index.traits().global || is_whole_table_))) return {};
-  Locations located = index.Locate(batch);
-  for (GroupRows& group : located.groups) {
-    if (buckets_) {
-      group.file_id = buckets_->IdFor(group.partition, group.file_id);
-    } else if (std::ranges::count(batch.partitions, group.partition, &PartitionRows::partition) == 0) {
-      CheckNotKept(group, batch);
-    }
-  }
-  if (!buckets_) located.groups.clear();
-  return located;
+void Overwrite::Redirect(TaskOutline& task) const {
+  if (buckets_) task.file_id = buckets_->IdFor(task.partition, task.file_id);
+  task.slice.reset();
+  task.to_log = false;
 }
 
-void Overwrite::CheckNotKept(const GroupRows& group, const KeyBatch& batch) const {
-  const std::optional<FileSlice> slice = table_.FindSlice(group.partition, group.file_id);
-  if (!slice) return;
-  const std::vector<int64_t> live = hudi::FindLiveKeys(table_, *slice, hudi::WantedKeys(batch.keys, group.rows));
-  if (live.empty()) return;
-  Reject(
-      "row {}: the key '{}' is stored in the partition '{}', which this write does not replace, and the table's index "
-      "is global. Delete that row first, or upsert.",
-      live[0] + 1, batch.keys[live[0]], group.partition);
-}
-
-void Overwrite::AddTo(Transaction& transaction, const std::string& instant, hudi::CommitMetadata& commit,
-                      std::vector<GroupChange>& changes) {
+void Overwrite::AddTo(Transaction& transaction, const std::string& instant, hudi::CommitMetadata& commit) {
   for (const FileSlice& slice : slices_) commit.replaced[slice.partition].push_back(slice.file_id);
-  for (size_t i = 0; i < keys_.size(); ++i)
-    AppendViews(*keys_[i], changes.emplace_back(slices_[i].partition, slices_[i].file_id).removed);
   if (buckets_) buckets_->StoreRings(transaction, instant);
 }
 
-void Overwrite::Committed() const {
-  if (buckets_) buckets_->MarkRings(table_.storage());
+void Overwrite::Committed(Storage& table) const {
+  if (buckets_) buckets_->MarkRings(table);
 }
+
+void AddOverwriteJobs(Jobs& jobs) { kCountRows.AddTo(jobs); }
 
 }  // namespace lakedex

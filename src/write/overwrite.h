@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "source/hudi/key_generator.h"
 #include "write/fresh_buckets.h"
 #include "write/settings.h"
+#include "write/task.h"
 
 namespace lakedex {
 
@@ -19,34 +21,32 @@ bool ReplacesGroups(Operation operation);
 std::vector<PartitionRows> PartitionsToDelete(const hudi::Snapshot& table, const InputRows& input,
                                               const hudi::KeyGenerator& generator, const Options& options);
 
+/// Throws if a key would be doubled, because the index is global and has found it in a partition that stays.
+void CheckNoKeyIsKept(const hudi::Snapshot& table, const KeyBatch& batch, const std::vector<GroupRows>& located,
+                      const std::set<std::string>& replaced);
+
 /// The file groups that such a write retires, and what that means for its index.
 class Overwrite {
  public:
-  /// `options` are those of an IndexChoice. Throws if a pending clustering has one of the groups.
-  Overwrite(const hudi::Snapshot& table, Operation operation, const KeyBatch& batch, const Options& options,
+  /// The site's options are those of an IndexChoice. Throws if a pending clustering has one of the groups.
+  Overwrite(const TableSite& site, Operation operation, const std::set<std::string>& partitions,
             const WriteIndexTraits& index);
 
-  bool is_empty() const { return slices_.empty(); }
+  const std::vector<FileSlice>& slices() const { return slices_; }
   int64_t rows() const { return rows_; }
 
-  /// The new groups that a bucket index wants for the batch; none under another index. Throws if a key would be
-  /// doubled, because the index is global and a partition that stays has it.
-  Locations Locate(WriteIndex& index, const KeyBatch& batch) const;
-  /// Adds the groups that go to the commit, and their keys to `changes` if the index is external; the metadata table
-  /// finds those by itself.
-  void AddTo(Transaction& transaction, const std::string& instant, hudi::CommitMetadata& commit,
-             std::vector<GroupChange>& changes);
-  void Committed() const;
+  /// Turns a task for a bucket's group, which goes, into one for a new group.
+  void Redirect(TaskOutline& task) const;
+  /// Adds the groups that go to the commit.
+  void AddTo(Transaction& transaction, const std::string& instant, hudi::CommitMetadata& commit);
+  void Committed(Storage& table) const;
 
  private:
-  void CheckNotKept(const GroupRows& group, const KeyBatch& batch) const;
-
-  const hudi::Snapshot& table_;
-  bool is_whole_table_;
   std::vector<FileSlice> slices_;
-  std::vector<ColumnPtr> keys_;
   int64_t rows_ = 0;
   std::optional<FreshBuckets> buckets_;
 };
+
+void AddOverwriteJobs(Jobs& jobs);
 
 }  // namespace lakedex

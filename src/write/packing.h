@@ -17,8 +17,10 @@ struct PackingRules {
   GroupSet busy_groups;  ///< A pending service has them.
 };
 
-/// Gives new rows to the small file groups of their partition, and the rest to new groups of the target size.
-void PackInserts(const hudi::Snapshot& table, const Batch& batch, const std::vector<PartitionRows>& inserts,
-                 const PackingRules& rules, std::vector<Task>& tasks);
+/// How large one of the unplaced rows will be in a file.
+double EstimateRowBytes(const Batch& batch, const std::vector<PartitionRows>& unplaced, const FileSettings& settings);
+
+/// Gives the unplaced rows to the small file groups of their partition, and the rest to new groups of the target size.
+void PackInserts(const hudi::Snapshot& table, const PackingRules& rules, WriteOutline& outline);
 
 }  // namespace lakedex

@@ -5,6 +5,8 @@
 #include <arrow/util/byte_size.h>
 #include <algorithm>
 #include "base/errors.h"
+#include "base/parallel.h"
+#include "format/hfile/writer.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/log/data_block.h"
 #include "source/hudi/log/delete_block.h"
@@ -16,7 +18,13 @@
 namespace lakedex {
 namespace {
 
-void WriteBase(const TaskContext& context, const Task& task, size_t number, TaskResult& result) {
+struct TaskInputs : TaskContext {
+  const hudi::Snapshot& table;
+  const FileSettings& files;
+  const Batch& batch;
+};
+
+void WriteBase(const TaskInputs& context, const Task& task, size_t number, TaskResult& result) {
   const SchemaPtr schema = hudi::WithMetaColumns(*context.schema.arrow);
   Stamp stamp(context.instant, number, task.partition, std::string(NameOf(result.stat.path)));
   pq::Edit edit = {.replaced = task.updates.positions,
@@ -33,7 +41,7 @@ void WriteBase(const TaskContext& context, const Task& task, size_t number, Task
   result.copied_bytes = written.file.copied_bytes;
 }
 
-void AddDataBlocks(const TaskContext& context, const Task& task, size_t number, std::vector<hudi::NewBlock>& blocks) {
+void AddDataBlocks(const TaskInputs& context, const Task& task, size_t number, std::vector<hudi::NewBlock>& blocks) {
   constexpr int64_t kBlockBytes = 256 << 20;
   std::vector<int64_t> rows = task.updates.rows;
   rows.insert(rows.end(), task.inserts.begin(), task.inserts.end());
@@ -49,7 +57,7 @@ void AddDataBlocks(const TaskContext& context, const Task& task, size_t number, 
   }
 }
 
-hudi::NewBlock DeleteBlock(const TaskContext& context, const Task& task, std::span<const int64_t> rows) {
+hudi::NewBlock DeleteBlock(const TaskInputs& context, const Task& task, std::span<const int64_t> rows) {
   std::vector<std::string_view> keys;
   for (const int64_t row : rows) keys.push_back(context.batch.keys.keys[row]);
   return hudi::MakeDeleteBlock(context.instant, task.partition, keys);
@@ -63,7 +71,7 @@ bool DeletesBeforeUpdating(const hudi::TableConfig& config, const Task& task) {
 }
 
 /// Only deletes that have won are logged, so they are unconditional, which every release of Hudi reads alike.
-void WriteLog(const TaskContext& context, const Task& task, size_t number, TaskResult& result) {
+void WriteLog(const TaskInputs& context, const Task& task, size_t number, TaskResult& result) {
   std::vector<hudi::NewBlock> blocks;
   if (DeletesBeforeUpdating(context.table.config(), task))
     blocks.push_back(DeleteBlock(context, task, task.updates.rows));
@@ -77,23 +85,41 @@ void WriteLog(const TaskContext& context, const Task& task, size_t number, TaskR
   result.stat.size_bytes = hudi::WriteLogFile(context.table.storage(), result.stat.path, blocks);
 }
 
-}  // namespace
-
-hudi::WriteStat DescribeTask(const TaskContext& context, const Task& task) {
-  return {.partition = task.partition,
-          .file_id = task.file_id,
-          .path = task.to_log ? context.logs.PathFor(task.partition, task.file_id, task.slice)
-                              : JoinPath(task.partition, hudi::BaseFileName(task.file_id, context.instant)),
-          .previous_instant = task.slice ? task.slice->instant : "",
-          .inserted = std::ssize(task.inserts),
-          .updated = std::ssize(task.updates.rows),
-          .deleted = std::ssize(task.deletes.rows)};
+GroupChange KeysMovedBy(const TaskInputs& context, const Task& task) {
+  GroupChange change = {task.partition, task.file_id};
+  change.added.reserve(task.inserts.size());
+  for (const int64_t row : task.inserts) change.added.push_back(context.batch.keys.keys[row]);
+  for (const int64_t row : task.deletes.rows) change.removed.push_back(context.batch.keys.keys[row]);
+  if (context.checks_keys) std::ranges::for_each(change.added, hfile::CheckKeyFits);
+  return change;
 }
 
-TaskResult RunTask(const TaskContext& context, const Task& task, size_t number) {
-  TaskResult result = {DescribeTask(context, task)};
-  (task.to_log ? WriteLog : WriteBase)(context, task, number, result);
-  return result;
+}  // namespace
+
+hudi::WriteStat DescribeTask(const hudi::LogNamer& logs, const std::string& instant, const TaskOutline& task) {
+  return {.partition = task.partition,
+          .file_id = task.file_id,
+          .path = task.to_log ? logs.PathFor(task.partition, task.file_id, task.slice)
+                              : JoinPath(task.partition, hudi::BaseFileName(task.file_id, instant)),
+          .previous_instant = task.slice ? task.slice->instant : "",
+          .inserted = task.inserts + task.packed,
+          .updated = task.updates,
+          .deleted = task.deletes};
+}
+
+std::vector<TaskResult> RunTasks(const hudi::Snapshot& table, const TaskContext& context, const FileSettings& files,
+                                 const Batch& batch, const std::vector<NamedTask>& tasks,
+                                 std::vector<GroupChange>& keys) {
+  const TaskInputs inputs = {context, table, files, batch};
+  std::vector<TaskResult> results = ParallelMap(tasks, [&](const NamedTask& named) {
+    TaskResult result = {named.stat};
+    (named.task.to_log ? WriteLog : WriteBase)(inputs, named.task, named.number, result);
+    return result;
+  });
+  if (context.gives_keys)
+    keys = ParallelMap(tasks, [&](const NamedTask& named) { return KeysMovedBy(inputs, named.task); });
+  std::erase_if(keys, [](const GroupChange& change) { return change.added.empty() && change.removed.empty(); });
+  return results;
 }
 
 }  // namespace lakedex

@@ -14,12 +14,10 @@ namespace lakedex {
 
 /// What the tasks of one write share.
 struct TaskContext {
-  const hudi::Snapshot& table;
-  const TableSchema& schema;
-  const Batch& batch;
-  const FileSettings& files;
+  TableSchema schema;
   std::string instant;
-  hudi::LogNamer logs = hudi::LogNamer(table.timeline(), instant);
+  bool gives_keys = false;   ///< Whether an index needs the keys that come and go.
+  bool checks_keys = false;  ///< Whether that is the record index, which cannot hold every key.
 };
 
 struct TaskResult {
@@ -29,9 +27,18 @@ struct TaskResult {
 };
 
 /// The entry for the task's file in the commit, short of its row count and size.
-hudi::WriteStat DescribeTask(const TaskContext& context, const Task& task);
+hudi::WriteStat DescribeTask(const hudi::LogNamer& logs, const std::string& instant, const TaskOutline& task);
 
-/// Writes the task's file. `number` tells it from the other tasks of the write.
-TaskResult RunTask(const TaskContext& context, const Task& task, size_t number);
+/// A task with the entry for its file, and the number that tells it from the other tasks of the write.
+struct NamedTask {
+  Task task;
+  hudi::WriteStat stat;
+  size_t number = 0;
+};
+
+/// Writes their files, on all cores. If the context wants them, `keys` gets views of the batch's.
+std::vector<TaskResult> RunTasks(const hudi::Snapshot& table, const TaskContext& context, const FileSettings& files,
+                                 const Batch& batch, const std::vector<NamedTask>& tasks,
+                                 std::vector<GroupChange>& keys);
 
 }  // namespace lakedex

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "lakedex/commit.h"
 #include "lakedex/file_group.h"
 
 namespace lakedex {
@@ -32,6 +34,41 @@ struct Task {
   RowsAt updates;
   RowsAt deletes;
   std::vector<int64_t> inserts;
+};
+
+/// A task short of its rows: all that planning and committing need to know.
+struct TaskOutline {
+  static TaskOutline Of(const Task& task) {
+    return {task.partition,
+            task.file_id,
+            task.slice,
+            task.to_log,
+            std::ssize(task.updates.rows),
+            std::ssize(task.deletes.rows),
+            std::ssize(task.inserts),
+            task.updates.has_positions()};
+  }
+
+  std::string partition;
+  std::string file_id;
+  std::optional<FileSlice> slice;
+  bool to_log = false;
+  int64_t updates = 0;
+  int64_t deletes = 0;
+  int64_t inserts = 0;
+  bool has_positions = true;  ///< For all of its updates.
+  /// It also inserts so many of its partition's unplaced rows, from `first_packed` on.
+  int64_t packed = 0;
+  int64_t first_packed = 0;
+};
+
+/// What a batch is to do to a table.
+struct WriteOutline {
+  std::vector<TaskOutline> tasks;
+  std::map<std::string, int64_t> unplaced;  ///< By partition, the new rows that any of its file groups may take.
+  double row_bytes = 1;                     ///< Of one of those, in a file.
+  std::vector<FileSlice> to_compact;        ///< See Resolution.
+  Commit counts;
 };
 
 }  // namespace lakedex

@@ -51,8 +51,9 @@ Transaction::Transaction(const hudi::Snapshot& table, const Options& options, st
       options_(options),
       action_(action),
       instant_(std::move(instant)),
-      // A request that has timed out may yet land. A rollback goes on record, so that such a file never counts.
-      can_abandon_(!table.storage().is_remote()) {}
+      // A request that has timed out, or a worker's task, may yet land. A rollback goes on record, so that such a file
+      // never counts.
+      can_abandon_(!table.storage().is_remote() && CurrentWorkers() == nullptr) {}
 
 Transaction::~Transaction() {
   try {
@@ -125,13 +126,13 @@ void Transaction::PutFile(const std::string& path, std::string_view content) {
   table_.storage().Put(files_.emplace_back(path), content);
 }
 
-void Transaction::Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys) {
+void Transaction::Commit(const hudi::CommitMetadata& commit, KeyChanges keys) {
   const std::string content = table_.timeline().Serialize(commit, action_);
   table_.storage().Sync(files_);
   if (action_ == hudi::action::kReplaceCommit) reach_.is_whole_table = true;
   const std::string latest = CheckRivalsSince(table_, instant_, reach_, was_unlocked_);
   can_abandon_ = false;  // From here on only a rollback, which also undoes the metadata table, is safe.
-  const std::string recorded_at = metadata::RecordCommit(table_, options_, instant_, commit, keys);
+  const std::string recorded_at = metadata::RecordCommit(table_, options_, instant_, commit, std::move(keys));
   CompleteInstant(table_, instant_, action_, content, std::max(latest, recorded_at));
   heartbeat_.reset();
   try {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lakedex/write_index.h"
 #include "source/hudi/commit_metadata.h"
 #include "source/hudi/snapshot.h"
+#include "write/key_changes.h"
 #include "write/locked_table.h"
 #include "write/rivals.h"
 
@@ -45,7 +45,7 @@ class Transaction {
   /// Stores a file, other than a data file, that must not outlive a failure.
   void PutFile(const std::string& path, std::string_view content);
   /// Syncs the files and makes them visible, all at once. Throws LostRace if another writer came first.
-  void Commit(const hudi::CommitMetadata& commit, std::span<const GroupChange> keys);
+  void Commit(const hudi::CommitMetadata& commit, KeyChanges keys);
 
  private:
   void MarkPartitions();

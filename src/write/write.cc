@@ -19,18 +19,19 @@
 namespace lakedex {
 namespace {
 
-TablePtr Drain(arrow::RecordBatchReader* reader) {
-  if (reader == nullptr) Reject("there are no rows to write: the reader is null");
-  return Unwrap(reader->ToTable(), ErrorKind::kInvalidArgument);
-}
+using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
 
 InputRows ReadInput(const Input& input, const hudi::Snapshot& table, const Options& options) {
   if (const auto* files = std::get_if<InputFiles>(&input)) return ReadInputFiles(*files, TargetOf(table, options));
-  const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&input);
-  const TablePtr rows = reader != nullptr ? Drain(reader->get()) : std::get<TablePtr>(input);
+  if (const auto* reader = std::get_if<ReaderPtr>(&input)) return InputRows::Of(*reader);
+  if (const auto* parts = std::get_if<std::shared_ptr<WorkerRows>>(&input)) {
+    if (!*parts || CurrentWorkers() == nullptr) Reject("rows on workers can be written only while UsingWorkers");
+    return {.rows = Unwrap(arrow::Table::MakeEmpty((*parts)->schema())), .parts = *parts};
+  }
+  const auto& rows = std::get<TablePtr>(input);
   if (!rows) Reject("there are no rows to write: the table is null");
   Check(rows->Validate(), ErrorKind::kInvalidArgument);
-  return {rows, Origin::kTyped};
+  return InputRows::Of(rows->schema(), Origin::kTyped, [rows] { return RowsOf(rows); });
 }
 
 /// The commit stands whatever happens here, so a failure is only a warning.
@@ -105,12 +106,12 @@ Commit WriteUntilWon(const std::shared_ptr<Storage>& folder, const RowsForTable&
 }  // namespace
 
 Commit WriteRows(const std::shared_ptr<Storage>& folder, const Input& rows, const WriteOptions& options) {
-  const auto* reader = std::get_if<std::shared_ptr<arrow::RecordBatchReader>>(&rows);
-  const Input held = reader != nullptr ? Drain(reader->get()) : rows;  // A slow stream must not hold the lock.
-  std::optional<InputRows> input;                                      // Standard input can be read only once.
+  std::optional<InputRows> input;  // Standard input can be read only once.
+  if (const auto* reader = std::get_if<ReaderPtr>(&rows))
+    input = InputRows::Of(*reader);  // A slow stream must not hold the lock.
   const bool is_partial = IsPartial(options.options);
   const auto read_once = [&](const hudi::Snapshot& table) {
-    if (!input) input = ReadInput(held, table, options.options);
+    if (!input) input = ReadInput(rows, table, options.options);
     return is_partial ? CompletePartialRows(table, *input, options.options) : *input;
   };
   if (is_partial && WriteSettings(options).operation != Operation::kUpsert) Reject("only an upsert can be partial");

@@ -11,12 +11,15 @@
 #include <map>
 #include <mutex>
 
+#include <arrow/table.h>
 #include "base/errors.h"
 #include "base/key_table.h"
+#include "base/limits.h"
 #include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "hbase/client.h"
+#include "shuffle/pieces.h"
 #include "source/hudi/key_search.h"
 #include "source/hudi/live_keys.h"
 #include "source/hudi/snapshot.h"
@@ -111,7 +114,7 @@ class HBaseIndex final : public WriteIndex {
   }
 
   void Update(const std::string& instant, std::span<const GroupChange> changes) override {
-    if (!mended_.empty()) PutEntries(table_.timeline().commits().back().time, mended_);
+    if (!mended_.empty()) PutEntries(table_.timeline().commits().back().time, std::exchange(mended_, {}));
     KeyTable removed;
     for (const GroupChange& change : changes) {
       for (const std::string_view key : change.removed) removed.Add(key);
@@ -122,19 +125,26 @@ class HBaseIndex final : public WriteIndex {
         if (const int32_t id = removed.Find(key); id != KeyTable::kAbsent) moved[id] = true;
       }
     }
+    std::vector<std::string_view> deleted;
     for (size_t id = 0; id < moved.size(); ++id) {
-      if (!moved[id]) deleted_.emplace_back(removed.keys()[id]);
+      if (!moved[id]) deleted.push_back(removed.keys()[id]);
     }
+    deleted_.Add(TableOf({StringColumn(deleted)}));
     const std::array mark = {Cell{kRemovedBy, instant}};
-    client_.Put(DeletedKeys(), [&](size_t) { return std::span(mark); });
+    client_.Put(deleted, [&](size_t) { return std::span(mark); });
     PutEntries(instant, changes);
   }
 
-  void Committed() override { client_.Delete(DeletedKeys()); }
+  void Committed() override {
+    for (size_t i = 0; i < deleted_.size(); ++i) {
+      const TablePtr held = deleted_.Get(i);
+      std::vector<std::string_view> keys;
+      AppendViews(*held->column(0), keys);
+      client_.Delete(keys);
+    }
+  }
 
  private:
-  std::vector<std::string_view> DeletedKeys() const { return {deleted_.begin(), deleted_.end()}; }
-
   /// Unlike TableView::IsCommitted(), it does not take a failed commit for one that was archived.
   bool HasCompleted(const std::string& instant) const {
     const hudi::Timeline& timeline = table_.timeline();
@@ -201,7 +211,7 @@ class HBaseIndex final : public WriteIndex {
   hbase::Client client_;
   hudi::TimelineNotes notes_;
   std::vector<GroupChange> mended_;
-  std::vector<std::string> deleted_;
+  Spool deleted_ = Spool(CurrentLimits()->spill_bytes / 4);
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "base/option_values.h"
 #include "base/parallel.h"
-#include "format/hfile/writer.h"
 #include "source/hudi/key_search.h"
 #include "source/hudi/live_keys.h"
 #include "source/hudi/metadata/index_definitions.h"
@@ -41,11 +40,6 @@ class RecordLevelIndex final : public WriteIndex {
       in_scope.insert(in_scope.end(), rows.begin(), rows.end());
     }
     return hudi::RecordIndexName(table_) == name_ ? LookUp(batch, scopes) : SearchData(batch, scopes);
-  }
-
-  /// Refuses a key while the write can still be abandoned without a trace.
-  void Update(const std::string& /*instant*/, std::span<const GroupChange> changes) override {
-    for (const GroupChange& change : changes) std::ranges::for_each(change.added, hfile::CheckKeyFits);
   }
 
  private:

@@ -157,7 +157,7 @@ def random_filter(rng):
 def test_random_histories_match_the_plain_scan(path, writer, variant, seed):
     rng = random.Random(seed)
     writer = writer(path, variant)
-    table = lakedex.open(path, options={"lakedex.index.memory.bytes": rng.choice([1, 10**9])})
+    table = lakedex.open(path, options={"lakedex.spill.bytes": rng.choice([1, 10**9])})
     names = [
         create(table, kind, rng.sample(["rider", "driver"], rng.choice([1, 2])), ["fare", "day"], kind).name
         for kind in KINDS

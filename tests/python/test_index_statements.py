@@ -110,7 +110,7 @@ def test_every_clause_has_its_effect(db, path):
     make_table(db)
     create = rf"""CREATE INDEX By_Name ON TABLE t (n, name)
         AS 'org.apache.hadoop.hive.ql.index.compact.CompactIndexHandler'
-        IDXPROPERTIES ('owner'='ops', 'lakedex.index.memory.bytes'='1') IN TABLE it PARTITIONED BY (d)
+        IDXPROPERTIES ('owner'='ops') IN TABLE it PARTITIONED BY (d)
         ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t' STORED AS TEXTFILE LOCATION '{path}'
         TBLPROPERTIES ('kept'='yes') COMMENT "by name" """
     assert (explain(db, create).count("Task"), path.exists()) == (2, False)
@@ -178,7 +178,7 @@ def test_any_source_takes_the_statements(db, golden, case):
 def test_a_key_that_fills_files_in_a_sort_on_disk(path):
     rows = pa.table({"id": range(300_000), "k": [i % 1000 == 0 for i in range(300_000)]})
     lakedex.write(path, rows, key="id", options={"hoodie.copyonwrite.insert.split.size": 100_000})
-    table = lakedex.open(path, options={"lakedex.index.memory.bytes": 1})
+    table = lakedex.open(path, options={"lakedex.spill.bytes": 1})
     for kind in ("compact", "bitmap"):
         table.create_index(kind, "k", kind=kind)
         counts = [table.scan("id", where=where, use_indexes=kind).explain().rows for where in ("k", "NOT k")]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-LAYERS = "lakedex base storage expr format hbase source write_index index query write catalog ddl api".split()  # noqa: SIM905
+LAYERS = "lakedex base storage shuffle expr format hbase source write_index index query write catalog ddl api".split()  # noqa: SIM905
 
 
 def wrong_includes(layer, text):

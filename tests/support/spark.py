@@ -12,6 +12,7 @@ from pyspark.sql import SparkSession
 from support.jvm import JARS
 
 RELEASE = os.environ.get("LAKEDEX_HUDI", "1.2.0")
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 TABLE_VERSION = {"0.15": 6, "1.0": 8}.get(RELEASE.rpartition(".")[0], 9)
 
 
@@ -24,13 +25,9 @@ def fetch_jar(group, artifact, version):
     return jar
 
 
-def start_spark(hudi_version, scratch, overrides=(), metastore=None):
-    """A process can start one session, and so use one release of Hudi. Files in `overrides` hide the bundle's."""
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    bundle = fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version)
-    settings = {
-        "spark.driver.extraClassPath": os.pathsep.join(map(str, [*overrides, bundle])),
-        "spark.driver.extraJavaOptions": f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dderby.system.home={scratch}",
+def base_settings(scratch):
+    return {
+        "spark.driver.extraJavaOptions": f"{QUICK_JVM} -Dderby.system.home={scratch}",
         "spark.driver.memory": "2g",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -38,10 +35,31 @@ def start_spark(hudi_version, scratch, overrides=(), metastore=None):
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",
         "spark.default.parallelism": "2",
-        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": scratch / "warehouse",
+    }
+
+
+def start_session(master, settings):
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    return SparkSession.builder.master(master).config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+
+
+def start_cluster(scratch):
+    """Two executors, each a process of its own with one core."""
+    os.environ["SPARK_SCALA_VERSION"] = "2.12"
+    return start_session(
+        "local-cluster[2,1,1024]", base_settings(scratch) | {"spark.executor.extraJavaOptions": QUICK_JVM}
+    )
+
+
+def start_spark(hudi_version, scratch, overrides=(), metastore=None, more=None):
+    """A process can start one session, and so use one release of Hudi. Files in `overrides` hide the bundle's."""
+    bundle = fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version)
+    settings = base_settings(scratch) | {
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, [*overrides, bundle])),
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
         "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
         # Without this, Hudi cannot write a null in a list.
@@ -51,7 +69,7 @@ def start_spark(hudi_version, scratch, overrides=(), metastore=None):
     }
     if metastore:
         settings |= {"spark.sql.catalogImplementation": "hive", "spark.hadoop.hive.metastore.uris": metastore}
-    return SparkSession.builder.master("local[2]").config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+    return start_session("local[2]", settings | (more or {}))
 
 
 class Hudi:

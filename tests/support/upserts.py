@@ -59,7 +59,10 @@ class Setup:
         if not path.exists():  # The table does not store the marker column.
             lakedex.write(path, SCHEMA.empty_table(), key="id", precombine="ts", partition_by="part",
                           table_type=self.table_type, index=self.index, options=settings)  # fmt: skip
-        return lakedex.write(path, to_batch(rows), operation=operation, options=settings)
+        return lakedex.write(path, self.hand_over(to_batch(rows)), operation=operation, options=settings)
+
+    def hand_over(self, batch):
+        return batch
 
 
 SETUPS = [

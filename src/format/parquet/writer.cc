@@ -83,8 +83,11 @@ void Writer::Append(const arrow::Table& rows) {
 std::vector<Chunk> Writer::Encode(const arrow::Table& rows) const {
   const std::vector<Leaf>& leaves = layout_->leaves();
   std::vector<size_t> source(leaves.size());
+  std::map<const arrow::Buffer*, size_t> first_user;
   for (size_t i = 0; i < leaves.size(); ++i) {
-    while (source[i] < i && !AreTwins(rows, leaves[source[i]], leaves[i])) ++source[i];
+    const size_t first =
+        first_user.try_emplace(rows.column(leaves[i].field)->chunk(0)->data()->buffers.back().get(), i).first->second;
+    source[i] = AreTwins(rows, leaves[first], leaves[i]) ? first : i;
   }
   std::vector<Chunk> chunks(leaves.size());
   ParallelFor(leaves.size(), [&](size_t i) {

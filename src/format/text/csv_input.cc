@@ -10,6 +10,7 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "format/text/type_guess.h"
 
@@ -23,7 +24,7 @@ constexpr size_t kMaxBlockBytes = size_t{1} << 30;
 arrow::Result<TablePtr> Parse(std::string_view text, char separator, bool parallel,
                               const arrow::csv::InvalidRowHandler& on_ragged_row) {
   auto read = arrow::csv::ReadOptions::Defaults();
-  read.use_threads = parallel;
+  read.use_threads = parallel && UsesAllCores();
   read.block_size = static_cast<int32_t>(parallel ? kBlockBytes : std::min(text.size() + 1, kMaxBlockBytes));
   auto parse = arrow::csv::ParseOptions::Defaults();
   parse.delimiter = separator;
@@ -97,24 +98,25 @@ TablePtr ParseCsv(std::string_view text, bool parallel) {
   return table;
 }
 
-FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name, bool is_identifier) {
-  TypeGuess guess;
-  for (const TablePtr& rows : tables) {
-    for (const ArrayPtr& chunk : rows->GetColumnByName(name)->chunks()) {
-      const auto& strings = static_cast<const arrow::StringArray&>(*chunk);
-      for (int64_t row = 0; row < strings.length() && !guess.is_text(); ++row) {
-        if (strings.value_length(row) > 0) guess.SeeSpelling(strings.GetView(row));
-      }
+void SeeCsvColumn(const ColumnPtr& column, TypeGuess& guess) {
+  for (const ArrayPtr& chunk : column->chunks()) {
+    const auto& strings = static_cast<const arrow::StringArray&>(*chunk);
+    for (int64_t row = 0; row < strings.length() && !guess.is_text(); ++row) {
+      if (strings.value_length(row) > 0) guess.SeeSpelling(strings.GetView(row));
     }
   }
-  FieldPtr field = arrow::field(name, guess.Type(is_identifier));
-  if (!arrow::is_temporal(field->type()->id())) return field;
+  const arrow::Field field("", guess.Type(/*is_identifier=*/false));
   try {
-    for (const TablePtr& rows : tables) Conform(rows->GetColumnByName(name), *field, Origin::kText);
-    return field;
+    if (arrow::is_temporal(field.type()->id())) Conform(column, field, Origin::kText);
   } catch (const Error&) {  // "2026-13-45" only looks like a date.
-    return field->WithType(arrow::utf8());
+    guess.SeeText();
   }
+}
+
+FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name) {
+  TypeGuess guess;
+  for (const TablePtr& rows : tables) SeeCsvColumn(rows->GetColumnByName(name), guess);
+  return arrow::field(name, guess.Type(/*is_identifier=*/false));
 }
 
 }  // namespace lakedex

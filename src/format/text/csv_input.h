@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/columns.h"
+#include "format/text/type_guess.h"
 
 namespace lakedex {
 
@@ -18,6 +19,7 @@ char FindCsvSeparator(std::string_view text);
 TablePtr ParseCsvFields(std::string_view text, char separator, bool parallel);
 
 /// The type that a column's strings show, in all of `tables`.
-FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name, bool is_identifier);
+FieldPtr GuessCsvField(std::span<const TablePtr> tables, const std::string& name);
+void SeeCsvColumn(const ColumnPtr& column, TypeGuess& guess);
 
 }  // namespace lakedex

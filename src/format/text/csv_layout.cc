@@ -1,7 +1,11 @@
 #include "format/text/csv_layout.h"
 
 #include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <arrow/csv/chunker.h>
+#include <arrow/csv/options.h>
 #include <arrow/table.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -92,18 +96,25 @@ std::string KnownName(const std::string& given, std::span<const std::string> kno
   return is_clear ? alike[0] : name;
 }
 
-}  // namespace
+std::string_view WholeRows(std::string_view text, char separator) {
+  auto options = arrow::csv::ParseOptions::Defaults();
+  options.delimiter = separator;
+  options.newlines_in_values = text.find('"') != std::string_view::npos;
+  std::shared_ptr<arrow::Buffer> whole;
+  std::shared_ptr<arrow::Buffer> partial;
+  Check(arrow::csv::MakeChunker(options)->Process(std::make_shared<arrow::Buffer>(text), &whole, &partial));
+  return text.substr(0, whole->size());
+}
 
-TablePtr ParseSavedCsv(std::string_view text, std::span<const std::string> key, std::span<const std::string> known,
-                       char& separator) {
-  if (constexpr std::string_view kHint = "sep=";
-      text.starts_with(kHint) && text.find_first_of("\r\n") == kHint.size() + 1) {
-    if (separator == 0) separator = text[kHint.size()];  // Excel's
-    text.remove_prefix(kHint.size() + 1);
-  }
-  text = FromHeader(text, key, known, separator);
-  if (separator == 0) separator = FindCsvSeparator(text);
-  const TablePtr table = WithoutBlankRows(ParseCsvFields(text, separator, /*parallel=*/true));
+std::string HeaderOf(const arrow::Table& rows, char separator) {
+  std::string header;
+  for (const std::string& name : rows.ColumnNames())
+    header += fmt::format("\"{}\"{}", fmt::join(Split(name, '"'), "\"\""), separator);
+  header.back() = '\n';
+  return header;
+}
+
+TablePtr WithKnownNames(const TablePtr& table, std::span<const std::string> known) {
   const std::vector<std::string> given = table->ColumnNames();
   arrow::FieldVector fields;
   std::vector<ColumnPtr> columns;
@@ -116,6 +127,30 @@ TablePtr ParseSavedCsv(std::string_view text, std::span<const std::string> key, 
     columns.push_back(table->column(i));
   }
   return arrow::Table::Make(arrow::schema(std::move(fields)), std::move(columns), table->num_rows());
+}
+
+}  // namespace
+
+std::string_view SavedCsv::SkipTitle(std::string_view text) {
+  if (constexpr std::string_view kHint = "sep=";
+      text.starts_with(kHint) && text.find_first_of("\r\n") == kHint.size() + 1) {
+    if (separator_ == 0) separator_ = text[kHint.size()];  // Excel's
+    text.remove_prefix(kHint.size() + 1);
+  }
+  text = FromHeader(text, key_, known_, separator_);
+  if (separator_ == 0) separator_ = FindCsvSeparator(text);
+  return text;
+}
+
+TablePtr SavedCsv::Parse(std::string_view& text, bool is_last) {
+  const std::string_view rest = header_.empty() ? SkipTitle(text) : text;
+  const std::string_view whole = is_last ? rest : WholeRows(rest, separator_);
+  if (!is_last && Trim(whole).empty()) return nullptr;
+  text = rest.substr(whole.size());
+  const std::string with_header = header_.empty() ? "" : header_ + std::string(whole);
+  const TablePtr rows = ParseCsvFields(header_.empty() ? whole : with_header, separator_, /*parallel=*/true);
+  header_ = HeaderOf(*rows, separator_);
+  return WithKnownNames(WithoutBlankRows(rows), known_);
 }
 
 }  // namespace lakedex

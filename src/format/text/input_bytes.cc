@@ -1,7 +1,6 @@
 #include "format/text/input_bytes.h"
 
 #include <arrow/buffer.h>
-#include <arrow/buffer_builder.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 
@@ -26,19 +25,34 @@ bool IsPacked(const fs::path& path) {
   return kExtensions.contains(Lower(path.extension().string()));
 }
 
-std::shared_ptr<arrow::io::BufferReader> ReadPipe(std::FILE* pipe) {
-  constexpr int64_t kStepBytes = int64_t{1} << 20;
-  arrow::BufferBuilder bytes;
-  for (size_t count = 1; count > 0; bytes.UnsafeAdvance(static_cast<int64_t>(count))) {
-    Check(bytes.Reserve(kStepBytes));
-    count = std::fread(bytes.mutable_data() + bytes.length(), 1, kStepBytes, pipe);
-    if (std::ferror(pipe) != 0) Fail(ErrorKind::kIo, "{}", std::generic_category().message(errno));
-  }
-  return std::make_shared<arrow::io::BufferReader>(Unwrap(bytes.Finish(/*shrink_to_fit=*/false)));
-}
+class Pipe final : public arrow::io::InputStream {
+ public:
+  explicit Pipe(std::shared_ptr<std::FILE> file) : file_(std::move(file)) {}
 
-std::shared_ptr<arrow::io::RandomAccessFile> OpenStored(const std::string& path, const Options& options) {
-  if (path == "-") return ReadPipe(stdin);
+  arrow::Status Close() override { return {}; }
+  bool closed() const override { return false; }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+
+  arrow::Result<int64_t> Read(int64_t bytes, void* out) override {
+    const auto count = static_cast<int64_t>(std::fread(out, 1, bytes, file_.get()));
+    if (std::ferror(file_.get()) != 0) return arrow::Status::IOError(std::generic_category().message(errno));
+    position_ += count;
+    return count;
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t bytes) override {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::Buffer> block, arrow::AllocateBuffer(bytes));
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, Read(bytes, block->mutable_data()));
+    return arrow::SliceBuffer(block, 0, count);
+  }
+
+ private:
+  std::shared_ptr<std::FILE> file_;
+  int64_t position_ = 0;
+};
+
+std::shared_ptr<arrow::io::InputStream> OpenStored(const std::string& path, const Options& options) {
+  if (path == "-") return std::make_shared<Pipe>(std::shared_ptr<std::FILE>(stdin, [](std::FILE* /*file*/) {}));
   if (IsUri(path)) return OpenFile(path, options);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -46,14 +60,9 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenStored(const std::string& path,
     Fail(status.type() == fs::file_type::not_found ? ErrorKind::kNotFound : ErrorKind::kIo, "{}", error.message());
   if (fs::is_directory(status)) Reject("it is a folder; name the files in it");
   if (fs::is_regular_file(status)) return Unwrap(arrow::io::ReadableFile::Open(path));
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!pipe) Fail(ErrorKind::kIo, "{}", std::generic_category().message(errno));
-  return ReadPipe(pipe.get());
-}
-
-std::shared_ptr<arrow::Buffer> ReadUnpacked(const std::string& path, const Options& options) {
-  const auto file = OpenStored(path, options);
-  return Unpack(Unwrap(file->Read(Unwrap(file->GetSize()))));
+  std::FILE* pipe = std::fopen(path.c_str(), "rb");
+  if (pipe == nullptr) Fail(ErrorKind::kIo, "{}", std::generic_category().message(errno));
+  return std::make_shared<Pipe>(std::shared_ptr<std::FILE>(pipe, std::fclose));
 }
 
 }  // namespace
@@ -66,12 +75,13 @@ std::string InputExtension(const std::string& path) {
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path, const Options& options) {
-  return IsPacked(path) ? std::make_shared<arrow::io::BufferReader>(ReadUnpacked(path, options))
-                        : OpenStored(path, options);
+  const std::shared_ptr<arrow::io::InputStream> stored = OpenStored(path, options);
+  if (auto file = std::dynamic_pointer_cast<arrow::io::RandomAccessFile>(stored); file && !IsPacked(path)) return file;
+  return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(AllBytes(Unpack(stored))));
 }
 
-std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path, const Options& options) {
-  return ToUtf8Text(ReadUnpacked(path, options), TextOption(options, kEncodingOption).value_or(""));
+ByteSource ReadInputText(const std::string& path, const Options& options) {
+  return ToUtf8Text(Unpack(OpenStored(path, options)), TextOption(options, kEncodingOption).value_or(""));
 }
 
 }  // namespace lakedex

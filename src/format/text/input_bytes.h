@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "format/text/unpack.h"
 #include "lakedex/options.h"
 
 /// The bytes behind a path that a user gave: a file, an object, a pipe or "-", which may be compressed.
@@ -16,8 +17,9 @@ std::string InputName(const std::string& path);
 /// "csv" for "a.csv" and for "a.CSV.gz".
 std::string InputExtension(const std::string& path);
 
+/// A pipe or a compressed file is read into memory.
 std::shared_ptr<arrow::io::RandomAccessFile> OpenInput(const std::string& path, const Options& options);
 /// Valid UTF-8, without its byte order mark.
-std::shared_ptr<arrow::Buffer> ReadInputText(const std::string& path, const Options& options);
+ByteSource ReadInputText(const std::string& path, const Options& options);
 
 }  // namespace lakedex

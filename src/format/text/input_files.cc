@@ -1,21 +1,19 @@
 #include "format/text/input_files.h"
 
-#include <arrow/array.h>
+#include <arrow/buffer.h>
 #include <arrow/table.h>
 #include <arrow/type_traits.h>
-#include <parquet/arrow/reader.h>
-#include <parquet/file_reader.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/errors.h"
-#include "base/option_values.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/text/csv_input.h"
 #include "format/text/csv_layout.h"
 #include "format/text/input_bytes.h"
+#include "format/text/parquet_input.h"
 #include "format/text/spellings.h"
 
 namespace lakedex {
@@ -48,82 +46,61 @@ Format FormatOf(const InputFiles& files) {
   return *first;
 }
 
-/// Reads each file with `read`, which is given its index; an error names the file.
-template <typename Function>
-std::vector<TablePtr> ForEachFile(const InputFiles& files, const Function& read) {
-  std::vector<TablePtr> tables;
-  for (size_t i = 0; i < files.paths.size(); ++i) {
-    tables.push_back(Reading(InputName(files.paths[i]), [&] { return read(i); }, ErrorKind::kInvalidArgument));
+/// Gives `take` the file's text in pieces that fit in memory. It removes what it uses, and gets the rest again.
+void ReadInPieces(const std::string& path, const Options& options,
+                  const std::function<void(std::string_view& text, bool is_last)>& take) {
+  const auto piece_bytes = static_cast<size_t>(CurrentLimits()->spill_bytes / 8);
+  const ByteSource source = ReadInputText(path, options);
+  std::string held;
+  size_t wanted = piece_bytes;
+  for (BufferPtr next = source(); true;) {
+    for (; next && held.size() <= wanted; next = source()) held.append(std::string_view(*next));
+    std::string_view text = held;
+    take(text, /*is_last=*/!next);
+    if (!next) return;
+    held.erase(0, held.size() - text.size());
+    wanted = std::max(piece_bytes, 2 * held.size());
   }
-  return tables;
 }
 
-void CheckSameColumns(const InputFiles& files, std::span<const TablePtr> tables) {
-  ForEachFile(files, [&](size_t i) {
-    std::set<std::string> names;
-    for (const std::string& name : tables[i]->ColumnNames()) {
-      if (!names.insert(name).second) Reject("two of its columns are named '{}'", name);
-      if (tables[0]->schema()->GetFieldIndex(name) < 0) Reject("it has a column '{}' that the first file lacks", name);
-    }
-    for (const std::string& name : tables[0]->ColumnNames()) {
-      if (!names.contains(name)) Reject("it lacks the column '{}' of the first file", name);
-    }
-    return tables[i];
-  });
-}
-
-/// Nullable, since the writer knows better what to say of a null.
-FieldPtr StoredField(const SchemaPtr& table_schema, const std::string& name) {
-  const FieldPtr field = table_schema ? table_schema->GetFieldByName(name) : nullptr;
-  return field ? field->WithNullable(true) : nullptr;
-}
-
-/// One file's blocks as one table of `schema`. A column that a block lacks is null there.
-TablePtr ConformFile(std::span<const TablePtr> blocks, const SchemaPtr& schema, Origin origin) {
-  const auto columns = ParallelMap(schema->fields(), [&](const FieldPtr& field) {
-    arrow::ArrayVector chunks;
-    int64_t first_row = 0;
-    for (const TablePtr& block : blocks) {
-      const ColumnPtr found = block->GetColumnByName(field->name());
-      const ColumnPtr column =
-          found ? Conform(found, *field, origin, first_row) : NullColumn(field->type(), block->num_rows());
-      chunks.insert(chunks.end(), column->chunks().begin(), column->chunks().end());
-      first_row += block->num_rows();
-    }
-    return std::make_shared<arrow::ChunkedArray>(std::move(chunks), field->type());
-  });
-  return arrow::Table::Make(schema, columns);
-}
-
-TablePtr ReadParquet(const std::string& path, const Options& options) {
-  parquet::ArrowReaderProperties properties(/*use_threads=*/true);
-  properties.set_pre_buffer(false);
-  auto file = parquet::ParquetFileReader::Open(OpenInput(path, options));
-  const auto reader =
-      Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), properties),
-             ErrorKind::kInvalidArgument);
-  return Unwrap(reader->ReadTable(), ErrorKind::kInvalidArgument);
-}
-
-std::vector<TablePtr> ReadParquetFiles(const InputFiles& files, const InputTarget& target) {
-  auto tables = ForEachFile(files, [&](size_t i) { return ReadParquet(files.paths[i], target.options); });
-  const SchemaPtr first = tables[0]->schema();
-  if (std::ranges::all_of(tables, [&](const TablePtr& rows) { return rows->schema()->Equals(*first); })) return tables;
-
-  CheckSameColumns(files, tables);
-  arrow::FieldVector fields;
-  for (const FieldPtr& field : first->fields()) {
-    FieldPtr merged = field->WithNullable(true);
-    for (const TablePtr& rows : tables) {  // A column of nulls has no type to speak of.
-      if (merged->type()->id() == arrow::Type::NA)
-        merged = merged->WithType(rows->GetColumnByName(field->name())->type());
-    }
-    const FieldPtr stored = StoredField(target.schema, field->name());
-    fields.push_back(stored ? stored : merged);
+/// Rows whose values are still text, since the last of them may decide a column's type.
+class UntypedRows {
+ public:
+  void StartFile(std::string name) {
+    name_ = std::make_shared<const std::string>(std::move(name));
+    file_rows_ = 0;
   }
-  const SchemaPtr schema = arrow::schema(std::move(fields));
-  return ForEachFile(files, [&](size_t i) { return ConformFile({&tables[i], 1}, schema, Origin::kTyped); });
-}
+  int64_t file_rows() const { return file_rows_; }
+
+  void Add(const TablePtr& rows) {
+    spool_->Add(rows);
+    places_.push_back({name_, std::exchange(file_rows_, file_rows_ + rows->num_rows())});
+  }
+
+  InputRows WithTypes(const SchemaPtr& schema) const {
+    const RowReplay replay = [spool = spool_, places = places_, schema]() -> RowSource {
+      return [=, next = size_t{0}]() mutable -> TablePtr {
+        if (next == places.size()) return nullptr;
+        const TablePtr rows = spool->Get(next);
+        const Place& place = places[next++];
+        return Reading(*place.file, [&] { return ConformBlock(*rows, schema, Origin::kText, place.rows_before); });
+      };
+    };
+    if (!spool_->is_spilled()) return {Collect(replay(), schema), Origin::kText};
+    return {.rows = Unwrap(arrow::Table::MakeEmpty(schema)), .origin = Origin::kText, .replay = replay};
+  }
+
+ private:
+  struct Place {
+    std::shared_ptr<const std::string> file;
+    int64_t rows_before = 0;
+  };
+
+  std::shared_ptr<Spool> spool_ = std::make_shared<Spool>(CurrentLimits()->spill_bytes);
+  std::vector<Place> places_;
+  std::shared_ptr<const std::string> name_;
+  int64_t file_rows_ = 0;
+};
 
 std::vector<std::string> IdentifiersOf(const InputTarget& target) {
   std::vector<std::string> names = target.key;
@@ -140,80 +117,125 @@ char SeparatorOf(const Options& options) {
   return text[0];
 }
 
-TablePtr ReadCsv(const std::string& path, const InputTarget& target, const std::vector<std::string>& identifiers) {
-  std::vector<std::string> known = target.schema ? target.schema->field_names() : identifiers;
-  known.insert(known.end(), target.ordering.begin(), target.ordering.end());
-  char separator = SeparatorOf(target.options);
-  const TablePtr rows =
-      ParseSavedCsv(std::string_view(*ReadInputText(path, target.options)), target.key, known, separator);
-  std::vector<ColumnPtr> columns = rows->columns();
-  ParallelFor(columns.size(), [&](size_t i) {
-    const std::string& name = rows->field(static_cast<int>(i))->name();
-    const FieldPtr stored = StoredField(target.schema, name);
-    const bool is_identifier = std::ranges::count(identifiers, name) > 0;
-    // Only the table's own date can tell what an identifier means.
-    if (is_identifier && !(stored && arrow::is_temporal(stored->type()->id()))) return;
-    columns[i] = StandardSpelling(columns[i], name, stored ? stored->type() : nullptr, separator, target.options);
-  });
-  return arrow::Table::Make(rows->schema(), std::move(columns), rows->num_rows());
-}
-
-std::vector<TablePtr> ReadCsvFiles(const InputFiles& files, const InputTarget& target) {
-  const std::vector<std::string> identifiers = IdentifiersOf(target);
-  const auto tables = ForEachFile(files, [&](size_t i) { return ReadCsv(files.paths[i], target, identifiers); });
-  CheckSameColumns(files, tables);
-  const std::vector<std::string> names = tables[0]->ColumnNames();
-  const SchemaPtr schema = arrow::schema(ParallelMap(names, [&](const std::string& name) {
-    const FieldPtr stored = StoredField(target.schema, name);
-    return stored ? stored : GuessCsvField(tables, name, std::ranges::count(identifiers, name) > 0);
-  }));
-  return ForEachFile(files, [&](size_t i) { return ConformFile({&tables[i], 1}, schema, Origin::kText); });
-}
-
-TablePtr Concatenate(const std::vector<TablePtr>& tables) {
-  return Unwrap(arrow::ConcatenateTables(tables), ErrorKind::kInvalidArgument);
-}
-
-InputRows ReadJsonTexts(std::span<const NamedText> texts, const InputTarget& target) {
-  JsonRows json = ParseJsonLines(texts, target.schema, IdentifiersOf(target));
-  arrow::FieldVector fields;
-  for (const FieldPtr& guessed : json.guessed_schema->fields()) {
-    const FieldPtr stored = StoredField(target.schema, guessed->name());
-    fields.push_back(stored ? stored : guessed);
+class CsvFiles {
+ public:
+  explicit CsvFiles(const InputTarget& target)
+      : target_(target),
+        identifiers_(IdentifiersOf(target)),
+        known_(target.schema ? target.schema->field_names() : identifiers_) {
+    known_.insert(known_.end(), target.ordering.begin(), target.ordering.end());
   }
-  // JSON leaves out what is null, so a file without rows names no column at all.
-  const SchemaPtr schema = fields.empty() && target.schema ? target.schema : arrow::schema(std::move(fields));
-  std::vector<TablePtr> tables;
-  for (size_t i = 0; i < texts.size(); ++i) {
-    const auto has_rows = [](const TablePtr& block) { return block->num_rows() > 0; };
-    if (json.guessed_schema->num_fields() == 0 && std::ranges::any_of(json.blocks[i], has_rows))
-      Reject("the rows of {} have no fields", texts[i].name);
-    tables.push_back(Reading(texts[i].name, [&] { return ConformFile(json.blocks[i], schema, Origin::kText); }));
-  }
-  return {Concatenate(tables), Origin::kText, std::move(json.omitted)};
-}
 
-InputRows ReadJsonFiles(const InputFiles& files, const InputTarget& target) {
-  std::vector<std::shared_ptr<arrow::Buffer>> buffers;
-  std::vector<NamedText> texts;
-  for (const std::string& path : files.paths) {
-    buffers.push_back(Reading(InputName(path), [&] { return ReadInputText(path, target.options); }));
-    texts.push_back({.name = InputName(path), .text = std::string_view(*buffers.back())});
+  void Read(const std::string& path) {
+    SavedCsv csv(target_.key, known_, SeparatorOf(target_.options));
+    rows_.StartFile(InputName(path));
+    ReadInPieces(path, target_.options, [&](std::string_view& text, bool is_last) {
+      AfterRows(rows_.file_rows(), [&] {
+        if (const TablePtr rows = csv.Parse(text, is_last)) Add(*rows, csv.separator());
+      });
+    });
   }
-  return ReadJsonTexts(texts, target);
+
+  InputRows Finish() {
+    arrow::FieldVector fields;
+    for (const std::string& name : first_->field_names()) {
+      const FieldPtr stored = target_.StoredField(name);
+      fields.push_back(stored ? stored : arrow::field(name, guesses_[fields.size()].Type(IsIdentifier(name))));
+    }
+    return rows_.WithTypes(arrow::schema(std::move(fields)));
+  }
+
+ private:
+  bool IsIdentifier(const std::string& name) const { return std::ranges::count(identifiers_, name) > 0; }
+
+  void Add(const arrow::Table& rows, char separator) {
+    if (!first_) first_ = rows.schema();
+    CheckSameColumns(*rows.schema(), *first_);
+    guesses_.resize(first_->num_fields());
+    std::vector<ColumnPtr> columns(guesses_.size());
+    ParallelFor(columns.size(), [&](size_t i) {
+      const std::string& name = first_->field(static_cast<int>(i))->name();
+      const FieldPtr stored = target_.StoredField(name);
+      columns[i] = rows.GetColumnByName(name);
+      // Only the table's own date can tell what an identifier means.
+      if (!IsIdentifier(name) || (stored && arrow::is_temporal(stored->type()->id())))
+        columns[i] = StandardSpelling(columns[i], name, stored ? stored->type() : nullptr, separator, target_.options);
+      if (!stored) SeeCsvColumn(columns[i], guesses_[i]);
+    });
+    rows_.Add(arrow::Table::Make(first_, std::move(columns), rows.num_rows()));
+  }
+
+  const InputTarget& target_;
+  std::vector<std::string> identifiers_;
+  std::vector<std::string> known_;
+  SchemaPtr first_;
+  std::vector<TypeGuess> guesses_;
+  UntypedRows rows_;
+};
+
+class JsonFiles {
+ public:
+  explicit JsonFiles(const InputTarget& target) : target_(target), parser_(target.schema) {}
+
+  void Read(const std::string& path) {
+    NamedText piece = {InputName(path)};
+    ReadInPieces(path, target_.options, [&](std::string_view& text, bool is_last) {
+      piece.text = is_last ? text : text.substr(0, text.rfind('\n') + 1);
+      text.remove_prefix(piece.text.size());
+      Add(piece);
+      piece.lines_before += std::ranges::count(piece.text, '\n');
+    });
+  }
+
+  void Add(const NamedText& text) {
+    if (text.lines_before == 0) rows_.StartFile(text.name);
+    for (const TablePtr& block : parser_.Parse(text)) rows_.Add(block);
+    if (rows_.file_rows() > 0) with_rows_ = text.name;
+  }
+
+  InputRows Finish() {
+    const SchemaPtr guessed = parser_.GuessSchema(IdentifiersOf(target_));
+    if (guessed->num_fields() == 0 && !with_rows_.empty()) Reject("the rows of {} have no fields", with_rows_);
+    arrow::FieldVector fields;
+    for (const FieldPtr& field : guessed->fields()) {
+      const FieldPtr stored = target_.StoredField(field->name());
+      fields.push_back(stored ? stored : field);
+    }
+    // JSON leaves out what is null, so a file without rows names no column at all.
+    InputRows rows = rows_.WithTypes(fields.empty() && target_.schema ? target_.schema : arrow::schema(fields));
+    rows.omitted = parser_.Omitted();
+    return rows;
+  }
+
+ private:
+  const InputTarget& target_;
+  JsonLinesParser parser_;
+  UntypedRows rows_;
+  std::string with_rows_;
+};
+
+template <typename Files>
+InputRows ReadTextFiles(const InputFiles& input, const InputTarget& target) {
+  Files files(target);
+  for (const std::string& path : input.paths)
+    Reading(InputName(path), [&] { files.Read(path); }, ErrorKind::kInvalidArgument);
+  return files.Finish();
 }
 
 }  // namespace
 
 InputRows ReadInputFiles(const InputFiles& files, const InputTarget& target) {
   const Format format = FormatOf(files);
-  if (format == Format::kJsonLines) return ReadJsonFiles(files, target);
-  if (format == Format::kCsv) return {Concatenate(ReadCsvFiles(files, target)), Origin::kText};
-  return {Concatenate(ReadParquetFiles(files, target)), Origin::kTyped};
+  if (format == Format::kParquet) return ReadParquetFiles(files.paths, target);
+  return format == Format::kCsv ? ReadTextFiles<CsvFiles>(files, target) : ReadTextFiles<JsonFiles>(files, target);
 }
 
 bool AreJsonLines(const InputFiles& files) { return FormatOf(files) == Format::kJsonLines; }
 
-InputRows ReadJsonText(const NamedText& text, const InputTarget& target) { return ReadJsonTexts({&text, 1}, target); }
+InputRows ReadJsonText(const NamedText& text, const InputTarget& target) {
+  JsonFiles files(target);
+  files.Add(text);
+  return files.Finish();
+}
 
 }  // namespace lakedex

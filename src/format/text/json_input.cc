@@ -230,10 +230,9 @@ class RowParser final : public nlohmann::json::json_sax_t {
 };
 
 struct Block {
-  size_t file;
   std::string_view lines;
   Values values;
-  TablePtr rows;
+  int64_t rows = 0;
 };
 
 /// Runs `read`, and names the file and the line that starts at `line` in what it throws.
@@ -242,48 +241,63 @@ void AtLine(const NamedText& file, const std::string_view& line, const Function&
   try {
     read();
   } catch (const Error& error) {
-    Reject("cannot read {}: line {}: {}", file.name, 1 + std::count(file.text.data(), line.data(), '\n'), error.what());
+    Reject("cannot read {}: line {}: {}", file.name,
+           file.lines_before + 1 + std::count(file.text.data(), line.data(), '\n'), error.what());
   }
 }
 
-void ParseBlock(const NamedText& file, Block& block) {
+TablePtr ParseBlock(const NamedText& file, Block& block) {
   RowParser parser(block.values);
   block.values.OpenObject();
   for (const std::string_view line : Split(block.lines, '\n')) {
     if (!Trim(line).empty()) AtLine(file, line, [&] { nlohmann::json::sax_parse(line, &parser); });
   }
   const auto rows = std::static_pointer_cast<arrow::StructArray>(block.values.Finish());
-  block.rows = arrow::Table::Make(arrow::schema(rows->type()->fields()), rows->fields(), rows->length());
+  block.rows = rows->length();
+  return arrow::Table::Make(arrow::schema(rows->type()->fields()), rows->fields(), rows->length());
 }
 
 }  // namespace
 
-JsonRows ParseJsonLines(std::span<const NamedText> texts, const SchemaPtr& table_schema,
-                        std::span<const std::string> identifiers) {
-  Values all("", "", table_schema ? arrow::struct_(table_schema->fields()) : nullptr);
-  all.OpenObject();
-  std::vector<Block> blocks;
-  for (size_t file = 0; file < texts.size(); ++file) {
-    for (std::string_view rest = texts[file].text; !rest.empty(); rest.remove_prefix(blocks.back().lines.size())) {
-      blocks.push_back({.file = file, .lines = rest.substr(0, rest.find('\n', kBlockBytes)), .values = all});
-    }
-  }
-  ParallelFor(blocks.size(), [&](size_t i) { ParseBlock(texts[blocks[i].file], blocks[i]); });
+struct JsonLinesParser::State {
+  const Values blank;
+  Values all = blank;
+  std::vector<Block> parsed;
+};
 
-  JsonRows result;
-  result.blocks.resize(texts.size());
-  for (const Block& block : blocks) {
-    Reading(texts[block.file].name, [&] { all.Merge(block.values); });
-    result.blocks[block.file].push_back(block.rows);
+JsonLinesParser::JsonLinesParser(const SchemaPtr& table_schema) {
+  Values blank("", "", table_schema ? arrow::struct_(table_schema->fields()) : nullptr);
+  blank.OpenObject();
+  state_ = std::make_unique<State>(State{std::move(blank)});
+}
+
+JsonLinesParser::~JsonLinesParser() = default;
+
+std::vector<TablePtr> JsonLinesParser::Parse(const NamedText& text) {
+  std::vector<Block> blocks;
+  for (std::string_view rest = text.text; !rest.empty(); rest.remove_prefix(blocks.back().lines.size()))
+    blocks.push_back({rest.substr(0, rest.find('\n', kBlockBytes)), state_->blank});
+  std::vector<TablePtr> rows = ParallelMap(blocks, [&](Block& block) { return ParseBlock(text, block); });
+  for (Block& block : blocks) {
+    Reading(text.name, [&] { state_->all.Merge(block.values); });
+    state_->parsed.push_back(std::move(block));
   }
-  result.guessed_schema = arrow::schema(all.GuessType(identifiers)->fields());
-  for (const std::string& column : result.guessed_schema->field_names()) {
+  return rows;
+}
+
+SchemaPtr JsonLinesParser::GuessSchema(std::span<const std::string> identifiers) const {
+  return arrow::schema(state_->all.GuessType(identifiers)->fields());
+}
+
+std::map<std::string, std::vector<bool>> JsonLinesParser::Omitted() const {
+  std::map<std::string, std::vector<bool>> by_column;
+  for (const std::string& column : GuessSchema({})->field_names()) {
     std::vector<bool> omitted;
-    for (const Block& block : blocks)
-      std::ranges::copy(block.values.Omitting(column, block.rows->num_rows()), std::back_inserter(omitted));
-    if (std::ranges::count(omitted, true) > 0) result.omitted[column] = std::move(omitted);
+    for (const Block& block : state_->parsed)
+      std::ranges::copy(block.values.Omitting(column, block.rows), std::back_inserter(omitted));
+    if (std::ranges::count(omitted, true) > 0) by_column[column] = std::move(omitted);
   }
-  return result;
+  return by_column;
 }
 
 }  // namespace lakedex

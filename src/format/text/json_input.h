@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,23 +11,30 @@
 
 namespace lakedex {
 
-struct JsonRows {
-  /// For each text, its rows in blocks. Every scalar is a string, so that a number keeps its digits until its type is
-  /// known; a block has only the fields that its rows name.
-  std::vector<std::vector<TablePtr>> blocks;
-  /// By column, the rows that leave it out, counted through all the texts; only for columns that some row does.
-  std::map<std::string, std::vector<bool>> omitted;
-  /// The fields of all the rows, with the types that their values show.
-  SchemaPtr guessed_schema;
-};
-
 struct NamedText {
   std::string name;
   std::string_view text;
+  int64_t lines_before = 0;
 };
 
-/// Parses one object a line. An object becomes a map where `table_schema`, which may be null, has one.
-JsonRows ParseJsonLines(std::span<const NamedText> texts, const SchemaPtr& table_schema,
-                        std::span<const std::string> identifiers);
+/// Parses one object a line, from any number of texts.
+class JsonLinesParser {
+ public:
+  /// An object becomes a map where `table_schema`, which may be null, has one.
+  explicit JsonLinesParser(const SchemaPtr& table_schema);
+  ~JsonLinesParser();
+
+  /// The rows in blocks. Every scalar is a string, so that a number keeps its digits until its type is known; a block
+  /// has only the fields that its rows name.
+  std::vector<TablePtr> Parse(const NamedText& text);
+  /// The fields of all the rows so far, with the types that their values show.
+  SchemaPtr GuessSchema(std::span<const std::string> identifiers) const;
+  /// By column, the rows so far that leave it out; only for columns that some row does.
+  std::map<std::string, std::vector<bool>> Omitted() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace lakedex

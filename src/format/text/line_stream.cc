@@ -43,18 +43,21 @@ void LineStream::OpenNext() {
   held_.clear();
   struct stat status = {};
   const bool exists = (path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) == 0;
-  is_drained_ = !exists || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
-  pipe_ = is_drained_
-              ? Descriptor()
-              : Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!is_drained_ && !pipe_) Fail(ErrorKind::kIo, "cannot read {}: {}", name_, std::generic_category().message(errno));
-  if (is_drained_) held_ = Reading(name_, [&] { return ReadInputText(path, options_)->ToString(); });
+  is_drained_ = false;
+  pipe_ = Descriptor();
+  if (!exists || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+    file_ = Reading(name_, [&] { return ReadInputText(path, options_); });
+    return;
+  }
+  pipe_ = Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!pipe_) Fail(ErrorKind::kIo, "cannot read {}: {}", name_, std::generic_category().message(errno));
 }
 
 bool LineStream::ReadMore(Deadline deadline) {
   constexpr size_t kStepBytes = size_t{64} << 10;
   constexpr size_t kMaxLineBytes = size_t{1} << 30;
-  for (pollfd watched = {.fd = pipe_.get(), .events = POLLIN}; poll(&watched, 1, kInterruptPeriod.count()) <= 0;) {
+  for (pollfd watched = {.fd = pipe_.get(), .events = POLLIN};
+       pipe_ && poll(&watched, 1, kInterruptPeriod.count()) <= 0;) {
     CheckInterrupt();
     if (std::chrono::steady_clock::now() >= deadline) return false;
   }
@@ -63,6 +66,12 @@ bool LineStream::ReadMore(Deadline deadline) {
   searched_ -= std::exchange(at_, 0);
   const size_t size = held_.size();
   if (size > kMaxLineBytes) Reject("line {} of {} has over {} bytes", number_ + 1, name_, kMaxLineBytes);
+  if (!pipe_) {
+    const std::shared_ptr<arrow::Buffer> block = Reading(name_, file_);
+    if (block) held_.append(std::string_view(*block));
+    is_drained_ = !block;
+    return true;
+  }
   held_.resize(size + kStepBytes);
   const ssize_t count = read(pipe_.get(), held_.data() + size, kStepBytes);
   if (count < 0 && errno != EINTR && errno != EAGAIN)

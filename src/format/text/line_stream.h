@@ -6,6 +6,7 @@
 #include <string>
 
 #include "format/text/debezium.h"
+#include "format/text/unpack.h"
 #include "storage/posix.h"
 
 namespace lakedex {
@@ -32,6 +33,7 @@ class LineStream {
   std::span<const std::string> paths_;
   const Options& options_;
   std::string name_;
+  ByteSource file_;
   Descriptor pipe_;
   bool is_drained_ = true;
   std::string held_;

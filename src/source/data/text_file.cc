@@ -129,9 +129,10 @@ class TextFile final : public BatchFile {
 
   std::vector<TablePtr> Parse(const Piece& piece, SchemaPtr* guessed) const {
     if (is_csv_) return {ParseCsv(piece.text, /*parallel=*/false)};
-    JsonRows json = ParseJsonLines({{NamedText{location_, piece.text}}}, table_, {});
-    if (guessed != nullptr) *guessed = json.guessed_schema;
-    return std::move(json.blocks[0]);
+    JsonLinesParser parser(table_);
+    std::vector<TablePtr> blocks = parser.Parse({location_, piece.text});
+    if (guessed != nullptr) *guessed = parser.GuessSchema({});
+    return blocks;
   }
 
   SchemaPtr Guess(const Piece& piece) const {
@@ -144,7 +145,7 @@ class TextFile final : public BatchFile {
         const ColumnPtr column = block->GetColumnByName(name);
         return !column || column->null_count() == column->length();
       });
-      const FieldPtr field = guessed ? guessed->GetFieldByName(name) : GuessCsvField(blocks, name, false);
+      const FieldPtr field = guessed ? guessed->GetFieldByName(name) : GuessCsvField(blocks, name);
       fields.push_back(is_unseen ? field->WithType(arrow::null()) : field);
     }
     return arrow::schema(std::move(fields));

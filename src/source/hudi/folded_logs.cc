@@ -8,6 +8,7 @@
 #include "base/conform.h"
 #include "base/errors.h"
 #include "base/key_table.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "source/hudi/log/data_block.h"
 #include "source/hudi/log/delete_block.h"
@@ -93,8 +94,13 @@ FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arro
       Fail(ErrorKind::kCorrupt, "the precombine field '{}' of {} is not among its columns", field, table.location());
   }
 
+  int64_t logged_bytes = 0;
+  for (const LogBlock& block : blocks) logged_bytes += block.content_bytes;
+  // Logs may hold many versions of each row. Large ones are folded first, and then read again for the survivors.
+  const bool reads_twice = !columns.empty() && blocks.size() > 1 && logged_bytes > CurrentLimits()->spill_bytes / 2;
+  const SchemaPtr first = reads_twice ? ColumnsToRead(table, {}, ordering_fields) : read;
   const std::vector<Part> parts =
-      ParallelMap(blocks, [&](const LogBlock& block) { return ReadPart(table, block, read, ordering_fields); });
+      ParallelMap(blocks, [&](const LogBlock& block) { return ReadPart(table, block, first, ordering_fields); });
   std::vector<TablePtr> tables;
   std::vector<arrow::ArrayVector> ordering(ordering_fields.size());
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -110,6 +116,18 @@ FoldedLogs::FoldedLogs(const Snapshot& table, const FileSlice& slice, const arro
   ordering_ = Ordering(
       ParallelMap(ordering, [](const arrow::ArrayVector& chunks) { return Contiguous(arrow::ChunkedArray(chunks)); }));
   Fold();
+  if (!reads_twice) return;
+
+  std::ranges::copy_if(survivors_, std::back_inserter(held_), [&](int64_t record) { return !IsDelete(record); });
+  std::ranges::sort(held_);
+  tables = {Unwrap(arrow::Table::MakeEmpty(read))};
+  for (int64_t start = 0, i = 0; i < std::ssize(blocks); start += parts[i++].rows->num_rows()) {
+    std::vector<int64_t> rows(std::ranges::lower_bound(held_, start),
+                              std::ranges::lower_bound(held_, start + parts[i].rows->num_rows()));
+    for (int64_t& row : rows) row -= start;
+    if (!rows.empty()) tables.push_back(TakeRows(*ReadDataBlock(blocks[i], read), rows));
+  }
+  rows_ = Unwrap(arrow::ConcatenateTables(tables));
 }
 
 bool FoldedLogs::Supersedes(int64_t record, int64_t earlier) const {
@@ -134,7 +152,10 @@ void FoldedLogs::Fold() {
 
 TablePtr FoldedLogs::Take(std::span<const int64_t> records, const SchemaPtr& columns) const {
   if (records.empty()) return Unwrap(arrow::Table::MakeEmpty(columns));
-  return TakeRows(*ConformStored(*rows_, columns), records);
+  if (held_.empty()) return TakeRows(*ConformStored(*rows_, columns), records);
+  std::vector<int64_t> rows;
+  for (const int64_t record : records) rows.push_back(std::ranges::lower_bound(held_, record) - held_.begin());
+  return TakeRows(*ConformStored(*rows_, columns), rows);
 }
 
 }  // namespace lakedex::hudi

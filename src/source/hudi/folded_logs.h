@@ -40,7 +40,7 @@ class FoldedLogs {
     return is_final || !orders_base_ || ordering_.Replaces(record, base, base_row);
   }
 
-  /// These records, none of them a delete, in some of the columns that were read.
+  /// These survivors, none of them a delete, in some of the columns that were read.
   TablePtr Take(std::span<const int64_t> records, const SchemaPtr& columns) const;
 
  private:
@@ -54,7 +54,8 @@ class FoldedLogs {
 
   bool is_version_6_;  ///< Hudi 0.15 forgets the ordering value of a delete once it has won among the logs.
   bool orders_base_;
-  TablePtr rows_;  ///< A delete block's rows are null.
+  TablePtr rows_;              ///< A delete block's rows are null.
+  std::vector<int64_t> held_;  ///< The records that `rows_` has, ascending; empty for all.
   std::vector<ColumnPtr> key_columns_;
   std::vector<std::string_view> keys_;
   std::vector<Kind> kinds_;

@@ -58,6 +58,12 @@ class SliceSplit final : public SourceSplit {
         slice_(std::move(slice)),
         partition_(std::move(partition)) {}
 
+  std::string Name() const override {
+    std::string name = SourceSplit::Name();
+    for (const DataFile& log : slice_.logs) name += " " + log.path;
+    return name;
+  }
+
   ScalarPtr PartitionValue(int column) const override {
     return partition_.contains(column) ? partition_.at(column) : nullptr;
   }

@@ -110,7 +110,8 @@ class S3Storage final : public Storage {
   }
 
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
-    return StartUpload(family_->bucket, KeyToChange(path), [family = family_] { family->CheckLease(); });
+    return StartUpload(family_->bucket, KeyToChange(path), options().contains(kDraftFolderOption),
+                       [family = family_] { family->CheckLease(); });
   }
 
   /// The second check tells of a put that was so slow that it may have landed under another's lock.

@@ -15,8 +15,11 @@ constexpr size_t kMaxPartsInFlight = 4;
 
 class Upload final : public OutputFile {
  public:
-  Upload(std::shared_ptr<Bucket> bucket, std::string key, std::function<void()> before_close)
-      : bucket_(std::move(bucket)), key_(std::move(key)), before_close_(std::move(before_close)) {}
+  Upload(std::shared_ptr<Bucket> bucket, std::string key, bool may_exist, std::function<void()> before_close)
+      : bucket_(std::move(bucket)),
+        key_(std::move(key)),
+        may_exist_(may_exist),
+        before_close_(std::move(before_close)) {}
 
   /// The parts of an upload that is left open are billed, and no listing shows them.
   ~Upload() override {
@@ -43,7 +46,8 @@ class Upload final : public OutputFile {
   void Close() override {
     before_close_();
     if (upload_.empty()) {
-      if (!bucket_->PutIf(key_, part_)) Fail(ErrorKind::kIo, "cannot create {}: it exists", bucket_->Locate(key_));
+      if (!bucket_->PutIf(key_, part_) && !may_exist_)
+        Fail(ErrorKind::kIo, "cannot create {}: it exists", bucket_->Locate(key_));
       return;
     }
     SendPart();
@@ -72,6 +76,7 @@ class Upload final : public OutputFile {
 
   const std::shared_ptr<Bucket> bucket_;
   const std::string key_;
+  const bool may_exist_;
   const std::function<void()> before_close_;
   std::string part_;
   std::string upload_;  ///< The id, while there is one open.
@@ -81,9 +86,9 @@ class Upload final : public OutputFile {
 
 }  // namespace
 
-std::unique_ptr<OutputFile> StartUpload(std::shared_ptr<Bucket> bucket, std::string key,
+std::unique_ptr<OutputFile> StartUpload(std::shared_ptr<Bucket> bucket, std::string key, bool may_exist,
                                         std::function<void()> before_close) {
-  return std::make_unique<Upload>(std::move(bucket), std::move(key), std::move(before_close));
+  return std::make_unique<Upload>(std::move(bucket), std::move(key), may_exist, std::move(before_close));
 }
 
 }  // namespace lakedex::s3

@@ -229,7 +229,8 @@ InputRows Complete(Completer completer) {
 
 }  // namespace
 
-InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& input, const Options& options) {
+InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& given_rows, const Options& options) {
+  const InputRows input = given_rows.Held("a partial update");
   if (input.rows->num_rows() == 0)
     return {Unwrap(arrow::Table::MakeEmpty(table.schema() ? table.schema() : input.rows->schema()))};
   std::vector<ChangeRow> changes(input.rows->num_rows());

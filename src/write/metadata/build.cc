@@ -1,18 +1,13 @@
 #include "write/metadata/build.h"
 
-#include <arrow/chunked_array.h>
 #include <fmt/format.h>
 
-#include "base/parallel.h"
 #include "base/text.h"
-#include "format/parquet/file.h"
 #include "source/hudi/file_names.h"
-#include "source/hudi/instant_time.h"
-#include "source/hudi/live_keys.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_index.h"
 #include "write/metadata/instants.h"
-#include "write/metadata/record_files.h"
+#include "write/metadata/shards.h"
 
 namespace lakedex::metadata {
 namespace {
@@ -48,102 +43,27 @@ hudi::TableConfig OwnConfig(const hudi::TableConfig& data) {
   return config;
 }
 
-/// Fills the shards of one scope from the data.
-class ShardBuilder {
- public:
-  ShardBuilder(const hudi::Snapshot& table, std::vector<FileSlice> slices) : table_(table), slices_(std::move(slices)) {
-    for (const FileSlice& slice : slices_) {
-      places_.push_back({{slice.partition, slice.file_id}, EpochMillis(table, slice.instant)});
-      if (slice.base) estimated_keys_ += pq::File(table.storage(), slice.base->path).rows();
-    }
-  }
-
-  int64_t estimated_keys() const { return estimated_keys_; }
-
-  /// A large table is read several times, each for some of the shards, so that memory holds only their keys.
-  std::vector<hudi::WriteStat> Write(Storage& folder, const std::vector<Target>& shards,
-                                     bool takes_doubled_keys) const {
-    constexpr int64_t kKeysAtOnce = 32'000'000;
-    const size_t passes = std::min<size_t>((estimated_keys_ / kKeysAtOnce) + 1, shards.size());
-    std::vector<hudi::WriteStat> stats(shards.size());
-    for (size_t pass = 0; pass < passes; ++pass) {
-      const size_t first = shards.size() * pass / passes;
-      const size_t end = shards.size() * (pass + 1) / passes;
-      const auto pieces =
-          ParallelMap(slices_, [&](const FileSlice& slice) { return Read(slice, first, end, shards.size()); });
-      ParallelFor(end - first, [&](size_t i) {
-        std::vector<IndexEntry> entries;
-        for (int32_t place = 0; const Piece& piece : pieces) {
-          for (const std::string_view key : piece.by_shard[i]) entries.push_back({key, place});
-          ++place;
-        }
-        if (takes_doubled_keys) {
-          std::ranges::sort(entries, {}, &IndexEntry::key);
-          entries.erase(std::ranges::unique(entries, {}, &IndexEntry::key).begin(), entries.end());
-        }
-        const Content content = [&](RecordFile& file) { file.AddEntries(entries, places_); };
-        const Target& shard = shards[first + i];
-        stats[first + i] = entries.empty()
-                               ? WriteLog(folder, hudi::LogNamer(table_.timeline(), shard.instant), shard, 0, content)
-                               : WriteBaseFile(folder, shard, content);
-      });
-    }
-    return stats;
-  }
-
- private:
-  struct Piece {
-    ColumnPtr keys;
-    std::vector<std::vector<std::string_view>> by_shard;
-  };
-
-  Piece Read(const FileSlice& slice, size_t first, size_t end, size_t shards) const {
-    Piece piece = {hudi::ReadLiveKeys(table_, slice)};
-    std::vector<std::string_view> keys;
-    AppendViews(*piece.keys, keys);
-    if (end - first < shards) {
-      std::erase_if(keys, [&](std::string_view key) { return hudi::ShardOf(key, shards) - first >= end - first; });
-      piece.keys = StringColumn(keys);
-      keys.clear();
-      AppendViews(*piece.keys, keys);
-    }
-    piece.by_shard.resize(end - first);
-    for (const std::string_view key : keys) piece.by_shard[hudi::ShardOf(key, shards) - first].push_back(key);
-    return piece;
-  }
-
-  const hudi::Snapshot& table_;
-  std::vector<FileSlice> slices_;
-  std::vector<hudi::KeyPlace> places_;
-  int64_t estimated_keys_ = 0;
-};
-
-std::vector<hudi::WriteStat> WriteRecordIndex(const hudi::Snapshot& table, Storage& folder, const Wishes& wishes,
-                                              int64_t coming_keys) {
+std::vector<hudi::WriteStat> WriteRecordIndex(const hudi::Snapshot& table, const Wishes& wishes, int64_t coming_keys) {
   const hudi::RecordIndex index(wishes.record_index == hudi::kPartitionedRecordIndex);
-  const std::vector<std::string> scopes = index.is_partitioned() ? table.Partitions() : std::vector<std::string>{""};
-  std::vector<hudi::WriteStat> stats;
-  for (auto& written : ParallelMap(scopes, [&](const std::string& scope) {
-         if (index.is_partitioned() && table.Slices(scope).empty()) return std::vector<hudi::WriteStat>();
-         const ShardBuilder builder(table, index.is_partitioned() ? table.Slices(scope) : table.AllSlices());
-         std::vector<Target> shards(
-             wishes.ShardsFor(builder.estimated_keys() + (index.is_partitioned() ? 0 : coming_keys)));
-         for (size_t i = 0; i < shards.size(); ++i) {
-           shards[i] = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), InitialInstant(table.timeline(), 1)};
-         }
-         return builder.Write(folder, shards, wishes.takes_doubled_keys);
-       })) {
-    std::ranges::move(written, std::back_inserter(stats));
+  KeyChanges keys = {.lists = ListsOf(table, table.AllSlices(), /*is_removal=*/false)};
+  std::map<std::string, int64_t> keys_by_scope;
+  if (!index.is_partitioned()) keys_by_scope[""] = coming_keys;
+  for (const KeyList& list : keys.lists) keys_by_scope[index.ScopeOf(list.partition)] += list.count;
+
+  const std::string time = InitialInstant(table.timeline(), 1);
+  const hudi::LogNamer names(table.timeline(), time);
+  std::vector<Shard> shards;
+  for (const auto& [scope, key_count] : keys_by_scope) {
+    for (int64_t i = 0, count = wishes.ShardsFor(key_count); i < count; ++i) {
+      const Target target = {hudi::kRecordIndexPartition, index.FileIdOf(scope, i), time};
+      shards.push_back({target, target.LogPath(names), scope, i, count});
+    }
   }
-  return stats;
+  return WriteShards(table, wishes.options, std::move(keys), shards,
+                     {.is_partitioned = index.is_partitioned(), .takes_doubled_keys = wishes.takes_doubled_keys});
 }
 
 }  // namespace
-
-int64_t EpochMillis(const hudi::Snapshot& table, std::string_view instant) {
-  const auto time = hudi::ParseInstant(instant, table.config().uses_utc());
-  return std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch().count();
-}
 
 hudi::TableConfig KeepOnly(const hudi::Snapshot& table, const std::set<std::string>& kept) {
   hudi::TableConfig config = table.config();
@@ -182,7 +102,7 @@ hudi::TableConfig Build(const hudi::Snapshot& table, const Wishes& wishes, int64
   });
   if (!wishes.record_index.empty()) {
     fill(hudi::kRecordIndexPartition, InitialInstant(table.timeline(), 1),
-         [&] { return WriteRecordIndex(table, *folder, wishes, coming_keys); });
+         [&] { return WriteRecordIndex(table, wishes, coming_keys); });
     hudi::DefineRecordIndex(table.storage(), config, wishes.record_index == hudi::kPartitionedRecordIndex);
   }
   table.storage().Sync(std::array{JoinPath(hudi::kMetadataFolder, own_config.timeline_folder())});

@@ -18,7 +18,4 @@ hudi::TableConfig KeepOnly(const hudi::Snapshot& table, const std::set<std::stri
 /// `coming_keys` are about to be added. Gives the data table's new properties.
 hudi::TableConfig Build(const hudi::Snapshot& table, const Wishes& wishes, int64_t coming_keys = 0);
 
-/// As the record index holds an instant.
-int64_t EpochMillis(const hudi::Snapshot& table, std::string_view instant);
-
 }  // namespace lakedex::metadata

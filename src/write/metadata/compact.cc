@@ -52,14 +52,19 @@ std::string CompactionTime(const hudi::MetadataTable& table, std::string_view ru
   return is_due ? last.time + "001" : "";
 }
 
-hudi::WriteStat CompactSlice(const hudi::MetadataTable& table, const FileSlice& slice, const std::string& time) {
-  const std::vector<hudi::Layer> layers = table.OpenLayers(slice);
-  return WriteBaseFile(table.storage(), {slice.partition, slice.file_id, time, slice}, [&](RecordFile& file) {
-    if (slice.partition == hudi::kFilesPartition) return file.AddLists(hudi::MergeFileLists(layers));
-    std::vector<hudi::KeyPlace> places;
-    hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) { file.AddEntry(key, places, place); });
+std::vector<hudi::WriteStat> MergeLayers(const TableSite& site, const std::vector<Target>& targets) {
+  const hudi::MetadataTable table(site.table());
+  return ParallelMap(targets, [&](const Target& target) {
+    const std::vector<hudi::Layer> layers = table.OpenLayers(*target.slice);
+    return WriteBaseFile(table.storage(), target, [&](RecordFile& file) {
+      if (target.partition == hudi::kFilesPartition) return file.AddLists(hudi::MergeFileLists(layers));
+      std::vector<hudi::KeyPlace> places;
+      hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) { file.AddEntry(key, places, place); });
+    });
   });
 }
+
+constexpr Job kMergeLayers = {"compact the metadata table", MergeLayers};
 
 /// The slices that were just compacted stay until the next time, for the readers that have them open.
 void Clean(Storage& folder, std::span<const FileGroup> groups) {
@@ -93,10 +98,15 @@ bool CompactIfDue(const hudi::MetadataTable& table, const Wishes& wishes, std::s
     table.Groups(partition);  // Or a lost log would go unnoticed for good.
   const std::string time = CompactionTime(table, running_instant);
   if (time.empty()) return false;
+  std::vector<Target> targets;
+  for (const FileSlice& slice : slices) targets.push_back({slice.partition, slice.file_id, time, slice});
+  const auto tasks = CutIntoTasks(targets, [](const Target& target) { return Cost{hudi::SizeOf(*target.slice)}; });
   Commit(table.data(), table.timeline(), {time, hudi::action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
-         [&] { return ParallelMap(slices, [&](const FileSlice& slice) { return CompactSlice(table, slice, time); }); });
+         [&] { return Flatten(kMergeLayers.Run({table.data(), wishes.options}, tasks)); });
   Clean(table.storage(), groups);
   return true;
 }
+
+void AddCompactionJobs(Jobs& jobs) { kMergeLayers.AddTo(jobs); }
 
 }  // namespace lakedex::metadata

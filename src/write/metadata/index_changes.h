@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "source/hudi/metadata/metadata_table.h"
+#include "write/key_changes.h"
 #include "write/metadata/wishes.h"
 
 namespace lakedex::metadata {
@@ -13,6 +13,6 @@ namespace lakedex::metadata {
 /// the file groups that it replaces, and of the files that replace them.
 std::vector<hudi::WriteStat> WriteIndexChanges(const hudi::MetadataTable& table, const Wishes& wishes,
                                                const std::string& instant, const hudi::CommitMetadata& commit,
-                                               std::span<const GroupChange> changes);
+                                               KeyChanges changes);
 
 }  // namespace lakedex::metadata

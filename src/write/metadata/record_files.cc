@@ -95,7 +95,7 @@ int64_t RecordFile::Finish() {
 }
 
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content) {
-  hudi::WriteStat stat = StatOf(target, JoinPath(target.partition, hudi::NewHFileName(target.file_id, target.instant)));
+  hudi::WriteStat stat = StatOf(target, JoinPath(target.partition, target.base_name));
   const auto out = folder.Create(stat.path);
   RecordFile file([&](const std::string& bytes) { out->Write(std::array{std::string_view(bytes)}); });
   content(file);
@@ -105,7 +105,7 @@ hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Conte
   return stat;
 }
 
-hudi::WriteStat WriteLog(Storage& folder, const hudi::LogNamer& names, const Target& target, int64_t records,
+hudi::WriteStat WriteLog(Storage& folder, const std::string& path, const Target& target, int64_t records,
                          const Content& content, std::span<const std::string_view> deleted) {
   std::vector<hudi::NewBlock> blocks;
   if (records == 0 || !deleted.empty())
@@ -118,7 +118,7 @@ hudi::WriteStat WriteLog(Storage& folder, const hudi::LogNamer& names, const Tar
     content(file);
     file.Finish();
   }
-  hudi::WriteStat stat = StatOf(target, names.PathFor(target.partition, target.file_id, target.slice));
+  hudi::WriteStat stat = StatOf(target, path);
   stat.rows = stat.updated = records;
   stat.deleted = std::ssize(deleted);
   stat.size_bytes = hudi::WriteLogFile(folder, stat.path, blocks);

@@ -10,9 +10,11 @@
 
 #include "format/hfile/writer.h"
 #include "source/hudi/commit_metadata.h"
+#include "source/hudi/file_names.h"
 #include "source/hudi/metadata/file_lists.h"
 #include "source/hudi/metadata/key_directory.h"
 #include "source/hudi/written_files.h"
+#include "write/table_site.h"
 
 /// Makes the base files and logs of the metadata table.
 namespace lakedex::metadata {
@@ -56,15 +58,19 @@ using Content = std::function<void(RecordFile&)>;
 
 /// Where a new file goes.
 struct Target {
+  std::string LogPath(const hudi::LogNamer& names) const { return names.PathFor(partition, file_id, slice); }
+
   std::string partition;
   std::string file_id;
   std::string instant;
   std::optional<FileSlice> slice;  ///< The one that it changes; absent for a new file group.
+  std::string base_name = hudi::NewHFileName(file_id, instant);
 };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, partition, file_id, instant, slice, base_name)
 
 hudi::WriteStat WriteBaseFile(Storage& folder, const Target& target, const Content& content);
 /// `content` is not called if `records` is zero. A log with nothing in it serves to make a file group exist.
-hudi::WriteStat WriteLog(Storage& folder, const hudi::LogNamer& names, const Target& target, int64_t records,
+hudi::WriteStat WriteLog(Storage& folder, const std::string& path, const Target& target, int64_t records,
                          const Content& content, std::span<const std::string_view> deleted = {});
 
 }  // namespace lakedex::metadata

@@ -29,19 +29,19 @@ std::vector<hudi::WriteStat> WriteListChanges(const hudi::MetadataTable& table, 
   std::vector<hudi::WriteStat> stats;
   for (const auto& shard : by_shard) {
     const FileSlice& slice = groups[shard.first].slices.back();
-    stats.push_back(WriteLog(table.storage(), names, {slice.partition, slice.file_id, instant, slice},
-                             std::ssize(shard.second), [&](RecordFile& file) { file.AddLists(shard.second); }));
+    const Target target = {slice.partition, slice.file_id, instant, slice};
+    stats.push_back(WriteLog(table.storage(), target.LogPath(names), target, std::ssize(shard.second),
+                             [&](RecordFile& file) { file.AddLists(shard.second); }));
   }
   return stats;
 }
 
 /// Brings the metadata table into the shape that `options` ask for, and adds the deltacommit for `instant`.
 std::string Record(const hudi::Snapshot& before, const Options& options, const std::string& instant,
-                   const hudi::FileLists& lists, const hudi::CommitMetadata& commit,
-                   std::span<const GroupChange> changes) {
+                   const hudi::FileLists& lists, const hudi::CommitMetadata& commit, KeyChanges changes) {
   const Wishes wishes(before, options);
   int64_t added = 0;
-  for (const GroupChange& change : changes) added += std::ssize(change.added);
+  for (const auto& [partition, count] : changes.AddedByPartition()) added += count;
   const hudi::TableConfig config = wishes.builds ? Build(before, wishes, added) : KeepOnly(before, wishes.kept);
   if (!wishes.builds && wishes.kept.empty()) return "";
   std::optional<hudi::Snapshot> reshaped;
@@ -55,7 +55,8 @@ std::string Record(const hudi::Snapshot& before, const Options& options, const s
   return Commit(data, table->timeline(), {.time = instant}, [&] {
     std::vector<hudi::WriteStat> stats = WriteListChanges(*table, instant, lists);
     if (wishes.record_index.empty()) return stats;
-    std::ranges::move(WriteIndexChanges(*table, wishes, instant, commit, changes), std::back_inserter(stats));
+    std::ranges::move(WriteIndexChanges(*table, wishes, instant, commit, std::move(changes)),
+                      std::back_inserter(stats));
     return stats;
   });
 }
@@ -83,10 +84,10 @@ bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options) {
 }
 
 std::string RecordCommit(const hudi::Snapshot& table, const Options& options, const std::string& instant,
-                         const hudi::CommitMetadata& commit, std::span<const GroupChange> changes) {
+                         const hudi::CommitMetadata& commit, KeyChanges changes) {
   hudi::FileLists lists;
   for (const hudi::WriteStat& stat : commit.stats) hudi::AddToFileLists(lists, stat.path, stat.size_bytes);
-  return Record(table, options, instant, lists, commit, changes);
+  return Record(table, options, instant, lists, commit, std::move(changes));
 }
 
 std::string RecordClean(const hudi::Snapshot& table, const Options& options, const std::string& instant,

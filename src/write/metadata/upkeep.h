@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "lakedex/write_index.h"
 #include "source/hudi/snapshot.h"
+#include "write/key_changes.h"
 
 /// Spark trusts the metadata table without looking at the data, so every change to a table must reach it first.
 /// The caller holds the table's lock. `table` is the newest snapshot, in which `instant` has not completed.
@@ -20,7 +20,7 @@ bool KeepsRecordIndex(const hudi::Snapshot& table, const Options& options);
 /// For a commit of any kind, whose pending instant is durable. `changes` are its keys that come and go; a service
 /// gives none. Builds the record index if `options` ask for it. The commit must complete after the returned time.
 std::string RecordCommit(const hudi::Snapshot& table, const Options& options, const std::string& instant,
-                         const hudi::CommitMetadata& commit, std::span<const GroupChange> changes);
+                         const hudi::CommitMetadata& commit, KeyChanges changes);
 
 /// The same for a clean. `deleted` are paths within the table, and `partitions` are gone altogether.
 std::string RecordClean(const hudi::Snapshot& table, const Options& options, const std::string& instant,

@@ -29,7 +29,7 @@ bool IsStatistics(std::string_view partition) {
 }  // namespace
 
 Wishes::Wishes(const hudi::Snapshot& table, const Options& options)
-    : compact_every(IntegerOption(options, "hoodie.metadata.compact.max.delta.commits", 1)) {
+    : options(options), compact_every(IntegerOption(options, "hoodie.metadata.compact.max.delta.commits", 1)) {
   ChooseRecordIndex(table, options);
   if (BoolOption(options, kEnable) == false) return;
   for (const std::string& partition : hudi::MetadataPartitions(table)) {
@@ -86,7 +86,7 @@ void Wishes::ChooseRecordIndex(const hudi::Snapshot& table, const Options& optio
   }
 }
 
-size_t Wishes::ShardsFor(int64_t keys) const {
+int64_t Wishes::ShardsFor(int64_t keys) const {
   constexpr int64_t kKeysPerShard = 2'000'000;  // The count never changes, so this leaves room to grow.
   return std::clamp((keys + kKeysPerShard - 1) / kKeysPerShard, min_shards_, max_shards_);
 }

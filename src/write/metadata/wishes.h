@@ -15,8 +15,9 @@ struct Wishes {
   Wishes(const hudi::Snapshot& table, const Options& options);
 
   /// For a new record index, or a new partition of a partitioned one.
-  size_t ShardsFor(int64_t keys) const;
+  int64_t ShardsFor(int64_t keys) const;
 
+  Options options;
   std::set<std::string> kept;       ///< The listed partitions that stay. Without `files`, the metadata table goes.
   std::string record_index;         ///< The form that the table is to have, as in RecordIndexName().
   bool builds = false;              ///< Whether that form is still to be built, along with a new metadata table.

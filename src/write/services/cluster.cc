@@ -1,15 +1,11 @@
 #include "write/services/cluster.h"
 
-#include <arrow/table.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "base/errors.h"
-#include "base/parallel.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/listing.h"
-#include "write/base_file.h"
 #include "write/external_index.h"
 #include "write/fresh_buckets.h"
 #include "write/index_fit.h"
@@ -27,31 +23,6 @@ namespace action = hudi::action;
 
 bool HasBuckets(const hudi::Snapshot& table, const Options& options) {
   return FindWriteIndex(options.at(option::kIndex))(table, options)->traits().assigns_groups;
-}
-
-/// Sorted rows come from all over the group, so it is read once for each few files that fit in memory together.
-/// A file that gets no rows is not written.
-void WriteGroup(const hudi::Snapshot& table, const ClusterGroup& group, const RowOrder& order,
-                const FileSettings& files, std::span<hudi::WriteStat> stats) {
-  constexpr int64_t kBytesAtOnce = 256 << 20;  // As stored.
-  const ClusterRows rows(table, group.slices);
-  const std::vector<int64_t> numbers = rows.InOrder(order);
-  const size_t count = std::min(stats.size(), numbers.size());
-  const auto start_of = [&](size_t file) { return static_cast<int64_t>(numbers.size() * file / count); };
-  int64_t bytes = 1;
-  for (const FileSlice& slice : group.slices) bytes += hudi::SizeOf(slice);
-  const auto at_once = static_cast<size_t>(std::max<int64_t>(kBytesAtOnce * group.files / bytes, 1));
-  for (size_t first = 0; first < count; first += at_once) {
-    const size_t end = std::min(first + at_once, count);
-    const TablePtr taken = rows.Take(std::span(numbers).subspan(start_of(first), start_of(end) - start_of(first)));
-    ParallelFor(end - first, [&](size_t i) {
-      const size_t file = first + i;
-      const TablePtr part = taken->Slice(start_of(file) - start_of(first), start_of(file + 1) - start_of(file));
-      StoreBaseFile(table.storage(), nullptr, {.replacements = part->Slice(0, 0), .appended = part}, files,
-                    stats[file]);
-      stats[file].inserted = stats[file].rows;
-    });
-  }
 }
 
 void AddToResult(const ClusterPlan& plan, ServiceResult& result) {
@@ -81,23 +52,19 @@ void Run(LockedTable& locked, const WriteSettings& settings, ClusterPlan plan, s
   if (time.empty()) time = table.timeline().NextTime();
 
   hudi::CommitMetadata commit = {.operation = "CLUSTER", .schema = table.avro_schema()};
-  std::vector<size_t> first_stat;
+  std::vector<ClusterTask> tasks;
   for (const ClusterGroup& group : plan.groups) {
     const FileSlice& source = group.slices[0];
     for (const FileSlice& slice : group.slices) commit.replaced[slice.partition].push_back(slice.file_id);
-    first_stat.push_back(commit.stats.size());
     for (int64_t i = 0; i < group.files; ++i) {
       const std::string id = buckets ? buckets->IdFor(source.partition, source.file_id) : hudi::NewFileId();
       commit.stats.push_back({source.partition, id, JoinPath(source.partition, hudi::BaseFileName(id, time))});
     }
+    tasks.push_back({group.slices, plan.order, {commit.stats.end() - group.files, commit.stats.end()}});
   }
   Transaction transaction(table, settings.options, action::kClustering, time);
   transaction.Begin(commit.stats, plan_file);
-  ParallelFor(plan.groups.size(), [&](size_t i) {
-    WriteGroup(table, plan.groups[i], plan.order, settings.files,
-               std::span(commit.stats).subspan(first_stat[i], plan.groups[i].files));
-  });
-  std::erase_if(commit.stats, [](const hudi::WriteStat& stat) { return stat.rows == 0; });
+  commit.stats = RunClusterTasks({table, settings.options}, std::move(tasks));
   if (buckets) buckets->StoreRings(transaction, time);
 
   const std::unique_ptr<WriteIndex> index = OpenExternalIndex(table, settings.options);

@@ -7,41 +7,120 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "expr/value.h"
 #include "index/handlers/registry.h"
-#include "index/sort_keys.h"
+#include "index/row_sorter.h"
+#include "source/hudi/listing.h"
 #include "source/hudi/log_merge.h"
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/ordering.h"
+#include "write/base_file.h"
 
 namespace lakedex {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowOrder, columns, is_zorder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterTask, slices, order, files)
+
 namespace {
 
-TablePtr Concatenate(std::vector<TablePtr> pieces, const SchemaPtr& columns) {
-  std::erase(pieces, nullptr);
-  return Unwrap(pieces.empty() ? arrow::Table::MakeEmpty(columns) : arrow::ConcatenateTables(pieces));
-}
+/// Of rows in memory, to their size in files.
+constexpr int64_t kExpansion = 5;
 
-/// Of `rows`, whose numbers start at `first`.
-TablePtr Pick(const arrow::Table& rows, std::span<const int64_t> numbers, int64_t first) {
-  std::vector<int64_t> positions(numbers.size());
-  std::ranges::transform(numbers, positions.begin(), [&](int64_t number) { return number - first; });
-  return TakeRows(rows, positions);
-}
+using RowVisitor = std::function<void(const TablePtr&)>;
 
-ColumnPtr SortKeysOf(const arrow::Table& rows, const RowOrder& order) {
-  arrow::FieldVector fields;
-  std::vector<ColumnPtr> columns;
-  for (const std::string& name : order.columns) {
-    columns.push_back(FindColumn(rows, name));
-    fields.push_back(arrow::field(name, columns.back()->type()));
+TablePtr Without(const TablePtr& rows, std::span<const int64_t> hidden, int64_t first) {
+  if (hidden.empty()) return rows;
+  std::vector<int64_t> kept;
+  for (int64_t row = 0; row < rows->num_rows(); ++row) {
+    if (hidden.empty() || hidden[0] != first + row) {
+      kept.push_back(row);
+    } else {
+      hidden = hidden.subspan(1);
+    }
   }
-  const TablePtr values = arrow::Table::Make(arrow::schema(fields), columns);
-  const IndexHandler::SortKey curve = order.is_zorder ? MakeZOrderHandler()->Order(*values) : nullptr;
-  return curve ? curve(*values) : NaturalKeys(columns);
+  return TakeRows(*rows, kept);
 }
+
+/// A row group at a time, and then the logged rows.
+void VisitRows(const hudi::Snapshot& table, const FileSlice& slice, const SchemaPtr& columns, const RowVisitor& visit) {
+  const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
+  const pq::Edit edit = hudi::MergeLogs(table, slice, base.get(), columns);
+  std::vector<int64_t> hidden;
+  std::ranges::merge(edit.replaced, edit.deleted, std::back_inserter(hidden));
+  for (size_t i = 0; base && i < base->row_groups().size(); ++i) {
+    CheckInterrupt();
+    const pq::RowGroup& group = base->row_groups()[i];
+    visit(Without(base->Read(i, columns), pq::Within(hidden, group.first_row, group.rows), group.first_row));
+  }
+  for (const TablePtr& logged : {edit.replacements, edit.appended}) visit(ConformStored(*logged, columns));
+}
+
+TablePtr SortColumnsOf(const arrow::Table& rows, const RowOrder& order) {
+  std::vector<ColumnPtr> columns;
+  for (const std::string& name : order.columns) columns.push_back(FindColumn(rows, name));
+  return TableOf(std::move(columns));
+}
+
+/// A curve is fitted to rows from all over the slices, since the first ones are seldom like the rest.
+IndexHandler::SortKey CurveFor(const hudi::Snapshot& table, const ClusterTask& task) {
+  constexpr int64_t kBytesPerStride = 8 << 20;
+  const SchemaPtr columns =
+      arrow::schema(hudi::ColumnsHolding(*hudi::WithMetaColumns(*table.schema()), task.order.columns));
+  int64_t stride = 0;
+  for (const FileSlice& slice : task.slices) stride += hudi::SizeOf(slice);
+  stride = stride / kBytesPerStride + 1;
+  std::vector<TablePtr> sample;
+  for (const FileSlice& slice : task.slices) {
+    VisitRows(table, slice, columns, [&](const TablePtr& rows) {
+      std::vector<int64_t> picked;
+      for (int64_t row = 0; row < rows->num_rows(); row += stride) picked.push_back(row);
+      sample.push_back(SortColumnsOf(*TakeRows(*rows, picked), task.order));
+    });
+  }
+  return MakeZOrderHandler()->Order(*Unwrap(arrow::ConcatenateTables(sample)));
+}
+
+/// The rows as they are to be written, and how many they are.
+std::pair<RowSource, int64_t> InOrder(const hudi::Snapshot& table, const ClusterTask& task, const SchemaPtr& schema) {
+  const IndexHandler::SortKey curve =
+      task.order.is_zorder && task.order.columns.size() > 1 ? CurveFor(table, task) : nullptr;
+  const KeyFunction key = [curve, order = task.order](const arrow::Table& rows) {
+    const TablePtr values = SortColumnsOf(rows, order);
+    return curve ? curve(*values) : NaturalKeys(values->columns());
+  };
+  RowSorter sorted(schema, [&](const arrow::Table& /*sample*/) { return key; });
+  const auto unsorted = std::make_shared<Spool>(CurrentLimits()->spill_bytes);
+  const bool sorts = !task.order.columns.empty();
+  int64_t count = 0;
+  for (const FileSlice& slice : task.slices) {
+    VisitRows(table, slice, schema, [&](const TablePtr& rows) {
+      count += rows->num_rows();
+      sorts ? sorted.Add(rows) : unsorted->Add(rows);
+    });
+  }
+  return {sorts ? std::move(sorted).Finish() : Spool::Read(unsorted, 0, unsorted->size()), count};
+}
+
+std::vector<hudi::WriteStat> WriteGroups(const TableSite& site, const std::vector<ClusterTask>& tasks) {
+  const FileSettings settings = WriteSettings({.options = site.options()}).files;
+  const SchemaPtr schema = hudi::WithMetaColumns(*site.table().schema());
+  return Flatten(ParallelMap(tasks, [&](const ClusterTask& task) {
+    auto [source, count] = InOrder(site.table(), task, schema);
+    RowCutter rows(std::move(source));
+    const int64_t file_count = std::min(std::ssize(task.files), count);
+    std::vector<hudi::WriteStat> files(task.files.begin(), task.files.begin() + file_count);
+    for (int64_t i = 0; i < file_count; ++i) {
+      const int64_t share = count * (i + 1) / file_count - count * i / file_count;
+      StoreNewBaseFile(site.table().storage(), schema, rows, share, settings, files[i]);
+    }
+    return files;
+  }));
+}
+
+constexpr Job kWriteGroups = {"cluster", WriteGroups};
 
 }  // namespace
 
@@ -60,80 +139,15 @@ void CheckOrder(const hudi::Snapshot& table, const RowOrder& order) {
   }
 }
 
-ClusterRows::ClusterRows(const hudi::Snapshot& table, const std::vector<FileSlice>& slices)
-    : table_(table), schema_(hudi::WithMetaColumns(*table.schema())) {
-  sources_ = ParallelMap(slices, [&](const FileSlice& slice) { return Open(slice); });
-  for (int64_t first = 0; Source& source : sources_)
-    source.first = std::exchange(first, first + source.base_rows + source.logged->num_rows());
+std::vector<hudi::WriteStat> RunClusterTasks(const TableSite& site, std::vector<ClusterTask> tasks) {
+  const auto cost_of = [](const ClusterTask& task) {
+    Cost cost;
+    for (const FileSlice& slice : task.slices) cost.held_bytes += kExpansion * hudi::SizeOf(slice);
+    return cost;
+  };
+  return Flatten(kWriteGroups.Run(site, CutIntoTasks(std::move(tasks), cost_of)));
 }
 
-ClusterRows::Source ClusterRows::Open(const FileSlice& slice) const {
-  const auto base = slice.base ? std::make_unique<pq::File>(table_.storage(), slice.base->path) : nullptr;
-  Source source = {.base = base ? slice.base->path : "", .base_rows = base ? base->rows() : 0};
-  std::vector<TablePtr> logged;
-  if (!slice.logs.empty()) {
-    const pq::Edit edit = hudi::MergeLogs(table_, slice, base.get(), schema_);
-    std::ranges::merge(edit.replaced, edit.deleted, std::back_inserter(source.hidden));
-    logged = {ConformStored(*edit.replacements, schema_), ConformStored(*edit.appended, schema_)};
-  }
-  source.logged = Concatenate(logged, schema_);
-  return source;
-}
-
-std::vector<int64_t> ClusterRows::InOrder(const RowOrder& order) const {
-  std::vector<int64_t> numbers;
-  for (const Source& source : sources_) {
-    auto hidden = source.hidden.begin();
-    for (int64_t row = 0; row < source.base_rows + source.logged->num_rows(); ++row) {
-      if (hidden != source.hidden.end() && *hidden == row) {
-        ++hidden;
-      } else {
-        numbers.push_back(source.first + row);
-      }
-    }
-  }
-  if (order.columns.empty() || numbers.empty()) return numbers;
-  const SchemaPtr columns = arrow::schema(hudi::ColumnsHolding(*schema_, order.columns));
-  std::vector<int64_t> sorted = SortKeys(SortKeysOf(*Take(numbers, columns), order)).SortedRows();
-  for (int64_t& row : sorted) row = numbers[row];
-  return sorted;
-}
-
-TablePtr ClusterRows::Take(std::span<const int64_t> numbers, const SchemaPtr& columns) const {
-  if (std::ranges::is_sorted(numbers)) {
-    return Concatenate(ParallelMap(sources_, [&](const Source& source) { return TakeFrom(source, numbers, columns); }),
-                       columns);
-  }
-  std::vector<std::pair<int64_t, int64_t>> wanted(numbers.size());
-  for (int64_t i = 0; i < std::ssize(numbers); ++i) wanted[i] = {numbers[i], i};
-  std::ranges::sort(wanted);
-  std::vector<int64_t> ascending(numbers.size());
-  std::vector<int64_t> places(numbers.size());
-  for (int64_t i = 0; i < std::ssize(wanted); ++i) {
-    ascending[i] = wanted[i].first;
-    places[wanted[i].second] = i;
-  }
-  std::vector<ColumnPtr> values = Take(ascending, columns)->columns();
-  ParallelFor(values.size(), [&](size_t i) { values[i] = TakeRows(values[i], places); });
-  return arrow::Table::Make(columns, std::move(values));
-}
-
-TablePtr ClusterRows::TakeFrom(const Source& source, std::span<const int64_t> ascending,
-                               const SchemaPtr& columns) const {
-  std::vector<TablePtr> pieces;
-  if (!pq::Within(ascending, source.first, source.base_rows).empty()) {
-    const pq::File base(table_.storage(), source.base);
-    pieces.resize(base.row_groups().size());
-    ParallelFor(pieces.size(), [&](size_t i) {
-      const int64_t first = source.first + base.row_groups()[i].first_row;
-      const std::span<const int64_t> numbers = pq::Within(ascending, first, base.row_groups()[i].rows);
-      if (!numbers.empty()) pieces[i] = Pick(*base.Read(i, columns), numbers, first);
-    });
-  }
-  const int64_t first = source.first + source.base_rows;
-  if (const auto numbers = pq::Within(ascending, first, source.logged->num_rows()); !numbers.empty())
-    pieces.push_back(Pick(*ConformStored(*source.logged, columns), numbers, first));
-  return pieces.empty() ? nullptr : Concatenate(pieces, columns);
-}
+void AddClusterJobs(Jobs& jobs) { kWriteGroups.AddTo(jobs); }
 
 }  // namespace lakedex

@@ -17,9 +17,41 @@
 #include "write/transaction.h"
 
 namespace lakedex {
+
+struct Compaction {
+  FileSlice slice;
+  hudi::WriteStat stat;
+  bool splices = true;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compaction, slice, stat, splices)
+
 namespace {
 
 namespace action = hudi::action;
+
+hudi::WriteStat CompactSlice(const hudi::Snapshot& table, const Compaction& compaction, FileSettings files) {
+  const FileSlice& slice = compaction.slice;
+  const SchemaPtr schema = hudi::WithMetaColumns(*table.schema());
+  std::optional<pq::File> opened;
+  const pq::File* base = slice.base ? &opened.emplace(table.storage(), slice.base->path) : nullptr;
+  pq::Edit edit = hudi::MergeLogs(table, slice, base, schema);
+  edit.unchanged = ColumnsFixedByKey(table.config(), *schema);
+  hudi::WriteStat stat = compaction.stat;
+  stat.inserted = edit.appended->num_rows();
+  stat.updated = std::ssize(edit.replaced);
+  stat.deleted = std::ssize(edit.deleted);
+  files.splice = compaction.splices;
+  StoreBaseFile(table.storage(), base, std::move(edit), files, stat);
+  return stat;
+}
+
+std::vector<hudi::WriteStat> CompactSlices(const TableSite& site, const std::vector<Compaction>& compactions) {
+  const FileSettings files = WriteSettings({.options = site.options()}).files;
+  return ParallelMap(compactions,
+                     [&](const Compaction& compaction) { return CompactSlice(site.table(), compaction, files); });
+}
+
+constexpr Job kCompactSlices = {"compact", CompactSlices};
 
 void AddInputs(const std::vector<FileSlice>& slices, ServiceResult& result) {
   result.files_written += std::ssize(slices);
@@ -31,16 +63,7 @@ void AddInputs(const std::vector<FileSlice>& slices, ServiceResult& result) {
 void RunPlan(const hudi::Snapshot& table, const hudi::Instant& compaction, const WriteSettings& settings,
              ServiceResult& result) {
   const std::vector<FileSlice> slices = ReadCompactionPlan(table.timeline(), compaction);
-  hudi::CommitMetadata commit = {.operation = "COMPACT", .schema = table.avro_schema()};
-  for (const FileSlice& slice : slices) {
-    commit.stats.push_back({slice.partition, slice.file_id,
-                            JoinPath(slice.partition, hudi::BaseFileName(slice.file_id, compaction.time)),
-                            slice.instant});
-  }
-  Transaction transaction(table, settings.options, action::kCompaction, compaction.time);
-  transaction.Begin(commit.stats);
-  ParallelFor(slices.size(), [&](size_t i) { CompactSlice(table, slices[i], settings.files, commit.stats[i]); });
-  transaction.Commit(commit, {});
+  CommitRewrite(table, settings, slices, action::kCompaction, compaction.time, {.operation = "COMPACT"});
   result.instant = compaction.time;
   AddInputs(slices, result);
 }
@@ -65,18 +88,26 @@ void RunPendingPlans(LockedTable& table, const WriteSettings& settings, ServiceR
 
 }  // namespace
 
-void CompactSlice(const hudi::Snapshot& table, const FileSlice& slice, const FileSettings& files,
-                  hudi::WriteStat& stat) {
-  const SchemaPtr schema = hudi::WithMetaColumns(*table.schema());
-  std::optional<pq::File> opened;
-  const pq::File* base = slice.base ? &opened.emplace(table.storage(), slice.base->path) : nullptr;
-  pq::Edit edit = hudi::MergeLogs(table, slice, base, schema);
-  edit.unchanged = ColumnsFixedByKey(table.config(), *schema);
-  stat.inserted = edit.appended->num_rows();
-  stat.updated = std::ssize(edit.replaced);
-  stat.deleted = std::ssize(edit.deleted);
-  StoreBaseFile(table.storage(), base, std::move(edit), files, stat);
+void CommitRewrite(const hudi::Snapshot& table, const WriteSettings& settings, const std::vector<FileSlice>& slices,
+                   std::string_view action, const std::string& time, hudi::CommitMetadata commit) {
+  commit.schema = table.avro_schema();
+  std::vector<Compaction> compactions;
+  for (const FileSlice& slice : slices) {
+    commit.stats.push_back({slice.partition, slice.file_id,
+                            JoinPath(slice.partition, hudi::BaseFileName(slice.file_id, time)), slice.instant});
+    compactions.push_back({slice, commit.stats.back(), settings.files.splice});
+  }
+  Transaction transaction(table, settings.options, action, time);
+  transaction.Begin(commit.stats);
+  const auto cost_of = [](const Compaction& compaction) {
+    const int64_t base_bytes = compaction.slice.base ? compaction.slice.base->size_bytes : 0;
+    return Cost{2 * (hudi::SizeOf(compaction.slice) - base_bytes), base_bytes};
+  };
+  commit.stats = Flatten(kCompactSlices.Run({table, settings.options}, CutIntoTasks(std::move(compactions), cost_of)));
+  transaction.Commit(commit, {});
 }
+
+void AddCompactionJobs(Jobs& jobs) { kCompactSlices.AddTo(jobs); }
 
 ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices) {
   ServiceResult result;

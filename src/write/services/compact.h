@@ -5,6 +5,7 @@
 #include "lakedex/commit.h"
 #include "write/locked_table.h"
 #include "write/settings.h"
+#include "write/table_site.h"
 
 namespace lakedex {
 
@@ -14,9 +15,11 @@ ServiceResult Compact(LockedTable& table, const WriteSettings& settings);
 /// The same for the groups of these slices alone.
 ServiceResult CompactGroups(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices);
 
-/// Writes the slice's rows, logged ones too, to the base file at `stat.path`, and fills in the stat's counts.
-void CompactSlice(const hudi::Snapshot& table, const FileSlice& slice, const FileSettings& files,
-                  hudi::WriteStat& stat);
+/// Writes the rows of each slice, logged ones too, to a new base file, in one commit at `time`.
+void CommitRewrite(const hudi::Snapshot& table, const WriteSettings& settings, const std::vector<FileSlice>& slices,
+                   std::string_view action, const std::string& time, hudi::CommitMetadata commit);
+
+void AddCompactionJobs(Jobs& jobs);
 
 /// Compacts if enough delta commits have gone by since the last compaction.
 void CompactIfDue(LockedTable& table, const WriteSettings& settings);

@@ -43,18 +43,10 @@ std::vector<FileSlice> SlicesWithTraces(const hudi::Snapshot& table) {
 /// One commit that encodes the rows of `slices`, of which there may be none, from scratch. They keep their times.
 void Rewrite(LockedTable& locked, const WriteSettings& settings, const std::vector<FileSlice>& slices) {
   const hudi::Snapshot& table = locked.snapshot();
-  const std::string time = table.timeline().NextTime();
-  hudi::CommitMetadata commit = {.operation = "UPSERT", .schema = table.avro_schema()};
+  hudi::CommitMetadata commit = {.operation = "UPSERT"};
   for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline())) commit.extra[name] = checkpoint.value;
-  for (const FileSlice& slice : slices) {
-    commit.stats.push_back({slice.partition, slice.file_id,
-                            JoinPath(slice.partition, hudi::BaseFileName(slice.file_id, time)), slice.instant});
-  }
-  Transaction transaction(table, settings.options,
-                          table.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit, time);
-  transaction.Begin(commit.stats);
-  ParallelFor(slices.size(), [&](size_t i) { CompactSlice(table, slices[i], settings.files, commit.stats[i]); });
-  transaction.Commit(commit, {});
+  CommitRewrite(table, settings, slices, table.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit,
+                table.timeline().NextTime(), std::move(commit));
   locked.Refresh();
 }
 

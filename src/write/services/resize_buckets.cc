@@ -23,8 +23,8 @@
 namespace lakedex {
 namespace {
 
-struct Limits {
-  explicit Limits(const WriteSettings& settings)
+struct BucketBounds {
+  explicit BucketBounds(const WriteSettings& settings)
       : split_bytes(PositiveOption(settings.options, "hoodie.bucket.index.split.threshold").value_or(2) *
                     static_cast<double>(settings.files.max_bytes)),
         merge_bytes(PositiveOption(settings.options, "hoodie.bucket.index.merge.threshold").value_or(0.2) *
@@ -50,7 +50,7 @@ struct Resize {
   std::vector<NewBucket> buckets;
 };
 
-Resize PlanResize(const hudi::Snapshot& table, const HashRing& old, const Limits& limits) {
+Resize PlanResize(const hudi::Snapshot& table, const HashRing& old, const BucketBounds& limits) {
   Resize resize = {{.partition = old.partition, .sequence = old.sequence + 1}};
   const auto add = [&](int32_t value, std::vector<FileSlice> sources) {
     resize.buckets.push_back({resize.ring.nodes.emplace_back(HashRing::Node{value, RandomUuid()}), std::move(sources)});
@@ -88,7 +88,7 @@ Resize PlanResize(const hudi::Snapshot& table, const HashRing& old, const Limits
   return resize;
 }
 
-std::vector<Resize> PlanResizes(const hudi::Snapshot& table, const Limits& limits) {
+std::vector<Resize> PlanResizes(const hudi::Snapshot& table, const BucketBounds& limits) {
   const GroupSet clustered = GroupsAwaitingClustering(table.timeline());
   std::vector<Resize> resizes;
   for (const std::string& partition : table.Partitions()) {
@@ -146,7 +146,7 @@ void WriteBucket(const hudi::Snapshot& table, const HashRing& ring, const NewBuc
 }  // namespace
 
 void ResizeBuckets(LockedTable& locked, const WriteSettings& settings, ServiceResult& result) {
-  std::vector<Resize> resizes = PlanResizes(locked.snapshot(), Limits(settings));
+  std::vector<Resize> resizes = PlanResizes(locked.snapshot(), BucketBounds(settings));
   if (resizes.empty()) return;
   const std::vector<FileSlice> sources = SourcesOf(resizes);
   for (const FileSlice& source : sources) {

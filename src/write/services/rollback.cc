@@ -82,13 +82,14 @@ void RollBack(const hudi::Snapshot& table, const std::string& time, const Undone
   CompleteInstant(table, time, action::kRollback, RollbackResultFile(storage, time, target, files.own), recorded_at);
 }
 
+/// And the Workspace of a driver that has died.
 void DeleteOrphanMarkers(const hudi::Snapshot& table) {
   for (const std::string& time : table.storage().ListNames(MarkerFolder(""))) {
     const auto is_running = [&](const Instant& instant) {
       return instant.time == time && instant.state == hudi::State::kInflight;
     };
-    if (IsDigits(time) && std::ranges::none_of(table.timeline().instants(), is_running))
-      table.storage().DeleteTree(MarkerFolder(time));
+    if (!IsDigits(time) || std::ranges::any_of(table.timeline().instants(), is_running)) continue;
+    if (RunnerOf(table.storage(), time) != Runner::kLakedex) table.storage().DeleteTree(MarkerFolder(time));
   }
 }
 

@@ -11,6 +11,9 @@
 
 namespace lakedex {
 
+/// Under the bucket index, a file id starts with its bucket's number.
+inline constexpr size_t kBucketDigits = 8;
+
 inline constexpr const char* kBucketCountOption = "hoodie.bucket.index.num.buckets";
 inline constexpr const char* kHashFieldsOption = "hoodie.bucket.index.hash.field";
 inline constexpr int64_t kDefaultBucketCount = 256;

@@ -11,15 +11,13 @@
 namespace lakedex {
 namespace {
 
-constexpr size_t kNumberDigits = 8;
-
 /// The buckets of one partition. A bucket's file id starts with its number, so a listing tells which group it has.
 class Buckets {
  public:
   Buckets(const hudi::Snapshot& table, const std::string& partition, const BucketHasher& hasher, int32_t count)
       : hasher_(hasher), count_(count) {
     for (const FileSlice& slice : table.Slices(partition)) {
-      const std::string digits = slice.file_id.substr(0, kNumberDigits);
+      const std::string digits = slice.file_id.substr(0, kBucketDigits);
       const int64_t bucket = IsDigits(digits) ? ParseInteger(digits).value_or(count) : count;
       if (bucket < count && file_ids_.emplace(bucket, slice.file_id).second) continue;
       Reject(
@@ -35,7 +33,7 @@ class Buckets {
   std::string FileId(int64_t bucket) const {
     const auto found = file_ids_.find(bucket);
     return found != file_ids_.end() ? found->second
-                                    : fmt::format("{:08}{}", bucket, hudi::NewFileId().substr(kNumberDigits));
+                                    : fmt::format("{:08}{}", bucket, hudi::NewFileId().substr(kBucketDigits));
   }
 
  private:

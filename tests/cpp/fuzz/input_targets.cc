@@ -1,4 +1,5 @@
 #include <arrow/buffer.h>
+#include <arrow/io/memory.h>
 #include <arrow/table.h>
 
 #include "base/base64.h"
@@ -15,22 +16,24 @@ namespace {
 
 void ReadCsv(std::string_view input) {
   const TablePtr rows = ParseCsv(input, /*parallel=*/false);
-  for (const std::string& name : rows->ColumnNames()) GuessCsvField({&rows, 1}, name, /*is_identifier=*/false);
+  for (const std::string& name : rows->ColumnNames()) GuessCsvField({&rows, 1}, name);
 }
 
 void ReadJsonLines(std::string_view input) {
-  const NamedText text = {"input", input};
-  const JsonRows rows = ParseJsonLines({&text, 1}, nullptr, {});
-  for (const TablePtr& block : rows.blocks[0]) Require(block->Validate());
+  for (const TablePtr& block : JsonLinesParser(nullptr).Parse({"input", input})) Require(block->Validate());
 }
 
 void ReadSavedCsv(std::string_view input) {
   const std::vector<std::string> key = {"id"};
-  char separator = 0;
-  const auto text = ToUtf8Text(Unpack(std::make_shared<arrow::Buffer>(input)), "");
-  const TablePtr rows = ParseSavedCsv(std::string_view(*text), key, key, separator);
-  for (const ColumnPtr& column : rows->columns())
-    Require(StandardSpelling(column, "column", nullptr, separator, {})->ValidateFull());
+  const auto stored = std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(input));
+  const std::string all = AllBytes(ToUtf8Text(Unpack(stored), ""));
+  SavedCsv csv(key, key, /*separator=*/0);
+  std::string_view text = all;
+  for (const bool is_last : {false, true}) {
+    const TablePtr rows = csv.Parse(text, is_last);
+    for (const ColumnPtr& column : rows ? rows->columns() : std::vector<ColumnPtr>())
+      Require(StandardSpelling(column, "column", nullptr, csv.separator(), {})->ValidateFull());
+  }
 }
 
 void ReadEvent(std::string_view input) {

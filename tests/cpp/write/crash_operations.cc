@@ -134,6 +134,7 @@ std::vector<Operation> Operations() {
       {"create", [](const Kind&) {}, Writing(kOldRows, "upsert")},
       {"upsert", Fill, Writing(kChanges, "upsert")},
       {"upsert_unlocked", Fill, Writing(kChanges, "upsert", {{"lakedex.write.unlock.bytes", "0"}})},
+      {"upsert_spilled", Fill, Writing(kChanges, "upsert", {{"lakedex.spill.bytes", "1"}})},
       {"upsert_with_services", Fill, Writing(kChanges, "upsert", kAllServices)},
       {"upsert_after_a_crash", FillAndDie, Writing(kChanges, "upsert")},
       {"insert", Fill, Writing(kNewKeys, "insert")},

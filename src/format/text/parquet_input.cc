@@ -1,0 +1,123 @@
+#include "format/text/parquet_input.h"
+
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "format/text/input_bytes.h"
+#include "shuffle/run.h"
+
+namespace lakedex {
+namespace {
+
+constexpr ErrorKind kBadInput = ErrorKind::kInvalidArgument;
+
+/// It is open only while it is read, so there may be any number of them.
+class ParquetInput {
+ public:
+  ParquetInput(std::string path, const Options& options)
+      : path_(std::move(path)), options_(std::make_shared<Options>(options)) {
+    const auto file = OpenInput(path_, options);
+    if (file->supports_zero_copy()) in_memory_ = file;
+    const auto reader = Open(file);
+    Check(reader->GetSchema(&schema_), kBadInput);
+    const auto footer = reader->parquet_reader()->metadata();
+    for (int group = 0; group < footer->num_row_groups(); ++group) {
+      const auto about = footer->RowGroup(group);
+      const int64_t bytes = std::clamp<int64_t>(about->total_byte_size(), 0, INT64_MAX >> 20);
+      const int64_t rows = std::clamp<int64_t>(about->num_rows(), 1, INT32_MAX);
+      least_bytes_ += WorkingBytes(bytes, rows);
+      row_bytes_ = std::max(row_bytes_, bytes / rows);
+    }
+  }
+
+  const SchemaPtr& schema() const { return schema_; }
+  std::string name() const { return InputName(path_); }
+  int64_t least_bytes() const { return least_bytes_; }
+
+  RowSource Read() const {
+    constexpr int64_t kBatchBytes = 16 << 20;
+    constexpr int64_t kBatchRows = 1 << 18;
+    const std::shared_ptr<parquet::arrow::FileReader> file =
+        Open(in_memory_ ? in_memory_ : OpenInput(path_, *options_));
+    file->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_bytes_, 1, kBatchRows));
+    return [file, rows = RowsOf(Unwrap(file->GetRecordBatchReader(), kBadInput))] { return rows(); };
+  }
+
+ private:
+  static std::unique_ptr<parquet::arrow::FileReader> Open(const std::shared_ptr<arrow::io::RandomAccessFile>& file) {
+    parquet::ReaderProperties pages;
+    pages.enable_buffered_stream();  // Or a whole row group would be in memory.
+    pages.set_buffer_size(256 << 10);
+    parquet::ArrowReaderProperties columns(/*use_threads=*/UsesAllCores());
+    columns.set_pre_buffer(false);
+    return Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                   parquet::ParquetFileReader::Open(file, pages), columns),
+                  kBadInput);
+  }
+
+  std::string path_;
+  std::shared_ptr<const Options> options_;
+  std::shared_ptr<arrow::io::RandomAccessFile> in_memory_;
+  SchemaPtr schema_;
+  int64_t least_bytes_ = 0;
+  int64_t row_bytes_ = 1;
+};
+
+SchemaPtr CommonSchema(const std::vector<ParquetInput>& files, const InputTarget& target) {
+  const SchemaPtr& first = files[0].schema();
+  if (std::ranges::all_of(files, [&](const ParquetInput& file) { return file.schema()->Equals(*first); })) return first;
+  for (const ParquetInput& file : files) Reading(file.name(), [&] { CheckSameColumns(*file.schema(), *first); });
+  arrow::FieldVector fields;
+  for (const FieldPtr& field : first->fields()) {
+    FieldPtr merged = field->WithNullable(true);
+    for (const ParquetInput& file : files) {  // A column of nulls has no type to speak of.
+      if (merged->type()->id() == arrow::Type::NA)
+        merged = merged->WithType(file.schema()->GetFieldByName(field->name())->type());
+    }
+    const FieldPtr stored = target.StoredField(field->name());
+    fields.push_back(stored ? stored : merged);
+  }
+  return arrow::schema(std::move(fields));
+}
+
+RowSource ReadInTurn(std::shared_ptr<const std::vector<ParquetInput>> files, SchemaPtr schema) {
+  return [files = std::move(files), schema = std::move(schema), number = size_t{0}, source = RowSource(),
+          rows_before = int64_t{0}]() mutable -> TablePtr {
+    const auto read = [&]() -> TablePtr {
+      if (!source) source = (*files)[number].Read();
+      TablePtr rows = source();
+      if (!rows || rows->schema()->Equals(*schema)) return rows;
+      return ConformBlock(*rows, schema, Origin::kTyped, std::exchange(rows_before, rows_before + rows->num_rows()));
+    };
+    for (; number < files->size(); ++number, source = nullptr, rows_before = 0) {
+      if (TablePtr rows = Reading((*files)[number].name(), read, kBadInput)) return rows;
+    }
+    return nullptr;
+  };
+}
+
+}  // namespace
+
+InputRows ReadParquetFiles(const std::vector<std::string>& paths, const InputTarget& target) {
+  const auto files = std::make_shared<std::vector<ParquetInput>>();
+  int64_t least_bytes = 0;
+  for (const std::string& path : paths) {
+    Reading(InputName(path), [&] { files->emplace_back(path, target.options); }, kBadInput);
+    least_bytes += files->back().least_bytes();
+  }
+  const SchemaPtr schema = CommonSchema(*files, target);
+  const RowReplay replay = [files, schema] { return ReadInTurn(files, schema); };
+  if (least_bytes <= CurrentLimits()->spill_bytes) return InputRows::Of(schema, Origin::kTyped, replay);
+  return {.rows = Unwrap(arrow::Table::MakeEmpty(schema)), .replay = replay};
+}
+
+}  // namespace lakedex

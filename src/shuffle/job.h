@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "lakedex/options.h"
+#include "lakedex/workers.h"
+#include "shuffle/bins.h"
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& to, const std::optional<T>& value) { to = value ? json(*value) : json(); }
+  static void from_json(const json& from, std::optional<T>& value) {
+    value = from.is_null() ? std::nullopt : std::optional(from.get<T>());
+  }
+};
+
+/// Its schema travels as bytes, which CBOR allows in a string.
+template <>
+struct nlohmann::adl_serializer<lakedex::SchemaPtr> {
+  static void to_json(json& to, const lakedex::SchemaPtr& schema);
+  static void from_json(const json& from, lakedex::SchemaPtr& schema);
+};
+
+/// Tasks and results are plain values, so that this thread and Workers run the same code.
+namespace lakedex {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, file, offset, length, skipped, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, file, rows, page_rows, page_starts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BinnedRun, run, first_bins, last_bins)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Share, first_bin, end_bin, extents)
+
+/// Those of the calling thread; null if it does its own work.
+Workers* CurrentWorkers();
+
+/// How much of `total_bytes` one task should take, so that it fits in memory and every worker has some to do.
+int64_t BytesPerTask(int64_t total_bytes);
+
+struct Cost {
+  int64_t held_bytes = 0;
+  int64_t streamed_bytes = 0;  ///< They take time and no memory, and so count only in sharing work among workers.
+};
+
+/// Consecutive items, each with `cost_of(item)`, in groups that are each fit to be a task.
+template <typename Item, typename Function>
+std::vector<std::vector<Item>> CutIntoTasks(std::vector<Item> items, const Function& cost_of) {
+  const auto bytes_of = [&](const Item& item) {
+    const Cost cost = cost_of(item);
+    return cost.held_bytes + (CurrentWorkers() != nullptr ? cost.streamed_bytes : 0);
+  };
+  int64_t total = 0;
+  for (const Item& item : items) total += bytes_of(item);
+  const int64_t budget = BytesPerTask(total);
+  std::vector<std::vector<Item>> tasks;
+  int64_t taken = 0;
+  for (Item& item : items) {
+    const int64_t bytes = bytes_of(item);
+    if (tasks.empty() || taken + bytes > budget) {
+      tasks.emplace_back();
+      taken = 0;
+    }
+    tasks.back().push_back(std::move(item));
+    taken += bytes;
+  }
+  return tasks;
+}
+
+/// The reverse.
+template <typename Item>
+std::vector<Item> Flatten(std::vector<std::vector<Item>> groups) {
+  std::vector<Item> items;
+  for (std::vector<Item>& group : groups) std::ranges::move(group, std::back_inserter(items));
+  return items;
+}
+
+/// A value that many tasks need, kept in scratch so that it does not travel with each.
+struct Note {
+  static Note Write(Scratch& scratch, const nlohmann::json& value);
+  nlohmann::json Read(const Scratch& scratch) const;
+
+  std::string file;
+  int64_t size_bytes = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, file, size_bytes)
+
+/// What a worker is asked to do.
+struct Order {
+  std::string Pack() const;
+
+  std::string job;
+  Options options;
+  nlohmann::json site;  ///< What all tasks of the job work on.
+  nlohmann::json task;
+  std::shared_ptr<arrow::RecordBatchReader> rows;  ///< A part of WorkerRows, for a job that takes one.
+  int64_t part = 0;
+};
+
+using Jobs = std::map<std::string, std::function<nlohmann::json(const Order&)>>;
+
+/// RunWorkerTask(), by a list of jobs.
+std::string ServeOrder(const Jobs& jobs, std::string_view packed, const WorkerSetting& setting);
+/// Throws the error that a result holds.
+nlohmann::json UnpackResult(const std::string& packed);
+/// Has CurrentWorkers() run `order` once with each of the tasks.
+std::vector<nlohmann::json> RunOrders(Order order, std::vector<nlohmann::json> tasks);
+
+/// One kind of task. A Site gives an Order by ToOrder(), from which a worker constructs its like.
+template <typename Site, typename Task, typename Result>
+struct Job {
+  /// On the workers; or else here, one task after another, as each may use all cores and all memory.
+  std::vector<Result> Run(const Site& site, const std::vector<Task>& tasks) const {
+    std::vector<Result> results;
+    if (CurrentWorkers() == nullptr || tasks.empty()) {
+      for (const Task& task : tasks) {
+        if (tasks.size() > 1) ReleaseFreedMemory();
+        results.push_back(run(site, task));
+      }
+      return results;
+    }
+    Order order = site.ToOrder();
+    order.job = name;
+    for (const nlohmann::json& result : RunOrders(std::move(order), {tasks.begin(), tasks.end()}))
+      results.push_back(result.get<Result>());
+    return results;
+  }
+
+  void AddTo(Jobs& jobs) const {
+    jobs[name] = [run = run](const Order& order) { return nlohmann::json(run(Site(order), order.task.get<Task>())); };
+  }
+
+  const char* name;
+  Result (*run)(const Site& site, const Task& task);
+};
+
+template <typename Site, typename Task, typename Result>
+Job(const char*, Result (*)(const Site&, const Task&)) -> Job<Site, Task, Result>;
+
+}  // namespace lakedex
