@@ -12,7 +12,7 @@ CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -n
 export AWS_EC2_METADATA_DISABLED := true
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: build demo test test-services test-wheel sanitize fuzz lint format bench clean
+.PHONY: build demo test test-services test-browser test-install sanitize fuzz lint format bench clean
 
 # Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
 build:
@@ -45,9 +45,13 @@ test-services: build
 	'$(PYTHON)' -m pytest -q tests/hive
 	'$(PYTHON)' -m pytest -q tests/object_stores
 
-test-wheel:
-	@scripts/setup.sh build
-	scripts/check-wheel.sh
+test-browser: build
+	@scripts/setup.sh test browser
+	'$(PYTHON)' -m pytest -q tests/browser
+
+test-install: build
+	@scripts/setup.sh test
+	LAKEDEX_BUILD=$(OUT) '$(PYTHON)' -m pytest -q tests/install
 
 build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
 	@scripts/setup.sh build sanitize

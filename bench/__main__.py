@@ -5,11 +5,27 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import lookups, on_spark, s3_requests, scale, scans, shapes, text_index, tpch, workload, writes, years
+from bench import (
+    floor,
+    hard_cases,
+    lookups,
+    on_spark,
+    s3_requests,
+    scale,
+    scans,
+    shapes,
+    text_index,
+    tpch,
+    workload,
+    writes,
+    years,
+)
 from bench.measure import Settings, in_new_process
 
 SUITES = {
     "upserts": writes.run_upserts,
+    "floor": floor.run_floor,
+    "hard": hard_cases.run_hard_cases,
     "indexes": writes.run_indexes,
     "scans": scans.run_scans,
     "opening": scans.run_opening,

@@ -1,6 +1,7 @@
 """Selective queries on `trips`, opening it anew for each: our indexes beside DuckDB's scan and Lance's B-tree."""
 
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -81,6 +82,18 @@ def run_lakedex(settings: Settings) -> tuple[Timings, dict[str, tuple[float, int
     return time_queries(reader(path), selective_queries(settings.data)), builds
 
 
+def time_command(settings: Settings) -> float:
+    """The median of `lakedex read` for one key, from the start of its process to the end."""
+    command = [Path(sys.executable).with_name("lakedex"), "read", settings.work / "hudi", "--format", "jsonl"]
+    runs = [
+        timed(subprocess.check_output, [*command, "--where", where])
+        for where in selective_queries(settings.data)["key"]
+    ]
+    if any(len(output.splitlines()) != 1 for _, output in runs):
+        sys.exit("the command did not give one row for a key")
+    return statistics.median(seconds for seconds, _ in runs)
+
+
 def with_and_without(path: Path, label: str, filters: list[str]) -> dict[str, str]:
     """In turns, so that a slow moment of the machine falls on both."""
     runs = [[time_queries(reader(path, use), {label: [where]})[label] for use in (True, False)] for where in filters]
@@ -115,6 +128,7 @@ def run_lookups(settings: Settings) -> None:
             row |= {name: f"{peer * 1e3:.1f} ms", f"{name}'s / ours": f"{peer / seconds:.1f}"}
         rows.append(row)
     print_table("Queries through a covering index", rows)
+    print(f"\n`lakedex read` of one key, with every column: {in_new_process(time_command, settings) * 1e3:.0f} ms")
     builds = [
         {
             "column": column,

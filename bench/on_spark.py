@@ -1,4 +1,4 @@
-"""The load and the upserts as DataFrames on one warm Spark: lakedex's writer beside Hudi's own."""
+"""The load and the upserts as DataFrames on one warm Spark: Hudi's own writer, beside lakedex in and out of Spark."""
 
 import os
 import shutil
@@ -9,12 +9,17 @@ from typing import Any
 import lakedex
 from bench import workload
 from bench.measure import Settings, in_new_process, print_table, restore, timed
-from bench.writes import STEPS, expected_digest
+from bench.writes import STEPS, expected_digest, time_engine
 
 # Hudi's names for the indexes, and what each needs.
 HUDI_INDEXES = {
     "simple": {"hoodie.index.type": "SIMPLE", "hoodie.metadata.enable": "false"},
     "bloom": {"hoodie.index.type": "BLOOM", "hoodie.metadata.enable": "false"},
+    "bucket": {
+        "hoodie.index.type": "BUCKET",
+        "hoodie.bucket.index.num.buckets": "2",
+        "hoodie.metadata.enable": "false",
+    },
     "record": {
         "hoodie.index.type": "RECORD_INDEX",
         "hoodie.metadata.record.index.enable": "true",
@@ -23,7 +28,14 @@ HUDI_INDEXES = {
 }
 
 
-def write(engine: str, df: Any, table: Path, operation: str) -> None:
+def start(scratch: Path) -> Any:
+    from support.spark import RELEASE, start_spark
+
+    full_speed = {"spark.driver.memory": "12g", "spark.driver.extraJavaOptions": "-XX:+UseParallelGC"}
+    return start_spark(RELEASE, scratch, more=full_speed)
+
+
+def write(engine: str, df: Any, table: Path, operation: str, codec: str = "snappy") -> None:
     """Both writers take the same options."""
     import lakedex.spark
 
@@ -38,17 +50,15 @@ def write(engine: str, df: Any, table: Path, operation: str) -> None:
     }
     if writer == "lakedex":
         lakedex.spark.write(df, table, options=options)
-    else:  # The timeline server would listen beyond loopback.
+    else:  # The timeline server would listen beyond loopback. Hudi's default codec, gzip, is its slowest.
+        options["hoodie.parquet.compression.codec"] = codec
         df.write.format("hudi").options(**options, **{"hoodie.embed.timeline.server": "false"}).mode("append").save(
             str(table)
         )
 
 
 def time_engines(settings: Settings, engines: list[str]) -> dict[str, dict[str, float]]:
-    from support.spark import RELEASE, start_spark
-
-    full_speed = {"spark.driver.memory": "12g", "spark.driver.extraJavaOptions": "-XX:+UseParallelGC"}
-    spark = start_spark(RELEASE, settings.work, more=full_speed)
+    spark = start(settings.work)
     table, loaded = settings.work / "table", settings.work / "loaded"
     times: dict[str, dict[str, float]] = {}
     for engine in engines:
@@ -68,19 +78,26 @@ def time_engines(settings: Settings, engines: list[str]) -> dict[str, dict[str, 
     return times
 
 
+def compared(ours: float, theirs: float) -> str:
+    return f"{ours:.3g} s ({theirs / ours:.1f}x)"
+
+
 def run_on_spark(settings: Settings) -> None:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    kinds = [engine.partition(":")[2] for engine in settings.engines] or ["cow:simple", "mor:simple", "mor:record"]
+    kinds = [engine.partition(":")[2] for engine in settings.engines] or [
+        f"{table}:{index}" for table in ("cow", "mor") for index in ("simple", "record", "bucket")
+    ]
     times = in_new_process(
         time_engines, settings, [f"{writer}:{kind}" for kind in kinds for writer in ("hudi", "lakedex")]
     )
+    alone = {kind: time_engine(settings, f"lakedex:{kind}") for kind in kinds}
     rows = [
         {
             "Table": kind.replace(":", ", "),
             "Step": step,
-            "lakedex": f"{times[f'lakedex:{kind}'][step]:.2f} s",
             "Hudi": f"{times[f'hudi:{kind}'][step]:.2f} s",
-            "Times as fast": f"{times[f'hudi:{kind}'][step] / times[f'lakedex:{kind}'][step]:.1f}",
+            "lakedex on Spark": compared(times[f"lakedex:{kind}"][step], times[f"hudi:{kind}"][step]),
+            "lakedex alone": compared(alone[kind][step].seconds, times[f"hudi:{kind}"][step]),
         }
         for kind in kinds
         for step in STEPS

@@ -19,10 +19,11 @@ MEASURE = (
 Figures = tuple[float, int]
 
 
-def run_command(*arguments: str | Path) -> Figures:
+def run_command(*arguments: str | Path, limit: str = "1GB") -> Figures:
     """Its seconds, and its peak resident bytes."""
     command = [sys.executable, "-S", "-c", MEASURE, Path(sys.executable).with_name("lakedex"), *arguments]
-    seconds, output = timed(subprocess.check_output, [*command, "--memory-limit", "1GB"])
+    seconds, output = timed(subprocess.check_output, [*command, "--memory-limit", limit])
+    print(f"{seconds:.2f} s, {int(output) // 1000} MB:", *arguments[:3], file=sys.stderr)
     return seconds, int(output) * 1024
 
 

@@ -69,7 +69,7 @@ def run_steps(name: str, size: int, path: Path, table_type: str, limit: str) -> 
     shape = SHAPES[name]
     ids = np.arange(shape.rows(size))
     versions = np.zeros(len(ids), np.int64)
-    arguments = {"options": shape.options, "memory_limit": limit}
+    arguments: dict[str, Any] = {"options": shape.options, "memory_limit": limit}
 
     def write(some: np.ndarray, ts: int, **layout: Any) -> None:
         lakedex.write(path, batches(shape, size, some, ts), **layout, **arguments)

@@ -1,5 +1,6 @@
 """The engines that the write suites time. Each keeps the row with the higher `ts` for an `id`."""
 
+import subprocess
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -29,6 +30,9 @@ class Lakedex:
     def upsert(self, source: Path, table: Path) -> lakedex.Commit:
         return lakedex.write(table, pq.read_table(source), **self.settings)
 
+    def delete(self, source: Path, table: Path) -> lakedex.Commit:
+        return lakedex.write(table, pq.read_table(source), operation="delete", **self.settings)
+
     def read(self, table: Path) -> pa.Table:
         return lakedex.open(table).scan().to_arrow()
 
@@ -36,21 +40,26 @@ class Lakedex:
 class DeltaRs:
     """Copy-on-write. The merge is told which partitions the batch touches."""
 
-    def __init__(self) -> None:
+    def __init__(self, codec: str | None = None) -> None:
         import deltalake
 
         self.delta = deltalake
+        self.files = deltalake.WriterProperties(compression=codec.upper()) if codec else None
 
     def load(self, source: Path, table: Path) -> None:
-        self.delta.write_deltalake(table, pq.read_table(source), partition_by=["day"])
+        self.delta.write_deltalake(table, pq.read_table(source), partition_by=["day"], writer_properties=self.files)
 
-    def upsert(self, source: Path, table: Path) -> None:
+    def merge(self, source: Path, table: Path) -> Any:
         batch = pq.read_table(source)
         days = ",".join(repr(day) for day in batch["day"].unique().to_pylist())
-        merge = self.delta.DeltaTable(table).merge(
-            batch, f"t.day IN ({days}) AND t.day = s.day AND t.id = s.id", "s", "t"
-        )
-        merge.when_matched_update_all("s.ts >= t.ts").when_not_matched_insert_all().execute()
+        condition = f"t.day IN ({days}) AND t.day = s.day AND t.id = s.id"
+        return self.delta.DeltaTable(table).merge(batch, condition, "s", "t", writer_properties=self.files)
+
+    def upsert(self, source: Path, table: Path) -> None:
+        self.merge(source, table).when_matched_update_all("s.ts >= t.ts").when_not_matched_insert_all().execute()
+
+    def delete(self, source: Path, table: Path) -> None:
+        self.merge(source, table).when_matched_delete().execute()
 
     def read(self, table: Path) -> pa.Table:
         return self.delta.DeltaTable(table).to_pyarrow_table()
@@ -73,6 +82,27 @@ class Lance:
 
     def read(self, table: Path) -> pa.Table:
         return self.lance.dataset(table).to_table()
+
+
+class HudiRs:
+    """Its Python package does not write, so this runs the program in hudi_rs/, which needs cargo and protoc."""
+
+    def __init__(self, table_type: str = "cow") -> None:
+        self.table_type = table_type.upper()
+        manifest, out = Path(__file__).with_name("hudi_rs") / "Cargo.toml", Path("build/hudi_rs").resolve()
+        subprocess.run(
+            ["cargo", "build", "-q", "--release", "--manifest-path", manifest, "--target-dir", out], check=True
+        )
+        self.program = out / "release/hudi-rs-peer"
+
+    def load(self, source: Path, table: Path) -> None:
+        subprocess.run([self.program, "load", self.table_type, table, source], check=True)
+
+    def upsert(self, source: Path, table: Path) -> None:
+        subprocess.run([self.program, "upsert", self.table_type, table, source], check=True)
+
+    def read(self, table: Path) -> pa.Table:
+        return lakedex.open(table).scan().to_arrow()
 
 
 class PyIceberg:
@@ -100,9 +130,9 @@ class PyIceberg:
 
 
 def make_writer(name: str, options: dict[str, str]) -> Writer:
-    """`name` is a peer's, or "lakedex", or as in "lakedex:mor:record"."""
+    """`name` is a peer's or "lakedex", or as in "hudi-rs:mor" or "lakedex:mor:record"."""
     engine, *variant = name.split(":")
     if engine == "lakedex":
         return Lakedex(options, *variant)
-    peers: dict[str, type[Writer]] = {"delta-rs": DeltaRs, "lance": Lance, "pyiceberg": PyIceberg}
-    return peers[engine]()
+    peers: dict[str, type[Writer]] = {"delta-rs": DeltaRs, "hudi-rs": HudiRs, "lance": Lance, "pyiceberg": PyIceberg}
+    return peers[engine](*variant)

@@ -12,6 +12,7 @@ namespace lakedex::cli {
 void AddWriteCommands(CLI::App& app);
 void AddReadCommands(CLI::App& app);
 void AddInspectCommands(CLI::App& app);
+void AddReportCommand(CLI::App& app);
 void AddServiceCommands(CLI::App& app);
 void AddCheckCommand(CLI::App& app);
 void AddIndexCommands(CLI::App& app);

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -53,14 +52,6 @@ Json ToJson(const IndexInfo& index) {
 }
 
 std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
-void ShowProgress(int64_t done_bytes, int64_t total_bytes) {
-  if (isatty(STDERR_FILENO) == 0) return;
-  fmt::print(stderr, "\r\033[K{}",
-             done_bytes < total_bytes
-                 ? fmt::format("Indexing: read {} of {}", FormatBytes(done_bytes), FormatBytes(total_bytes))
-                 : "");
-}
 
 void Report(const IndexArguments& arguments, const IndexInfo& index) {
   if (arguments.json) return PrintJson(ToJson(index));
@@ -155,7 +146,7 @@ void AddIndexCommands(CLI::App& app) {
   };
 
   CLI::App* create = add("create", "Build an index", [](const IndexArguments& given) {
-    Report(given, given.Open().CreateIndex(given.definition, ShowProgress));
+    Report(given, given.Open().CreateIndex(given.definition));
   });
   AddListFlag(*create, "--on", arguments->definition.columns, "The columns to search by")->required();
   AddListFlag(*create, "--include", arguments->definition.include, "More columns, so that the index can answer alone");
@@ -164,9 +155,7 @@ void AddIndexCommands(CLI::App& app) {
   add("list", "List the indexes", RunList);
   add("show", "Show an index's size, coverage and staleness", RunShow);
   add("refresh", "Bring an index up to date",
-      [](const IndexArguments& given) {
-        Report(given, given.Open().RefreshIndex(given.definition.name, given.mode, ShowProgress));
-      })
+      [](const IndexArguments& given) { Report(given, given.Open().RefreshIndex(given.definition.name, given.mode)); })
       ->add_option_function<std::string>(
           "--mode",
           [arguments](const std::string& mode) {

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "commands.h"
+#include "help.h"
 #include "lakedex/lakedex.h"
 #include "signals.h"
 #include "terminal.h"
@@ -19,10 +20,13 @@ int Run(int argc, char** argv) {
   AddWriteCommands(app);
   AddReadCommands(app);
   AddInspectCommands(app);
+  AddReportCommand(app);
   AddServiceCommands(app);
   AddCheckCommand(app);
   AddIndexCommands(app);
   AddCatalogCommands(app);
+  AddCompletionCommand(app);
+  AddExamples(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -30,9 +34,7 @@ int Run(int argc, char** argv) {
   } catch (const CLI::RuntimeError& outcome) {
     return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
-    const auto commands = app.get_subcommands();
-    Tell("error: " + std::string(error.what()));
-    Tell("See `lakedex " + (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help`.");
+    TellBadUsage(app, error);
     return kBadUsage;
   }
   if (app.get_subcommands().empty()) {
@@ -49,6 +51,7 @@ int Run(int argc, char** argv) {
 int main(int argc, char** argv) {
   lakedex::cli::CatchStopSignals();
   const lakedex::Interruptible interruptible(lakedex::cli::IsAskedToStop);
+  const lakedex::ProgressBars progress_bars;
   try {
     const int code = lakedex::cli::Run(argc, argv);
     lakedex::cli::EndIfAskedToStop();

@@ -1,5 +1,5 @@
 #!/bin/bash
-# setup.sh GROUP...: installs what is missing for build, test, lint, sanitize, services or bench.
+# setup.sh GROUP...: installs what is missing for build, test, lint, sanitize, browser, services or bench.
 # System packages come from apt; Python packages, which pyproject.toml lists by group, go into .venv.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -58,6 +58,9 @@ for group in "$@"; do
     sanitize)
       apt_install clang-19 libclang-rt-19-dev llvm-19
       continue
+      ;;
+    browser)
+      apt_install chromium chromium-driver fonts-dejavu-core
       ;;
     bench)
       conda_install seaweedfs=4.18 weed

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -30,5 +31,8 @@ class Error : public std::runtime_error {
  private:
   ErrorKind kind_;
 };
+
+/// " Did you mean 'x'?" for the candidate closest to `name`, or nothing if none is close.
+std::string DidYouMean(std::string_view name, std::span<const std::string> candidates);
 
 }  // namespace lakedex

@@ -9,6 +9,7 @@
 #include "lakedex/index_handler.h"
 #include "lakedex/interrupt.h"
 #include "lakedex/plugin.h"
+#include "lakedex/progress.h"
 #include "lakedex/source.h"
 #include "lakedex/stream.h"
 #include "lakedex/table.h"

@@ -13,11 +13,20 @@
 #include "lakedex/input.h"
 #include "lakedex/options.h"
 #include "lakedex/scan.h"
+#include "lakedex/source.h"
 
 namespace lakedex {
 
 /// Writes `rows` to the Hudi table at `path` in one atomic commit, creating the table if the folder is empty or absent.
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options = {});
+
+/// One data file of a table, short of the logs and deletes that change its rows.
+struct FileStatistics {
+  std::string location;
+  int64_t size_bytes = 0;
+  std::optional<int64_t> rows;
+  std::vector<ColumnStatistics> columns;  ///< For each of the table's; none if the file was not looked into.
+};
 
 /// A table on storage. It caches nothing: each call sees the newest commit.
 class Table {
@@ -36,6 +45,8 @@ class Table {
   std::vector<HistoryEntry> History(bool archived = false) const;
   /// Every live file group, with the versions of it that are still on storage.
   std::vector<FileGroup> Files() const;
+  /// Lists all data files, and looks into `max_files` of them, spread evenly.
+  std::vector<FileStatistics> Statistics(int64_t max_files) const;
 
   Commit Upsert(const Input& rows) const;
   /// Adds the rows without looking their keys up, so a key may end up stored twice.

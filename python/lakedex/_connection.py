@@ -1,5 +1,6 @@
 """Tables by name, and SQL over them."""
 
+import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,15 +38,19 @@ def connect(
     The keywords are as for `open`, and apply to every table.
     """
     settings = to_options(options, storage_options) | limit_options(memory_limit, threads)
-    return Connection(_native.Connection.open(to_path(catalog), settings))
+    return Connection(_native.Connection.open(to_path(catalog), settings), to_path(catalog))
 
 
 class Connection:
     """A session with a catalog, from `lakedex.connect`, for one thread at a time."""
 
-    def __init__(self, native: _native.Connection) -> None:
+    def __init__(self, native: _native.Connection, catalog: str | bytes) -> None:
         self._native = native
+        self._catalog = os.fsdecode(catalog)
         self._engine = Engine(native)
+
+    def __repr__(self) -> str:
+        return f"<lakedex.Connection to {self._catalog!r}>"
 
     def __enter__(self) -> "Connection":
         return self

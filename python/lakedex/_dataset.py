@@ -44,6 +44,7 @@ class Dataset(ds.UnionDataset):  # type: ignore[misc]
         return self._scan_for_engine(None, None).__arrow_c_stream__(requested_schema)
 
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        """Not for a lakedex table, which has no fragments."""
         raise Error("a lakedex table lacks this method of pyarrow's Dataset; use scan()", "unsupported")
 
     filter = sort_by = join_asof = replace_schema = get_fragments = _get_fragments = __reduce__ = _refuse

@@ -58,6 +58,7 @@ class Indexes:
         self._native.drop_index(str(name), bool(purge))
 
     def restore_index(self, name: str) -> IndexInfo:
+        """Takes a dropped index into use again."""
         return IndexInfo(**self._native.restore_index(str(name)))
 
     def vacuum_index(self, name: str) -> int:

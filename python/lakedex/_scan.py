@@ -51,8 +51,12 @@ class Scan:
     def __init__(self, native: _native.Scan) -> None:
         self._native = native
 
+    def __repr__(self) -> str:
+        return f"<lakedex.Scan of {', '.join(self.schema.names) or 'no columns'}>"
+
     @property
     def schema(self) -> pa.Schema:
+        """The columns that it gives."""
         return pa.Schema._import_from_c_capsule(self._native.schema())
 
     def to_arrow(self) -> pa.Table:

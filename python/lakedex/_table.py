@@ -146,14 +146,17 @@ class Table(Indexes, Services, Dataset):
 
     @property
     def path(self) -> str:
+        """Absolute, or a URI."""
         return self._native.path
 
     @property
     def format(self) -> str:
+        """Such as "hudi", "delta", "iceberg" or "files"."""
         return self._native.format
 
     @property
     def schema(self) -> pa.Schema:
+        """Of the newest version, without Hudi's meta columns."""
         return pa.Schema._import_from_c_capsule(self._native.schema())
 
     def scan(

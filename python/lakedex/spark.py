@@ -1,5 +1,6 @@
 """Writes and reads DataFrames, with the engine inside Spark's executors. It needs no jar; see docs/scale.md."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,13 +34,12 @@ def write(df: DataFrame, path: Path, **arguments: Any) -> Commit:
     except TypeError as error:
         raise Error(f"cannot convert the rows to Arrow: {error}") from error
     with Executors(df.sparkSession) as executors:
-        limits = executors.limits
-        run = executors.watched(lambda task: _run_on_parts(df, schema, task, limits))
+        run = executors.watched(functools.partial(_run_on_parts, df, schema, executors.limits))
         rows: Any = _native.WorkerRows(schema.empty_table().__arrow_c_stream__(), run)
         return _table.write(path, rows, **arguments)
 
 
-def _run_on_parts(df: DataFrame, schema: pa.Schema, task: bytes, limits: dict[str, str]) -> list[bytes]:
+def _run_on_parts(df: DataFrame, schema: pa.Schema, limits: dict[str, str], task: bytes) -> list[bytes]:
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         part = TaskContext.get().partitionId()
         rows = pa.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in batches))

@@ -25,6 +25,7 @@ void RunWithoutGil(const std::function<void()>& work) {
     return raised != nullptr;
   });
   try {
+    const ProgressBars progress_bars;
     const nb::gil_scoped_release released;
     work();
   } catch (...) {

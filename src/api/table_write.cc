@@ -87,7 +87,7 @@ Commit Table::DeleteWhere(const Where& where) const {
     if (fields.empty()) fields.emplace_back(hudi::kMetaColumns[hudi::kKeyColumn]);  // The keys are generated.
     std::ranges::copy(table->config().partition_fields(), std::back_inserter(fields));
     const arrow::Schema columns(hudi::ColumnsHolding(*hudi::WithMetaColumns(*newest.schema()), fields));
-    return newest.NewScan({.columns = columns.field_names(), .where = where}).ToTable();
+    return newest.NewScan({.columns = columns.field_names(), .where = where}).ToReader();
   };
   return Guarded(options_, [&] { return catalog::WriteAndSync(HudiFolder(*this), find_keys, options); });
 }

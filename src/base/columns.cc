@@ -9,13 +9,19 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace lakedex {
 namespace {
+
+/// Strings and lists have offsets of 32 bits.
+constexpr int64_t kMaxChunkBytes = INT32_MAX;
+constexpr size_t kParallelRows = 100'000;
 
 ArrayPtr TakeFromArray(const arrow::Array& array, std::span<const int64_t> rows) {
   const arrow::Int64Array indices(std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
@@ -27,13 +33,17 @@ ColumnPtr TakeAcrossChunks(const arrow::ChunkedArray& column, std::span<const in
   std::vector<int64_t> starts = {0};
   for (const ArrayPtr& chunk : column.chunks()) starts.push_back(starts.back() + chunk->length());
 
+  // The chunk at every so many rows. A binary search for each of many shuffled rows would cost more than moving them.
+  const int shift = std::bit_width(static_cast<uint64_t>(column.length() / (16 * column.num_chunks())));
+  std::vector<int32_t> guide;
+  for (int32_t chunk = 0; chunk < column.num_chunks(); ++chunk)
+    guide.resize(((starts[chunk + 1] - 1) >> shift) + 1, chunk);
+
   std::vector<std::vector<int64_t>> wanted(column.num_chunks());
   std::vector<int32_t> chunk_of(rows.size());
-  int32_t chunk = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i] < starts[chunk] || rows[i] >= starts[chunk + 1]) {
-      chunk = static_cast<int32_t>(std::ranges::upper_bound(starts, rows[i]) - starts.begin() - 1);
-    }
+    int32_t chunk = guide[rows[i] >> shift];
+    while (rows[i] >= starts[chunk + 1]) ++chunk;
     chunk_of[i] = chunk;
     wanted[chunk].push_back(rows[i] - starts[chunk]);
   }
@@ -46,7 +56,14 @@ ColumnPtr TakeAcrossChunks(const arrow::ChunkedArray& column, std::span<const in
     taken += std::ssize(wanted[i]);
     if (!wanted[i].empty()) pieces.push_back(TakeFromArray(*column.chunk(i), wanted[i]));
   }
-  if (std::ranges::is_sorted(chunk_of)) return std::make_shared<arrow::ChunkedArray>(pieces, column.type());
+  auto in_stored_order = std::make_shared<arrow::ChunkedArray>(pieces, column.type());
+  if (std::ranges::is_sorted(chunk_of)) return in_stored_order;
+  if (arrow::util::TotalBufferSize(*in_stored_order) > kMaxChunkBytes && rows.size() > 1) {
+    in_stored_order = nullptr;
+    pieces = TakeAcrossChunks(column, rows.first(rows.size() / 2))->chunks();
+    std::ranges::copy(TakeAcrossChunks(column, rows.subspan(rows.size() / 2))->chunks(), std::back_inserter(pieces));
+    return std::make_shared<arrow::ChunkedArray>(pieces, column.type());
+  }
 
   std::vector<int64_t> order(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) order[i] = next_in_chunk[chunk_of[i]]++;
@@ -75,8 +92,13 @@ ColumnPtr TakeRows(const ColumnPtr& column, std::span<const int64_t> rows) { ret
 
 TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows) {
   const bool is_run = IsRun(rows);
-  std::vector<ColumnPtr> columns;
-  for (const ColumnPtr& column : table.columns()) columns.push_back(Take(column, rows, is_run));
+  std::vector<ColumnPtr> columns = table.columns();
+  const auto take = [&](size_t i) { columns[i] = Take(columns[i], rows, is_run); };
+  if (is_run || rows.size() < kParallelRows) {
+    for (size_t i = 0; i < columns.size(); ++i) take(i);
+  } else {
+    ParallelFor(columns.size(), take);
+  }
   return arrow::Table::Make(table.schema(), std::move(columns), std::ssize(rows));
 }
 

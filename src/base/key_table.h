@@ -3,8 +3,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -25,18 +27,27 @@ class KeyTable {
   int32_t Find(std::string_view key) const { return slots_[Probe(key, Hash(key))].id; }
 
   /// The key's number, which is the old size() if the key is new.
-  int32_t Add(std::string_view key) {
-    const uint32_t hash = Hash(key);
-    Slot& slot = slots_[Probe(key, hash)];
-    if (slot.id != kAbsent) return slot.id;
-    const auto id = static_cast<int32_t>(keys_.size());
-    slot = {.hash = hash, .id = id};
-    keys_.push_back(key);
-    if (keys_.size() * 2 > slots_.size()) Grow();
-    return id;
+  int32_t Add(std::string_view key) { return Add(key, Hash(key)); }
+
+  /// Calls `visit(i, Find(keys[i]))` for each. In a table that exceeds the cache, this is several times as fast.
+  template <typename Visitor>
+  void FindEach(std::span<const std::string_view> keys, const Visitor& visit) const {
+    InBlocks(
+        keys.size(), [&](size_t i) { return keys[i]; },
+        [&](size_t i, uint32_t hash) { visit(i, slots_[Probe(keys[i], hash)].id); });
+  }
+
+  /// The same for `visit(row, Add(keys[row]))`.
+  template <typename Visitor>
+  void AddEach(std::span<const std::string_view> keys, std::span<const int64_t> rows, const Visitor& visit) {
+    InBlocks(
+        rows.size(), [&](size_t i) { return keys[rows[i]]; },
+        [&](size_t i, uint32_t hash) { visit(rows[i], Add(keys[rows[i]], hash)); });
   }
 
  private:
+  static constexpr size_t kCachedSlots = size_t{1} << 16;
+
   struct Slot {
     uint32_t hash = 0;
     int32_t id = kAbsent;
@@ -44,7 +55,6 @@ class KeyTable {
 
   /// Most probes miss, and a miss is quickest on an empty slot; so a table is sparse while it still fits the cache.
   static size_t SlotsFor(size_t keys) {
-    constexpr size_t kCachedSlots = size_t{1} << 16;
     return std::bit_ceil(std::max(std::clamp<size_t>(keys * 32, 64, kCachedSlots), keys * 2));
   }
 
@@ -67,6 +77,41 @@ class KeyTable {
       at = (at + 1) & mask;
     }
     return at;
+  }
+
+  /// A probe that hits waits for memory three times. This makes those waits for a block of keys overlap.
+  template <typename KeyAt, typename Prober>
+  void InBlocks(size_t count, const KeyAt& key_at, const Prober& probe) const {
+    constexpr size_t kBlock = 64;
+    std::array<uint32_t, kBlock> block{};
+    for (size_t first = 0; first < count; first += kBlock) {
+      const std::span hashes(block.data(), std::min(kBlock, count - first));
+      for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = Hash(key_at(first + i));
+      if (slots_.size() > kCachedSlots) Prefetch(hashes);
+      for (size_t i = 0; i < hashes.size(); ++i) probe(first + i, hashes[i]);
+    }
+  }
+
+  void Prefetch(std::span<const uint32_t> hashes) const {
+    const auto slot_of = [&](uint32_t hash) -> const Slot& { return slots_[hash & (slots_.size() - 1)]; };
+    const auto is_hit = [&](uint32_t hash) { return slot_of(hash).hash == hash && slot_of(hash).id != kAbsent; };
+    for (const uint32_t hash : hashes) __builtin_prefetch(&slot_of(hash));
+    for (const uint32_t hash : hashes) {
+      if (is_hit(hash)) __builtin_prefetch(&keys_[slot_of(hash).id]);
+    }
+    for (const uint32_t hash : hashes) {
+      if (is_hit(hash)) __builtin_prefetch(keys_[slot_of(hash).id].data());
+    }
+  }
+
+  int32_t Add(std::string_view key, uint32_t hash) {
+    Slot& slot = slots_[Probe(key, hash)];
+    if (slot.id != kAbsent) return slot.id;
+    const auto id = static_cast<int32_t>(keys_.size());
+    slot = {.hash = hash, .id = id};
+    keys_.push_back(key);
+    if (keys_.size() * 2 > slots_.size()) Grow();
+    return id;
   }
 
   void Grow() {

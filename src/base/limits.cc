@@ -76,7 +76,7 @@ Limits::Limits(const Options& options) {
   memory_bytes = SizeOption(given, kMemoryLimitOption).value_or(kDefaultBytes);
   if (memory_bytes < kMinMemoryBytes)
     Reject("a memory limit of {} bytes is too low. Give a unit, and at least 64MB.", memory_bytes);
-  spill_bytes = SizeOption(given, kSpillBytesOption).value_or(memory_bytes / 3);
+  spill_bytes = SizeOption(given, kSpillBytesOption).value_or(memory_bytes * 2 / 5);
   const int64_t affordable = std::clamp<int64_t>(memory_bytes / kThreadBytes, 1, arrow::GetCpuThreadPoolCapacity());
   threads = std::min(IntegerOption(given, kThreadsOption, 1).value_or(affordable), kMaxThreads);
   const char* temporary = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)

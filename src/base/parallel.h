@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <future>
 #include <memory>
 #include <type_traits>
 #include <vector>
+
+#include "base/progress.h"
 
 namespace lakedex {
 
@@ -28,6 +31,25 @@ auto ParallelMap(Items& items, const Function& function) {
   std::vector<Result> results(items.size());
   ParallelFor(items.size(), [&](size_t i) { results[i] = function(items[i]); });
   return results;
+}
+
+/// The same as a Step of that name.
+template <typename Items, typename Function>
+auto ParallelMap(std::string_view step_name, Items& items, const Function& function) {
+  Step step(step_name, std::ssize(items));
+  return ParallelMap(items, [&](auto& item) {
+    auto result = function(item);
+    step.Advance();
+    return result;
+  });
+}
+
+/// The results of several tasks, end to end.
+template <typename Item>
+std::vector<Item> Flatten(std::vector<std::vector<Item>> groups) {
+  std::vector<Item> items;
+  for (std::vector<Item>& group : groups) std::ranges::move(group, std::back_inserter(items));
+  return items;
 }
 
 /// Work that runs on the pool, or in Wait() if no thread has taken it yet. Dropping it cancels work not yet begun.

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lakedex/error.h"
+
 namespace lakedex {
 
 std::string_view Trim(std::string_view text);
@@ -22,9 +24,6 @@ std::string Join(std::span<const std::string> pieces, std::string_view separator
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseDouble(std::string_view text);
 bool IsDigits(std::string_view text);
-
-/// " Did you mean 'x'?" for the candidate closest to `name`, or nothing if none is close.
-std::string DidYouMean(std::string_view name, std::span<const std::string> candidates);
 
 /// Java's view of UTF-8 text. Bytes that are not UTF-8 become U+FFFD.
 std::u16string ToUtf16(std::string_view text);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "index/coverage.h"
 #include "index/index_table.h"
@@ -146,8 +147,13 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
   RowSorter sorter = EntrySorter(layout);
   Segment about = {.partition = partition, .table_location = table.location};
   std::deque<Piece> pieces;
+  size_t pieces_at_once = ThreadCount();
   const auto add_pieces = [&] {
     ParallelFor(pieces.size(), [&](size_t i) { pieces[i].rows = PickIndexColumns(layout, *pieces[i].read()); });
+    // More of them keep the threads evenly busy, if they are small.
+    const bool are_small =
+        !pieces.empty() && 8 * std::ssize(pieces) * BytesOf(*pieces[0].rows) < CurrentLimits()->spill_bytes;
+    pieces_at_once = (are_small ? 2 : 1) * ThreadCount();
     for (Piece& piece : pieces) Place(layout, piece, about.files[piece.file]);
     for (const TablePtr& entries : ParallelMap(pieces, [&](Piece& piece) { return EntriesOf(layout, piece); }))
       sorter.Add(entries);
@@ -161,7 +167,7 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
       Piece& piece = pieces.emplace_back(Piece{about.files.size() - 1});
       piece.read = reader.Next(&piece.placement);
       if (!piece.read) break;
-      if (pieces.size() == 2 * ThreadCount()) add_pieces();
+      if (pieces.size() >= pieces_at_once) add_pieces();
     }
     pieces.pop_back();
     on_read(split->file().size_bytes);

@@ -46,7 +46,9 @@ std::vector<Segment> RunTasks(const SegmentWorks& works, std::span<const Planned
   int64_t done_bytes = 0;
   int64_t total_bytes = 0;
   for (const PlannedTask& task : tasks) total_bytes += task.size_bytes;
+  Step step("index files", total_bytes);
   const std::function<void(int64_t)> advance = [&](int64_t bytes) {
+    step.Advance(bytes);
     done_bytes += bytes;
     if (progress && done_bytes < total_bytes) progress(done_bytes, total_bytes);
   };

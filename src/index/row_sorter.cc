@@ -28,11 +28,12 @@ RowSorter::RowSorter(SchemaPtr schema, std::function<KeyFunction(const arrow::Ta
 
 void RowSorter::Add(const TablePtr& rows) {
   if (rows->num_rows() == 0) return;
-  if (held_bytes_ > RunBytes()) {
+  const int64_t bytes = WorkingBytes(*rows);
+  if (!held_.empty() && held_bytes_ + bytes > RunBytes()) {
     Spill(SortHeld(SpilledBatchRows()));
     ReleaseFreedMemory();
   }
-  const int64_t bytes = WorkingBytes(*held_.emplace_back(rows));
+  held_.push_back(rows);
   held_bytes_ += bytes;
   added_bytes_ += bytes;
   added_rows_ += rows->num_rows();

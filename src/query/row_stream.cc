@@ -9,6 +9,13 @@ namespace {
 
 size_t FullWindow(const Scan::Plan& plan) { return 2 * plan.limits()->threads; }
 
+/// An open split holds its added rows, which may replace all of its file's.
+size_t SplitsThatFit(const Scan::Plan& plan, const SourceSplit& like) {
+  constexpr int64_t kDecodedBytesPerByte = 3;
+  if (!like.MayAddRows()) return SIZE_MAX;
+  return std::max<int64_t>(plan.limits()->spill_bytes / (kDecodedBytesPerByte * like.file().size_bytes + 1), 1);
+}
+
 }  // namespace
 
 RowStream::RowStream(std::shared_ptr<const Scan::Plan> plan)
@@ -23,7 +30,8 @@ SplitReader::Task RowStream::NextTask() {
   while (true) {
     if (SplitReader::Task task = current_ ? current_->Next() : nullptr) return task;
     current_ = nullptr;
-    while (opening_.size() < window_ && next_split_ < plan_->splits().size()) {
+    while (next_split_ < plan_->splits().size() &&
+           opening_.size() < std::min(window_, SplitsThatFit(*plan_, *plan_->splits()[next_split_]))) {
       opening_.emplace_back([request = request_, plan = plan_, split = next_split_++] {
         return std::make_unique<SplitReader>(request, *plan->splits()[split], plan->PartOf(split));
       });

@@ -9,17 +9,11 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "base/parallel.h"
+#include "base/progress.h"
 #include "lakedex/options.h"
 #include "lakedex/workers.h"
 #include "shuffle/bins.h"
-
-template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& to, const std::optional<T>& value) { to = value ? json(*value) : json(); }
-  static void from_json(const json& from, std::optional<T>& value) {
-    value = from.is_null() ? std::nullopt : std::optional(from.get<T>());
-  }
-};
 
 /// Its schema travels as bytes, which CBOR allows in a string.
 template <>
@@ -30,6 +24,16 @@ struct nlohmann::adl_serializer<lakedex::SchemaPtr> {
 
 /// Tasks and results are plain values, so that this thread and Workers run the same code.
 namespace lakedex {
+
+template <typename T>
+void to_json(nlohmann::json& to, const std::optional<T>& value) {
+  to = value ? nlohmann::json(*value) : nlohmann::json();
+}
+
+template <typename T>
+void from_json(const nlohmann::json& from, std::optional<T>& value) {
+  value = from.is_null() ? std::nullopt : std::optional(from.get<T>());
+}
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, file, offset, length, skipped, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, file, rows, page_rows, page_starts)
@@ -71,14 +75,6 @@ std::vector<std::vector<Item>> CutIntoTasks(std::vector<Item> items, const Funct
   return tasks;
 }
 
-/// The reverse.
-template <typename Item>
-std::vector<Item> Flatten(std::vector<std::vector<Item>> groups) {
-  std::vector<Item> items;
-  for (std::vector<Item>& group : groups) std::ranges::move(group, std::back_inserter(items));
-  return items;
-}
-
 /// A value that many tasks need, kept in scratch so that it does not travel with each.
 struct Note {
   static Note Write(Scratch& scratch, const nlohmann::json& value);
@@ -110,16 +106,23 @@ nlohmann::json UnpackResult(const std::string& packed);
 /// Has CurrentWorkers() run `order` once with each of the tasks.
 std::vector<nlohmann::json> RunOrders(Order order, std::vector<nlohmann::json> tasks);
 
-/// One kind of task. A Site gives an Order by ToOrder(), from which a worker constructs its like.
+/// One kind of task. A Site gives an Order by ToOrder(), from which a worker constructs its like. A Task may name
+/// the extents that it reads by inputs().
 template <typename Site, typename Task, typename Result>
 struct Job {
   /// On the workers; or else here, one task after another, as each may use all cores and all memory.
   std::vector<Result> Run(const Site& site, const std::vector<Task>& tasks) const {
     std::vector<Result> results;
     if (CurrentWorkers() == nullptr || tasks.empty()) {
+      Step step(name, std::ssize(tasks));
       for (const Task& task : tasks) {
         if (tasks.size() > 1) ReleaseFreedMemory();
+        std::future<void> ahead;
+        if constexpr (requires { task.inputs(); }) {
+          if (&task != &tasks.back()) ahead = ReadAhead(site.scratch(), (&task + 1)->inputs());
+        }
         results.push_back(run(site, task));
+        step.Advance();
       }
       return results;
     }

@@ -34,16 +34,16 @@ void Encode(const arrow::Table& rows, arrow::io::OutputStream& out) {
 }
 
 /// Pages end to end, and the size of each.
-struct Block {
+struct Pages {
   BufferPtr bytes;
   std::vector<int64_t> page_sizes;
 };
 
-Block EncodeBlock(const arrow::Table& table, std::span<const int64_t> order, const ColumnPtr& tags, int64_t page_rows) {
+Pages EncodeBlock(const arrow::Table& table, std::span<const int64_t> order, const ColumnPtr& tags, int64_t page_rows) {
   const TablePtr tagged = Unwrap(TakeRows(table, order)->AddColumn(0, arrow::field("", tags->type()), tags));
   const TablePtr rows = Unwrap(tagged->CombineChunks());
   const auto out = Unwrap(arrow::io::BufferOutputStream::Create(BytesOf(*rows) * 9 / 8 + kPageBytesPerColumn));
-  Block block;
+  Pages block;
   for (int64_t first = 0; first < rows->num_rows(); first += page_rows) {
     const int64_t start = Unwrap(out->Tell());
     Encode(*rows->Slice(first, page_rows), *out);
@@ -88,19 +88,19 @@ Run Run::Write(Scratch& scratch, const arrow::Table& table, std::span<const int6
   const auto block_rows = static_cast<size_t>(page_rows * (kBlockBytes / (page_rows * row_bytes) + 1));
   Run run = {.file = RandomUuid(), .rows = std::ssize(order), .page_rows = page_rows};
   const std::unique_ptr<OutputFile> out = scratch.Create(run.file);
-  std::vector<Block> encoded;
+  std::vector<Pages> encoded;
   while (!order.empty() || !encoded.empty()) {
     std::vector<std::span<const int64_t>> next;
     for (; !order.empty() && next.size() < 2 * ThreadCount(); order = order.subspan(next.back().size()))
       next.push_back(order.first(std::min(block_rows, order.size())));
-    const std::vector<Block> ready = std::exchange(encoded, std::vector<Block>(next.size()));
+    const std::vector<Pages> ready = std::exchange(encoded, std::vector<Pages>(next.size()));
     ParallelFor(next.size() + 1, [&](size_t i) {  // One thread writes the last blocks while the others make more.
       if (i > 0) {
         const std::span<const int64_t> rows = next[i - 1];
         encoded[i - 1] = EncodeBlock(table, rows, tags->Slice(rows.data() - start, std::ssize(rows)), page_rows);
         return;
       }
-      for (const Block& block : ready) {
+      for (const Pages& block : ready) {
         out->Write(std::array{std::string_view(*block.bytes)});
         for (const int64_t size : block.page_sizes) run.page_starts.push_back(run.page_starts.back() + size);
       }
@@ -144,6 +144,12 @@ TablePtr ReadExtent(const Scratch& scratch, const Extent& extent) {
 TablePtr ReadExtents(const Scratch& scratch, const std::vector<Extent>& extents) {
   return Unwrap(arrow::ConcatenateTables(
       ParallelMap(extents, [&](const Extent& extent) { return ReadExtent(scratch, extent); })));
+}
+
+std::future<void> ReadAhead(const Scratch& scratch, const std::vector<Extent>& extents) {
+  return std::async(std::launch::async, [&] {
+    for (const Extent& extent : extents) scratch.WillRead(extent.file, extent.offset, extent.length);
+  });
 }
 
 Gathering::Gathering(std::span<const Run> runs, std::span<const RunRange> ranges) : starts(ranges.size()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,6 +47,9 @@ struct Run {
 TablePtr ReadExtent(const Scratch& scratch, const Extent& extent);
 /// On all cores. There must be at least one.
 TablePtr ReadExtents(const Scratch& scratch, const std::vector<Extent>& extents);
+
+/// Has the disk fetch them while the cores do something else.
+std::future<void> ReadAhead(const Scratch& scratch, const std::vector<Extent>& extents);
 
 struct RunRange {
   size_t run = 0;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <mutex>
@@ -18,6 +19,12 @@
 namespace lakedex {
 namespace {
 
+void AdviseReading(int descriptor, int64_t offset, int64_t length) {
+  constexpr int64_t kStepBytes = 128 << 10;  // The kernel takes no more at a time than its window, often this.
+  for (int64_t done = 0; done < length; done += kStepBytes)
+    posix_fadvise(descriptor, offset + done, std::min(kStepBytes, length - done), POSIX_FADV_WILLNEED);
+}
+
 /// Its files lie end to end in one of the system's, so that any number of them takes one handle.
 class PrivateScratch final : public Scratch {
  public:
@@ -29,7 +36,14 @@ class PrivateScratch final : public Scratch {
   std::unique_ptr<OutputFile> Create(const std::string& name) override { return std::make_unique<Output>(*this, name); }
 
   BufferPtr Read(const std::string& name, int64_t offset, int64_t length) const override {
-    return ReadRange(*file_, Find(name).first + offset, length);
+    // Not ReadRange(), since the file knows only the size that it had when it was opened.
+    BufferPtr bytes = Unwrap(file_->ReadAt(Find(name).first + offset, length));
+    if (bytes->size() != length) Fail(ErrorKind::kIo, "a file in {} was cut short while it was in use", place_);
+    return bytes;
+  }
+
+  void WillRead(const std::string& name, int64_t offset, int64_t length) const override {
+    AdviseReading(descriptor_, Find(name).first + offset, length);
   }
 
   void Drop(const std::string& name) override {

@@ -15,6 +15,8 @@ class Scratch {
   /// A thread has at most one file open at a time.
   virtual std::unique_ptr<OutputFile> Create(const std::string& name) = 0;
   virtual BufferPtr Read(const std::string& name, int64_t offset, int64_t length) const = 0;
+  /// A hint that Read() will soon be asked for this.
+  virtual void WillRead(const std::string& /*name*/, int64_t /*offset*/, int64_t /*length*/) const {}
   /// Frees the file's space early, if that is worth it.
   virtual void Drop(const std::string& /*name*/) {}
 

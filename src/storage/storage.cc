@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "storage/lock_wait.h"
 #include "storage/prefetch.h"
 
@@ -45,6 +46,10 @@ void Storage::WriteFile(std::string_view path, std::string_view content) {
   const auto file = Create(path);
   file->Write({&content, 1});
   file->Close();
+}
+
+void ForEachRequest(const Storage& storage, size_t count, const std::function<void(size_t)>& body) {
+  (storage.is_remote() ? ParallelWait : ParallelFor)(count, body);
 }
 
 std::string JoinPath(std::string_view directory, std::string_view name) {

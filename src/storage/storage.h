@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -107,6 +108,9 @@ std::shared_ptr<Storage> OpenStorage(std::string_view location, const Options& o
 /// The same for reading one version of a table: an object store then answers many questions from one listing, and so
 /// does not see later changes.
 std::shared_ptr<Storage> OpenStorageForOneRead(std::string_view location, const Options& options);
+
+/// A parallel loop whose body mostly asks `storage`: as wide as suits requests to an object store, or else the cores.
+void ForEachRequest(const Storage& storage, size_t count, const std::function<void(size_t)>& body);
 
 /// Joins with "/"; either side may be empty.
 std::string JoinPath(std::string_view directory, std::string_view name);

@@ -91,15 +91,14 @@ void MarkReplaced(const Batch& batch, std::span<const int64_t> rows, std::vector
   KeyTable keys(rows.size());
   std::vector<int64_t> winners;
   winners.reserve(rows.size());
-  for (const int64_t row : rows) {
-    const size_t id = keys.Add(batch.keys.keys[row]);
+  keys.AddEach(batch.keys.keys, rows, [&](int64_t row, size_t id) {
     if (id == winners.size()) {
       winners.push_back(row);
     } else {
       const bool wins = batch.combining.Replaces(row, batch.combining, winners[id]);
       is_replaced[wins ? std::exchange(winners[id], row) : row] = 1;
     }
-  }
+  });
 }
 
 /// All rows, in shares that have no key in common, so that each core can take some.

@@ -14,6 +14,13 @@ LockedTable::LockedTable(std::shared_ptr<Storage> folder, const std::optional<hu
   snapshot_->config().CheckWritable(snapshot_->storage());
 }
 
+LockedTable LockedTable::ToLookAt(std::shared_ptr<Storage> folder) {
+  LockedTable table;
+  table.snapshot_ = hudi::Snapshot::Open(std::move(folder));
+  table.snapshot_->config().CheckWritable(table.snapshot_->storage());
+  return table;
+}
+
 void LockedTable::Store() {
   if (!is_stored_) snapshot_->config().Store(snapshot_->storage());
   is_stored_ = true;

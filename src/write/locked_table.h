@@ -15,6 +15,9 @@ class LockedTable {
   /// without that, it throws. It also throws if the table has a feature that we cannot write.
   explicit LockedTable(std::shared_ptr<Storage> folder, const std::optional<hudi::TableConfig>& new_config = {});
 
+  /// For a dry run, which must need no right to write. It takes no lock.
+  static LockedTable ToLookAt(std::shared_ptr<Storage> folder);
+
   /// Valid until the next call of a member that is not const.
   const hudi::Snapshot& snapshot() const { return *snapshot_; }
   bool is_stored() const { return is_stored_; }
@@ -33,6 +36,8 @@ class LockedTable {
   void AllowUnlock() { may_unlock_ = true; }
 
  private:
+  LockedTable() = default;
+
   std::unique_ptr<StorageLock> lock_;
   std::shared_ptr<const hudi::Snapshot> snapshot_;
   bool is_stored_ = true;

@@ -111,7 +111,7 @@ std::vector<TaskResult> RunTasks(const hudi::Snapshot& table, const TaskContext&
                                  const Batch& batch, const std::vector<NamedTask>& tasks,
                                  std::vector<GroupChange>& keys) {
   const TaskInputs inputs = {context, table, files, batch};
-  std::vector<TaskResult> results = ParallelMap(tasks, [&](const NamedTask& named) {
+  std::vector<TaskResult> results = ParallelMap("write files", tasks, [&](const NamedTask& named) {
     TaskResult result = {named.stat};
     (named.task.to_log ? WriteLog : WriteBase)(inputs, named.task, named.number, result);
     return result;

@@ -85,16 +85,20 @@ void Transaction::Begin(std::span<const hudi::WriteStat> files, std::string_view
 
 void Transaction::MarkPartitions() {
   Storage& storage = table_.storage();
-  std::set<std::string> unmarked;
+  std::set<std::string> written;
   for (const std::string& path : files_) {
-    if (hudi::ParseFileName(NameOf(path))) unmarked.emplace(ParentOf(path));
+    if (hudi::ParseFileName(NameOf(path))) written.emplace(ParentOf(path));
   }
-  std::erase_if(unmarked, [&](const std::string& partition) { return hudi::IsPartition(storage, partition); });
-  const std::vector<std::string> partitions(unmarked.begin(), unmarked.end());
-  new_partitions_.insert(new_partitions_.end(), partitions.begin(), partitions.end());
-  ParallelWait(partitions.size(), [&](size_t i) {
-    storage.PutIfAbsent(JoinPath(partitions[i], hudi::kPartitionMarker),
-                        hudi::PartitionMarkerContent(partitions[i], instant_));
+  const std::vector<std::string> partitions(written.begin(), written.end());
+  std::vector<std::vector<std::string>> found(partitions.size());
+  ForEachRequest(storage, partitions.size(), [&](size_t i) {
+    if (!hudi::IsPartition(storage, partitions[i])) found[i] = {partitions[i]};
+  });
+  const std::vector<std::string> unmarked = Flatten(std::move(found));
+  new_partitions_.insert(new_partitions_.end(), unmarked.begin(), unmarked.end());
+  ParallelWait(unmarked.size(), [&](size_t i) {
+    storage.PutIfAbsent(JoinPath(unmarked[i], hudi::kPartitionMarker),
+                        hudi::PartitionMarkerContent(unmarked[i], instant_));
   });
 }
 

@@ -2,6 +2,8 @@ import datetime
 import decimal
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import deltalake
@@ -13,6 +15,7 @@ import lakedex
 import lakedex.spark
 from lakedex import _executors
 from support import assert_same_rows
+from support.manual import examples, run_example, trips
 
 LAYOUT = {"key": "id", "precombine": "ts", "partition_by": "part"}
 
@@ -90,6 +93,66 @@ def test_an_executor_is_killed_after_it_has_written_files(spark, place, tmp_path
     assert lakedex.open(**place).check().ok
 
 
+DRIVER_THAT_DIES = """
+import os, signal, sys
+from pathlib import Path
+import lakedex.spark
+from lakedex._executors import Executors
+from support.spark import base_settings, start_session
+
+run = Executors._run
+
+def run_and_die(self, tasks):
+    results = run(self, tasks)
+    if b"write files" in tasks[0]:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return results
+
+Executors._run = run_and_die
+spark = start_session("local[2]", base_settings(Path(sys.argv[2])))
+rows = spark.range(2000).selectExpr("id", "cast(id % 5 AS int) part", "'lost' value", "20L ts")
+lakedex.spark.write(rows, sys.argv[1])
+"""
+
+
+def test_a_driver_that_dies_leaves_the_table_as_it_was(spark, path, tmp_path):
+    lakedex.spark.write(frame(spark, 0, 1000, 10), path, **LAYOUT)
+    before, files = rows_at({"path": path}), set(path.glob("*/*.parquet"))
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    driver = subprocess.run([sys.executable, "-c", DRIVER_THAT_DIES, path, tmp_path], env=environment, check=False)
+    assert driver.returncode == -signal.SIGKILL
+    strays = set(path.glob("*/*.parquet")) - files
+    assert len(strays) == 5
+    assert_same_rows(rows_at({"path": path}), before)
+    assert lakedex.spark.write(frame(spark, 0, 10, 30), path).updated == 10
+    assert not any(file.exists() for file in strays)
+    assert list(path.glob(".hoodie/.temp/*")) == []
+
+
+def test_the_cluster_listens_on_loopback_alone(spark):
+    spark.range(10).count()
+    jvm = str(spark.sparkContext._gateway.proc.pid)
+    executors = [
+        pid for task in Path("/proc", jvm, "task").iterdir() for pid in (task / "children").read_text().split()
+    ]
+    assert len(executors) >= 2
+    ours = {
+        os.path.realpath(fd).rpartition("/")[2]
+        for pid in (jvm, *executors)
+        for fd in Path("/proc", pid, "fd").iterdir()
+    }
+    sockets = [line.split() for file in Path("/proc/net").glob("tcp*") for line in file.read_text().splitlines()[1:]]
+    hosts = {
+        fields[1].partition(":")[0][-8:] for fields in sockets if fields[3] == "0A" and f"socket:[{fields[9]}]" in ours
+    }
+    assert hosts == {"0100007F"}
+
+
+@pytest.mark.parametrize("example", examples("spark"), ids=str)
+def test_an_example_of_the_manual(spark, tmp_path, example):
+    run_example(example, tmp_path, spark=spark, df=spark.createDataFrame(trips(range(100), 1).to_pylist()))
+
+
 def test_a_failing_dataframe_changes_nothing(spark, path):
     lakedex.spark.write(frame(spark, 0, 100, 10), path, **LAYOUT)
     with pytest.raises(lakedex.Error, match="no such row") as caught:
@@ -99,7 +162,8 @@ def test_a_failing_dataframe_changes_nothing(spark, path):
 
 
 def test_types_go_there_and_back(spark, path):
-    types = "id long, at timestamp, day date, price decimal(10,2), raw binary, tags array<string>, s struct<a:int>, m map<string,double>"
+    types = "id long, at timestamp, day date, price decimal(10,2), raw binary, "
+    types += "tags array<string>, s struct<a:int>, m map<string,double>"
     row = (
         datetime.datetime(2026, 1, 2, 3),
         datetime.date(2026, 1, 2),

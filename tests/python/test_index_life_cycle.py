@@ -67,10 +67,10 @@ def test_a_build_past_its_memory_budget_sorts_on_disk(path):
     path.mkdir()
     for start in range(0, 30_000, 10_000):
         pq.write_table(trips(range(start, start + 10_000)), path / f"{start}.parquet", row_group_size=2000)
-    seen = []
-    table = lakedex.open(path, options={"lakedex.spill.bytes": 300_000})
-    table.create_index("i", ["rider", "driver"], progress=lambda *_: seen.append(len(segments(path))))
-    assert max(seen) > 1
+    limits = {"lakedex.spill.bytes": 300_000}
+    with pytest.raises(lakedex.Error, match="cannot spill"):
+        lakedex.open(path, options=limits | {"lakedex.spill.folder": path / "none"}).create_index("i", ["rider"])
+    lakedex.open(path, options=limits).create_index("i", ["rider", "driver"])
     (segment,) = segments(path)
     entries = pq.read_table(segment)
     assert len(entries) == 30_000

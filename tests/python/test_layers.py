@@ -11,7 +11,7 @@ LAYERS = "lakedex base storage shuffle expr format hbase source write_index inde
 
 def wrong_includes(layer, text):
     folders = re.findall(r'^#include "([\w.]+)/', text, re.MULTILINE)
-    return [folder for folder in folders if folder not in LAYERS[: LAYERS.index(layer) + 1]]
+    return [folder for folder in folders if folder not in ["report", *LAYERS[: LAYERS.index(layer) + 1]]]
 
 
 def wrong_includes_under(folder, layer):

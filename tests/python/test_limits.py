@@ -3,20 +3,21 @@
 import dataclasses
 import os
 import random
-import subprocess
-import sys
+import re
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from bench.scale import run_command
 
 import lakedex
 from support import assert_same_rows, read_rows, refused
 from support.upserts import SETUPS, cases_for, run_case, run_model
 
 SPILL = "lakedex.spill.bytes"
+BUCKETS = "hoodie.bucket.index.num.buckets"
 
 
 def spilling(setup, size):
@@ -49,7 +50,7 @@ def test_an_operation_counts_and_stores_the_same(tmp_path, operation, index, tab
     batch = batch.take(random.Random(1).sample(range(len(batch)), len(batch)))
     outcomes = []
     for name, limits in {"held": {}, "spilled": {SPILL: 40_000}}.items():
-        options = limits | {"hoodie.bucket.index.num.buckets": 3}
+        options = limits | {BUCKETS: 3}
         lakedex.write(tmp_path / name, numbered(4000), key="id", precombine="ts", partition_by="part",
                       table_type=table_type, index=index, options=options)  # fmt: skip
         commit = lakedex.write(tmp_path / name, batch, operation=operation, options=options)
@@ -74,8 +75,10 @@ def test_each_form_of_input_spills(tmp_path, path, form):
 
 def test_a_bad_row_late_in_a_spilled_batch_is_named(path):
     lakedex.write(path, pa.table({"id": ["a"]}), key="id")
-    with refused(path, "row 5001"):
+    with pytest.raises(lakedex.Error) as caught:
         lakedex.write(path, pa.table({"id": [*map(str, range(5000)), None]}), options={SPILL: 10_000})
+    assert sum(map(int, re.match(r"after the first (\d+) rows: row (\d+) has no", str(caught.value)).groups())) == 5001
+    assert read_rows(path) == [("a",)]
 
 
 @pytest.mark.parametrize("order", [{}, {"sort_by": "text"}, {"sort_by": "text,id", "zorder": True}], ids=str)
@@ -113,6 +116,37 @@ def test_a_record_index_is_built_from_spilled_keys(path):
     assert lakedex.open(path).check().ok
 
 
+@pytest.mark.parametrize("index", ["simple", "record", "bucket"])
+def test_a_check_in_passes_finds_and_mends_the_same(path, index):
+    lakedex.write(path, numbered(6000), key="id", precombine="ts", index=index, options={BUCKETS: 2})
+    lakedex.write(path, numbered(500, ts=1, first=100), operation="insert")
+    table = lakedex.open(path, options={SPILL: 1})
+    in_passes, at_once = table.check(), lakedex.open(path).check()
+    assert in_passes.keys_checked == at_once.keys_checked == 6500
+    assert sum(p.count for p in in_passes.problems) == sum(p.count for p in at_once.problems) >= 500
+    assert table.check(repair=True).ok
+    assert read_rows(path, "id", "ts") == [(i, int(100 <= i < 600)) for i in range(6000)]
+
+
+def test_a_delete_by_filter_spills(path):
+    lakedex.write(path, numbered(20_000), key="id", partition_by="part")
+    assert lakedex.open(path, options={SPILL: 50_000}).delete(where="id >= 10").deleted == 19_990
+    assert read_rows(path, "id") == [(i,) for i in range(10)]
+
+
+def test_a_string_column_of_over_2_gb_is_written_from_memory(path):
+    """Its rows go to one file, in another order than they come in."""
+    values = pa.array([letter * 1_000_000 for letter in "abcdefghij"] * 10)
+    ids = np.arange(2200)
+    rows = pa.table({"id": ids, "text": pa.chunked_array([values] * 22)})
+    lakedex.write(path, pa.table({"id": ids * 7 % 2200, "text": [""] * 2200}), key="id")
+    assert lakedex.write(path, rows, memory_limit="100GB").updated == 2200
+    seen = {}
+    for batch in lakedex.open(path).scan().to_batches():
+        seen |= {key.as_py(): text == values[key.as_py() % 10] for key, text in zip(*batch.columns, strict=True)}
+    assert seen == dict.fromkeys(range(2200), True)
+
+
 def test_spilling_leaves_nothing_behind(tmp_path, path):
     folder = tmp_path / "spill"
     options = {SPILL: 10_000, "lakedex.spill.folder": folder}
@@ -135,19 +169,15 @@ def test_bad_limits_are_refused(path, limits, words):
 
 
 def peak_bytes(*arguments):
-    """Of the command. A process's own figure would count the parent that it was forked from."""
-    measure = "import resource as r, subprocess, sys; subprocess.check_call(sys.argv[1:], stdout=2); print(r.getrusage(-1)[2])"
-    command = [sys.executable, "-c", measure, os.path.join(os.path.dirname(sys.executable), "lakedex"), *arguments]
-    return 1024 * int(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return run_command(*arguments, limit="300MB")[1]
 
 
 def test_the_command_keeps_to_its_limit(tmp_path, path):
     count, file = 1_500_000, tmp_path / "in.parquet"
     rows = numbered(count, parts=10).append_column("wide", pa.array(["x" * 400]).take(np.zeros(count, np.int32)))
     pq.write_table(rows, file, row_group_size=100_000)
-    limit = ["--memory-limit", "300MB"]
     assert rows.nbytes > 600e6
-    assert peak_bytes("write", path, file, "--key", "id", "--partition-by", "part", *limit) < 390e6
-    assert peak_bytes("write", path, file, *limit) < 390e6
-    assert peak_bytes("index", "create", path, "i", "--on", "text", "--include", "wide", *limit) < 390e6
+    assert peak_bytes("write", path, file, "--key", "id", "--partition-by", "part") < 390e6
+    assert peak_bytes("write", path, file) < 390e6
+    assert peak_bytes("index", "create", path, "i", "--on", "text", "--include", "wide") < 390e6
     assert len(lakedex.open(path).scan(["id"]).to_arrow()) == count

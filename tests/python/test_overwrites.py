@@ -55,7 +55,7 @@ def test_an_overwrite_can_create_a_table_and_replace_one_without_partitions(path
 @pytest.mark.parametrize("setup", [setup for setup in SETUPS if setup.is_global], ids=str)
 def test_an_overwrite_does_not_double_a_key_of_a_global_index(path, setup):
     table = create(path, setup)
-    with refused(path, "row 1", "'3'", "'b'"):
+    with refused(path, "'3'", "'b'"):
         table.overwrite(to_rows([("3", "a", 9, "new")]))
     table.delete(where="id = '3'")
     table.overwrite(to_rows([("3", "a", 9, "new"), ("1", "c1", 9, "new")]))

@@ -103,7 +103,7 @@ def test_parts_of_a_scan_make_up_the_whole(path):
     version, parts = table.scan()._native.parts()
     lakedex.write(path, numbered(0, 10, "c"))
     pieces = [table._scan(None, None, version, True, parts={name}).to_arrow() for name in parts]
-    assert len(pieces) == 4
+    assert len(pieces) == len(table.files()) > 1
     assert sorted(tuple(row.values()) for row in pa.concat_tables(pieces).to_pylist()) == want
     with refused(path, "no longer has", kind="conflict"):
         table._scan(None, None, None, True, parts=set(parts))

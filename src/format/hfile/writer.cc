@@ -1,7 +1,5 @@
 #include "format/hfile/writer.h"
 
-#include <chrono>
-
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -159,12 +157,11 @@ int64_t Writer::Finish(FileInfo info) {
   for (const IndexEntry& block : meta_blocks_) PutIndexEntry(index, block, block.key);
   CompressAndWrite(magic::kRootIndex, index);
 
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   info["KEY_VALUE_VERSION"] = BigEndian<int32_t>(1);
   info["MAX_MEMSTORE_TS_KEY"] = BigEndian<int64_t>(0);
   info["hfile.AVG_KEY_LEN"] = BigEndian(static_cast<int32_t>(key_bytes_ / std::max<int64_t>(cells_, 1)));
   info["hfile.AVG_VALUE_LEN"] = BigEndian(static_cast<int32_t>(value_bytes_ / std::max<int64_t>(cells_, 1)));
-  info["hfile.CREATE_TIME_TS"] = BigEndian<int64_t>(now.time_since_epoch().count());
+  info["hfile.CREATE_TIME_TS"] = BigEndian<int64_t>(0);  // Two attempts at a task must write the same bytes.
   if (cells_ > 0) info["hfile.LASTKEY"] = StoredKey(last_key_);
   protobuf::Builder message;
   for (const auto& [name, value] : info) {

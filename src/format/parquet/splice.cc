@@ -83,7 +83,7 @@ ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
   }
   writer.Append(*edit.WithConstants(*edit.appended->Slice(absorbed)));
   for (std::vector<int64_t>& rows : changed) {  // A nested column has a list from each of its leaves.
-    std::ranges::sort(rows);
+    if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
     rows.erase(std::ranges::unique(rows).begin(), rows.end());
   }
   return changed;

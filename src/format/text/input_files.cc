@@ -175,7 +175,7 @@ class CsvFiles {
 
 class JsonFiles {
  public:
-  explicit JsonFiles(const InputTarget& target) : target_(target), parser_(target.schema) {}
+  explicit JsonFiles(const InputTarget& target) : target_(target), parser_(JsonLinesParser::Make(target.schema)) {}
 
   void Read(const std::string& path) {
     NamedText piece = {InputName(path)};
@@ -189,12 +189,12 @@ class JsonFiles {
 
   void Add(const NamedText& text) {
     if (text.lines_before == 0) rows_.StartFile(text.name);
-    for (const TablePtr& block : parser_.Parse(text)) rows_.Add(block);
+    for (const TablePtr& block : parser_->Parse(text)) rows_.Add(block);
     if (rows_.file_rows() > 0) with_rows_ = text.name;
   }
 
   InputRows Finish() {
-    const SchemaPtr guessed = parser_.GuessSchema(IdentifiersOf(target_));
+    const SchemaPtr guessed = parser_->GuessSchema(IdentifiersOf(target_));
     if (guessed->num_fields() == 0 && !with_rows_.empty()) Reject("the rows of {} have no fields", with_rows_);
     arrow::FieldVector fields;
     for (const FieldPtr& field : guessed->fields()) {
@@ -203,13 +203,13 @@ class JsonFiles {
     }
     // JSON leaves out what is null, so a file without rows names no column at all.
     InputRows rows = rows_.WithTypes(fields.empty() && target_.schema ? target_.schema : arrow::schema(fields));
-    rows.omitted = parser_.Omitted();
+    rows.omitted = parser_->Omitted();
     return rows;
   }
 
  private:
   const InputTarget& target_;
-  JsonLinesParser parser_;
+  std::unique_ptr<JsonLinesParser> parser_;
   UntypedRows rows_;
   std::string with_rows_;
 };

@@ -24,7 +24,12 @@ InputRows InputRows::Of(const std::shared_ptr<arrow::RecordBatchReader>& reader)
   constexpr int64_t kPageBytes = 16 << 20;
   if (!reader) Reject("there are no rows to write: the reader is null");
   const auto spool = std::make_shared<Spool>(CurrentLimits()->spill_bytes);
-  for (RowCutter cutter(RowsOf(reader)); const TablePtr page = cutter.Take(kPageBytes);) spool->Add(page);
+  Step step("read rows", Step::kSomeRows);
+  RowCutter cutter(RowsOf(reader));
+  while (const TablePtr page = cutter.Take(std::min(kPageBytes, CurrentLimits()->spill_bytes))) {
+    spool->Add(page);
+    step.Advance(page->num_rows());
+  }
   const RowReplay replay = [spool] { return Spool::Read(spool, 0, spool->size()); };
   if (!spool->is_spilled()) return {Collect(replay(), reader->schema())};
   return {.rows = Unwrap(arrow::Table::MakeEmpty(spool->Get(0)->schema())), .replay = replay};

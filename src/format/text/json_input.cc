@@ -257,47 +257,49 @@ TablePtr ParseBlock(const NamedText& file, Block& block) {
   return arrow::Table::Make(arrow::schema(rows->type()->fields()), rows->fields(), rows->length());
 }
 
-}  // namespace
+class BlockParser final : public JsonLinesParser {
+ public:
+  explicit BlockParser(const Values& blank) : blank_(blank), all_(blank) {}
 
-struct JsonLinesParser::State {
-  const Values blank;
-  Values all = blank;
-  std::vector<Block> parsed;
+  std::vector<TablePtr> Parse(const NamedText& text) override {
+    std::vector<Block> blocks;
+    for (std::string_view rest = text.text; !rest.empty(); rest.remove_prefix(blocks.back().lines.size()))
+      blocks.push_back({rest.substr(0, rest.find('\n', kBlockBytes)), blank_});
+    std::vector<TablePtr> rows = ParallelMap(blocks, [&](Block& block) { return ParseBlock(text, block); });
+    for (Block& block : blocks) {
+      Reading(text.name, [&] { all_.Merge(block.values); });
+      parsed_.push_back(std::move(block));
+    }
+    return rows;
+  }
+
+  SchemaPtr GuessSchema(std::span<const std::string> identifiers) const override {
+    return arrow::schema(all_.GuessType(identifiers)->fields());
+  }
+
+  std::map<std::string, std::vector<bool>> Omitted() const override {
+    std::map<std::string, std::vector<bool>> by_column;
+    for (const std::string& column : GuessSchema({})->field_names()) {
+      std::vector<bool> omitted;
+      for (const Block& block : parsed_)
+        std::ranges::copy(block.values.Omitting(column, block.rows), std::back_inserter(omitted));
+      if (std::ranges::count(omitted, true) > 0) by_column[column] = std::move(omitted);
+    }
+    return by_column;
+  }
+
+ private:
+  const Values blank_;
+  Values all_;
+  std::vector<Block> parsed_;
 };
 
-JsonLinesParser::JsonLinesParser(const SchemaPtr& table_schema) {
+}  // namespace
+
+std::unique_ptr<JsonLinesParser> JsonLinesParser::Make(const SchemaPtr& table_schema) {
   Values blank("", "", table_schema ? arrow::struct_(table_schema->fields()) : nullptr);
   blank.OpenObject();
-  state_ = std::make_unique<State>(State{std::move(blank)});
-}
-
-JsonLinesParser::~JsonLinesParser() = default;
-
-std::vector<TablePtr> JsonLinesParser::Parse(const NamedText& text) {
-  std::vector<Block> blocks;
-  for (std::string_view rest = text.text; !rest.empty(); rest.remove_prefix(blocks.back().lines.size()))
-    blocks.push_back({rest.substr(0, rest.find('\n', kBlockBytes)), state_->blank});
-  std::vector<TablePtr> rows = ParallelMap(blocks, [&](Block& block) { return ParseBlock(text, block); });
-  for (Block& block : blocks) {
-    Reading(text.name, [&] { state_->all.Merge(block.values); });
-    state_->parsed.push_back(std::move(block));
-  }
-  return rows;
-}
-
-SchemaPtr JsonLinesParser::GuessSchema(std::span<const std::string> identifiers) const {
-  return arrow::schema(state_->all.GuessType(identifiers)->fields());
-}
-
-std::map<std::string, std::vector<bool>> JsonLinesParser::Omitted() const {
-  std::map<std::string, std::vector<bool>> by_column;
-  for (const std::string& column : GuessSchema({})->field_names()) {
-    std::vector<bool> omitted;
-    for (const Block& block : state_->parsed)
-      std::ranges::copy(block.values.Omitting(column, block.rows), std::back_inserter(omitted));
-    if (std::ranges::count(omitted, true) > 0) by_column[column] = std::move(omitted);
-  }
-  return by_column;
+  return std::make_unique<BlockParser>(blank);
 }
 
 }  // namespace lakedex

@@ -21,20 +21,16 @@ struct NamedText {
 class JsonLinesParser {
  public:
   /// An object becomes a map where `table_schema`, which may be null, has one.
-  explicit JsonLinesParser(const SchemaPtr& table_schema);
-  ~JsonLinesParser();
+  static std::unique_ptr<JsonLinesParser> Make(const SchemaPtr& table_schema);
+  virtual ~JsonLinesParser() = default;
 
   /// The rows in blocks. Every scalar is a string, so that a number keeps its digits until its type is known; a block
   /// has only the fields that its rows name.
-  std::vector<TablePtr> Parse(const NamedText& text);
+  virtual std::vector<TablePtr> Parse(const NamedText& text) = 0;
   /// The fields of all the rows so far, with the types that their values show.
-  SchemaPtr GuessSchema(std::span<const std::string> identifiers) const;
+  virtual SchemaPtr GuessSchema(std::span<const std::string> identifiers) const = 0;
   /// By column, the rows so far that leave it out; only for columns that some row does.
-  std::map<std::string, std::vector<bool>> Omitted() const;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+  virtual std::map<std::string, std::vector<bool>> Omitted() const = 0;
 };
 
 }  // namespace lakedex

@@ -19,6 +19,9 @@ namespace lakedex {
 namespace {
 
 constexpr ErrorKind kBadInput = ErrorKind::kInvalidArgument;
+constexpr int64_t kBatchBytes = 16 << 20;
+constexpr int64_t kBatchRows = 1 << 18;
+constexpr int64_t kFirstBatchRows = 128;
 
 /// It is open only while it is read, so there may be any number of them.
 class ParquetInput {
@@ -44,12 +47,16 @@ class ParquetInput {
   int64_t least_bytes() const { return least_bytes_; }
 
   RowSource Read() const {
-    constexpr int64_t kBatchBytes = 16 << 20;
-    constexpr int64_t kBatchRows = 1 << 18;
     const std::shared_ptr<parquet::arrow::FileReader> file =
         Open(in_memory_ ? in_memory_ : OpenInput(path_, *options_));
-    file->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_bytes_, 1, kBatchRows));
-    return [file, rows = RowsOf(Unwrap(file->GetRecordBatchReader(), kBadInput))] { return rows(); };
+    // A dictionary hides the size of its values from the footer, so each batch is sized by the one before it.
+    file->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_bytes_, 1, kFirstBatchRows));
+    return [file, rows = RowsOf(Unwrap(file->GetRecordBatchReader(), kBadInput)), stated = row_bytes_] {
+      TablePtr batch = rows();
+      const int64_t seen = batch ? BytesOf(*batch) / std::max<int64_t>(batch->num_rows(), 1) : 0;
+      file->set_batch_size(std::clamp<int64_t>(kBatchBytes / std::max(seen, stated), 1, kBatchRows));
+      return batch;
+    };
   }
 
  private:

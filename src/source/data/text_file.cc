@@ -129,9 +129,9 @@ class TextFile final : public BatchFile {
 
   std::vector<TablePtr> Parse(const Piece& piece, SchemaPtr* guessed) const {
     if (is_csv_) return {ParseCsv(piece.text, /*parallel=*/false)};
-    JsonLinesParser parser(table_);
-    std::vector<TablePtr> blocks = parser.Parse({location_, piece.text});
-    if (guessed != nullptr) *guessed = parser.GuessSchema({});
+    const auto parser = JsonLinesParser::Make(table_);
+    std::vector<TablePtr> blocks = parser->Parse({location_, piece.text});
+    if (guessed != nullptr) *guessed = parser->GuessSchema({});
     return blocks;
   }
 

@@ -6,7 +6,6 @@
 #include "base/conform.h"
 #include "base/errors.h"
 #include "base/option_values.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "expr/literal.h"
 #include "expr/prune.h"
@@ -144,10 +143,7 @@ class TableSnapshot final : public SourceSnapshot {
       };
       if (rows_.MayBeIn(partition) && filter.MayMatch(statistics)) partitions.push_back(partition);
     }
-    std::vector<FileSlice> slices;
-    for (auto& listed : ParallelMap(partitions, [&](const std::string& name) { return table_->Slices(name); })) {
-      std::ranges::move(listed, std::back_inserter(slices));
-    }
+    std::vector<FileSlice> slices = table_->SlicesOf(partitions);
     std::erase_if(slices, [&](const FileSlice& slice) { return !rows_.MayBeIn(slice); });
 
     SplitListing list;

@@ -7,7 +7,7 @@ namespace lakedex::hudi {
 
 WantedKeys::WantedKeys(std::span<const std::string_view> keys, std::vector<int64_t> rows)
     : table_(rows.size()), rows_(std::move(rows)) {
-  for (const int64_t row : rows_) table_.Add(keys[row]);
+  table_.AddEach(keys, rows_, [](int64_t /*row*/, int32_t /*id*/) {});
 }
 
 namespace {
@@ -16,12 +16,10 @@ KeyMatches FindInGroup(const Snapshot& table, const pq::File& base, const pq::Ro
                        const WantedKeys& wanted) {
   KeyMatches matches;
   VisitKeys(table, base, group, [&](int64_t first, std::span<const std::string_view> keys) {
-    for (int64_t i = 0; i < std::ssize(keys); ++i) {
-      if (const int64_t row = wanted.RowOf(keys[i]); row >= 0) {
-        matches.rows.push_back(row);
-        matches.positions.push_back(first + i);
-      }
-    }
+    wanted.Match(keys, [&](int64_t i, int64_t row) {
+      matches.rows.push_back(row);
+      matches.positions.push_back(first + i);
+    });
   });
   return matches;
 }

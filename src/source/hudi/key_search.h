@@ -23,6 +23,13 @@ class WantedKeys {
     const int32_t id = table_.Find(key);
     return id == KeyTable::kAbsent ? -1 : rows_[id];
   }
+  /// Calls `visit(i, row)` for each `keys[i]` that is wanted.
+  template <typename Visitor>
+  void Match(std::span<const std::string_view> keys, const Visitor& visit) const {
+    table_.FindEach(keys, [&](size_t i, int32_t id) {
+      if (id != KeyTable::kAbsent) visit(static_cast<int64_t>(i), rows_[id]);
+    });
+  }
 
  private:
   KeyTable table_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/parallel.h"
 #include "source/hudi/file_names.h"
 
 namespace lakedex::hudi {
@@ -13,12 +14,15 @@ struct ListedFile {
   DataFile file;
 };
 
-void CollectPartitions(const Storage& table, const std::string& folder, std::vector<std::string>& partitions) {
-  if (IsPartition(table, folder)) return partitions.push_back(folder);
-  for (const DirectoryEntry& entry : table.List(folder)) {
-    if (entry.is_directory && entry.name != kMetaFolder && entry.name != "_lakedex")
-      CollectPartitions(table, JoinPath(folder, entry.name), partitions);
-  }
+std::vector<std::string> PartitionsIn(const Storage& table, const std::string& folder) {
+  if (IsPartition(table, folder)) return {folder};
+  const std::vector<DirectoryEntry> entries = table.List(folder);
+  std::vector<std::vector<std::string>> below(entries.size());
+  ForEachRequest(table, entries.size(), [&](size_t i) {
+    if (entries[i].is_directory && entries[i].name != kMetaFolder && entries[i].name != "_lakedex")
+      below[i] = PartitionsIn(table, JoinPath(folder, entries[i].name));
+  });
+  return Flatten(std::move(below));
 }
 
 /// A retried Spark task leaves a second file for the same instant; the commit names the real one.
@@ -79,8 +83,7 @@ bool IsPartition(const Storage& table, std::string_view folder) {
 }
 
 std::vector<std::string> ListPartitions(const Storage& table) {
-  std::vector<std::string> partitions;
-  CollectPartitions(table, "", partitions);
+  std::vector<std::string> partitions = PartitionsIn(table, "");
   std::ranges::sort(partitions);
   return partitions;
 }

@@ -1,9 +1,10 @@
 #include "source/hudi/snapshot.h"
 
+#include <ranges>
 #include <set>
 
-#include <ranges>
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "format/avro/arrow_types.h"
 #include "source/hudi/file_names.h"
 #include "source/hudi/instant_time.h"
@@ -156,10 +157,12 @@ std::optional<FileSlice> Snapshot::FindSlice(const std::string& partition, const
   return group->slices.back();
 }
 
-std::vector<FileSlice> Snapshot::AllSlices() const {
-  std::vector<FileSlice> all;
-  for (const std::string& partition : Partitions()) std::ranges::move(Slices(partition), std::back_inserter(all));
-  return all;
+std::vector<FileSlice> Snapshot::SlicesOf(const std::vector<std::string>& partitions) const {
+  std::vector<std::vector<FileSlice>> slices(partitions.size());
+  ForEachRequest(*storage_, partitions.size(), [&](size_t i) { slices[i] = Slices(partitions[i]); });
+  return Flatten(std::move(slices));
 }
+
+std::vector<FileSlice> Snapshot::AllSlices() const { return SlicesOf(Partitions()); }
 
 }  // namespace lakedex::hudi

@@ -39,6 +39,7 @@ class Snapshot final : public TableView {
   /// Whether the instant is committed, and no later than this version.
   bool IsVisible(std::string_view instant) const;
 
+  std::vector<FileSlice> SlicesOf(const std::vector<std::string>& partitions) const;
   std::vector<FileSlice> AllSlices() const;
   std::optional<FileSlice> FindSlice(const std::string& partition, const std::string& file_id) const;
   /// With replaced groups, which are on storage until they are cleaned.

@@ -38,7 +38,7 @@ ShardFaults CompareShard(std::span<const hudi::Layer> layers, const StoredKeys& 
   hudi::ScanShard(layers, places, [&](std::string_view key, int32_t place) {
     if (const int32_t number = numbers.Find(key); number != KeyTable::kAbsent) {
       place_of[number] = place;
-    } else {
+    } else if (stored.pass().Takes(key)) {
       faults.strays.emplace_back(key);
     }
   });
@@ -103,7 +103,7 @@ void MetadataSurvey::CheckRecordIndex(const std::string& scope, const StoredKeys
 void MetadataSurvey::CheckOtherScopes() {
   if (!index_) return;
   for (const auto& [scope, shards] : index_->shards()) {
-    if (!checked_scopes_.contains(scope)) CheckRecordIndex(scope, StoredKeys({}));
+    if (!checked_scopes_.contains(scope)) CheckRecordIndex(scope, StoredKeys({}, Pass()));
   }
 }
 

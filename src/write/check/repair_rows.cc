@@ -109,7 +109,7 @@ void RewriteGroups(LockedTable& locked, const WriteSettings& settings, const Fin
   });
   std::vector<GroupChange> changes;
   for (auto& [group, change] : winners) changes.push_back(std::move(change));
-  transaction.Commit(commit, changes);
+  transaction.Commit(commit, {std::move(changes)});
 }
 
 void CopyToRightBuckets(LockedTable& locked, const WriteSettings& settings, const Findings& findings) {

@@ -10,14 +10,28 @@
 
 namespace lakedex::check {
 
+/// Keys that exceed memory are checked in several passes, each of which takes those with some hashes.
+struct Pass {
+  bool Takes(std::string_view key) const;
+
+  uint64_t number = 0;
+  uint64_t count = 1;
+};
+
 struct SliceKeys {
+  /// Reads the keys of the live rows that the pass takes.
+  void Read(const hudi::Snapshot& table, Pass pass);
+  void Forget() { *this = {std::move(slice), is_damaged}; }
+  int64_t PositionOf(int64_t key) const { return positions.empty() ? key : positions[key]; }
   hudi::GroupId group() const { return {slice.partition, slice.file_id}; }
   /// The file to name in a report.
   const std::string& path() const { return slice.base ? slice.base->path : slice.logs.at(0).path; }
 
   FileSlice slice;
+  bool is_damaged = false;
   ColumnPtr column;
-  std::vector<std::string_view> keys;  ///< Of its live rows.
+  std::vector<std::string_view> keys;
+  std::vector<int64_t> positions;  ///< Among the live rows; empty if the pass takes them all.
 };
 
 /// The distinct keys of some slices, which must outlive it, and where each one is.
@@ -28,9 +42,10 @@ class StoredKeys {
     int64_t position = 0;
   };
 
-  explicit StoredKeys(std::span<const SliceKeys> slices);
+  StoredKeys(std::span<const SliceKeys> slices, Pass pass);
 
   std::span<const SliceKeys> slices() const { return slices_; }
+  Pass pass() const { return pass_; }
   /// A key's id is its index here.
   const std::vector<std::string_view>& keys() const { return table_.keys(); }
   int32_t Find(std::string_view key) const { return table_.Find(key); }
@@ -41,6 +56,7 @@ class StoredKeys {
 
  private:
   std::span<const SliceKeys> slices_;
+  Pass pass_;
   KeyTable table_;
   std::vector<Copy> first_copies_;
   std::map<int32_t, std::vector<Copy>> doubled_;

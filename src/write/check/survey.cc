@@ -2,12 +2,15 @@
 
 #include <arrow/chunked_array.h>
 
+#include <atomic>
+
 #include "base/errors.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "format/parquet/column_access.h"
+#include "shuffle/run.h"
 #include "source/hudi/key_footer.h"
 #include "source/hudi/listing.h"
-#include "source/hudi/live_keys.h"
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "write/check/metadata_survey.h"
@@ -15,6 +18,9 @@
 
 namespace lakedex::check {
 namespace {
+
+/// Each pass reads all the keys.
+constexpr int64_t kLeastRoomBytes = 64 << 10;
 
 /// What is wrong with the key range and the bloom filter of a base file, if anything.
 std::string FooterFault(const pq::File& base, bool needs_filter) {
@@ -71,6 +77,7 @@ class Surveyor {
       metadata_.CheckOtherScopes();
       metadata_.CheckFileList();
     }
+    for (auto& [group, positions] : findings_.misplaced) std::ranges::sort(positions);
     return std::move(findings_);
   }
 
@@ -79,10 +86,22 @@ class Surveyor {
   bool is_whole() const { return !findings_.Has(kind::kMissingFile) && !findings_.Has(kind::kDamagedFile); }
 
   void CheckPartitions(std::span<const std::string> partitions) {
-    const std::vector<SliceKeys> slices = ReadKeys(partitions);
+    std::vector<SliceKeys> slices = ListSlices(partitions);
+    const auto passes = static_cast<uint64_t>(Inspect(slices) / room_bytes_ + 1);
+    if (passes == 1) return CheckKeys(slices, Pass());
+    Step step("check keys", static_cast<int64_t>(passes));
+    for (Pass pass = {.count = passes}; pass.number < passes; ++pass.number, step.Advance()) {
+      for (SliceKeys& slice : slices) slice.Forget();
+      ReleaseFreedMemory();
+      ParallelFor(slices.size(), [&](size_t i) { slices[i].Read(table_, pass); });
+      CheckKeys(slices, pass);
+    }
+  }
+
+  void CheckKeys(std::span<const SliceKeys> slices, Pass pass) {
     const bool is_global = index_->traits().global;
     for (const auto& [scope, in_scope] : Scopes(slices, is_global)) {
-      const StoredKeys stored(in_scope);
+      const StoredKeys stored(in_scope, pass);
       CheckDoubles(scope, stored);
       if (!is_whole()) continue;
       CheckWriteIndex(stored);
@@ -90,10 +109,10 @@ class Surveyor {
     }
     if (!is_whole() || is_global == metadata_.has_global_index()) return;
     for (const auto& [scope, in_scope] : Scopes(slices, !is_global))
-      metadata_.CheckRecordIndex(scope, StoredKeys(in_scope));
+      metadata_.CheckRecordIndex(scope, StoredKeys(in_scope, pass));
   }
 
-  std::vector<SliceKeys> ReadKeys(std::span<const std::string> partitions) {
+  std::vector<SliceKeys> ListSlices(std::span<const std::string> partitions) {
     std::vector<SliceKeys> slices;
     for (const std::string& partition : partitions) {
       try {
@@ -103,28 +122,36 @@ class Surveyor {
         findings_.Add(kind::kMissingFile, partition, [&] { return error.what(); });
       }
     }
-    const std::vector<std::string> faults = ParallelMap(slices, [&](SliceKeys& read) -> std::string {
+    return slices;
+  }
+
+  /// Checks each file by itself. Gives the bytes that it takes to work on all the keys, which it keeps if they fit.
+  int64_t Inspect(std::vector<SliceKeys>& slices) {
+    std::atomic<int64_t> bytes = 0;
+    std::atomic<int64_t> keys = 0;
+    const std::vector<std::string> faults = ParallelMap("check files", slices, [&](SliceKeys& read) -> std::string {
       try {
-        read.column = hudi::ReadLiveKeys(table_, read.slice);
-        AppendViews(*read.column, read.keys);
+        read.Read(table_, Pass());
+        keys += std::ssize(read.keys);
+        if ((bytes += WorkingBytes(*TableOf({read.column}))) >= room_bytes_) read.Forget();
         return read.slice.base && table_.config().has_meta_fields()
                    ? FooterFault(pq::File(table_.storage(), read.slice.base->path), name_.ends_with("bloom"))
                    : "";
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kCorrupt) throw;
-        read = {read.slice};
+        read = {.slice = read.slice, .is_damaged = true};
         return error.what();
       }
     });
+    findings_.report.keys_checked += keys;
     for (size_t i = 0; i < slices.size(); ++i) {
       findings_.report.files_checked += std::ssize(hudi::FilesOf(slices[i].slice));
-      findings_.report.keys_checked += std::ssize(slices[i].keys);
       if (faults[i].empty()) continue;
-      findings_.Add(slices[i].column ? kind::kKeyFooter : kind::kDamagedFile, slices[i].path(),
+      findings_.Add(slices[i].is_damaged ? kind::kDamagedFile : kind::kKeyFooter, slices[i].path(),
                     [&] { return faults[i]; });
-      if (slices[i].column) findings_.bad_footers.insert(slices[i].group());
+      if (!slices[i].is_damaged) findings_.bad_footers.insert(slices[i].group());
     }
-    return slices;
+    return bytes;
   }
 
   void CheckDoubles(const std::string& scope, const StoredKeys& stored) {
@@ -169,14 +196,14 @@ class Surveyor {
 
   void CheckPlaces(const StoredKeys& stored, const SliceKeys& slice, std::span<const GroupRows* const> group_of) {
     const bool has_buckets = index_->traits().assigns_groups;
-    for (int64_t position = 0; position < std::ssize(slice.keys); ++position) {
-      const std::string_view key = slice.keys[position];
+    for (int64_t i = 0; i < std::ssize(slice.keys); ++i) {
+      const std::string_view key = slice.keys[i];
       const int32_t id = stored.Find(key);
       const GroupRows* group = group_of[id];
       if (group != nullptr && group->file_id == slice.slice.file_id && group->partition == slice.slice.partition)
         continue;
       if (has_buckets) {
-        findings_.misplaced[slice.group()].push_back(position);
+        findings_.misplaced[slice.group()].push_back(slice.PositionOf(i));
         findings_.Add(kind::kWrongBucket, slice.path(),
                       [&] { return fmt::format("the key '{}' belongs in another bucket", key); });
       } else if (group == nullptr || !stored.IsIn(id, {group->partition, group->file_id})) {
@@ -190,6 +217,7 @@ class Surveyor {
   const hudi::Snapshot& table_;
   std::string name_;
   std::unique_ptr<WriteIndex> index_;
+  const int64_t room_bytes_ = std::max(CurrentLimits()->spill_bytes, kLeastRoomBytes);
   Findings findings_;
   MetadataSurvey metadata_;
 };

@@ -9,6 +9,8 @@
 namespace lakedex::metadata {
 
 struct ShardTask {
+  const std::vector<Extent>& inputs() const { return keys.share.extents; }
+
   KeyShare keys;
   std::vector<Shard> shards;
   ShardRules rules;

@@ -112,8 +112,8 @@ bool DeletePartition(Storage& table, const std::string& partition) {
   return true;
 }
 
-void Run(LockedTable& locked, const std::string& time, CleanPlan plan, const WriteSettings& settings,
-         ServiceResult& result) {
+void CarryOut(LockedTable& locked, const std::string& time, CleanPlan plan, const WriteSettings& settings,
+              ServiceResult& result) {
   result.files_deleted += std::ssize(plan.paths);
   result.files.insert(result.files.end(), plan.paths.begin(), plan.paths.end());
   if (settings.services.dry_run) return;
@@ -141,7 +141,7 @@ void FinishPending(LockedTable& locked, const WriteSettings& settings, ServiceRe
   std::vector<Instant> pending;
   std::ranges::copy_if(locked.snapshot().timeline().instants(), std::back_inserter(pending), is_pending);
   for (const Instant& clean : pending)
-    Run(locked, clean.time, ReadCleanPlan(locked.snapshot().timeline(), clean), settings, result);
+    CarryOut(locked, clean.time, ReadCleanPlan(locked.snapshot().timeline(), clean), settings, result);
 }
 
 CleanPlan NewPlan(const hudi::Timeline& timeline, CleanPolicy policy, const Instant* earliest) {
@@ -162,7 +162,7 @@ void CleanPartitions(LockedTable& locked, const WriteSettings& settings, const s
   CleanPlan plan =
       NewPlan(table.timeline(), policy.clean_policy, by_versions ? nullptr : &table.timeline().commits()[expired]);
   AddExpiredFiles(table, partitions, policy, plan);
-  if (!plan.paths.empty()) Run(locked, table.timeline().NextTime(), std::move(plan), settings, result);
+  if (!plan.paths.empty()) CarryOut(locked, table.timeline().NextTime(), std::move(plan), settings, result);
 }
 
 }  // namespace
@@ -215,7 +215,7 @@ void CleanAllButNewest(LockedTable& locked, const WriteSettings& settings, const
   for (const std::string& partition : hudi::ListPartitions(table.storage())) {
     if (table.Slices(partition).empty()) plan.partitions.push_back(partition);
   }
-  if (!paths.empty() || !plan.partitions.empty()) Run(locked, table.timeline().NextTime(), plan, settings, result);
+  if (!paths.empty() || !plan.partitions.empty()) CarryOut(locked, table.timeline().NextTime(), plan, settings, result);
 }
 
 }  // namespace lakedex

@@ -32,8 +32,8 @@ void AddToResult(const ClusterPlan& plan, ServiceResult& result) {
 }
 
 /// `time` is that of a stored plan, or empty for a new one.
-void Run(LockedTable& locked, const WriteSettings& settings, ClusterPlan plan, std::string time,
-         ServiceResult& result) {
+void CarryOut(LockedTable& locked, const WriteSettings& settings, ClusterPlan plan, std::string time,
+              ServiceResult& result) {
   const hudi::Snapshot& table = locked.snapshot();
   CheckOrder(table, plan.order);
   AddToResult(plan, result);
@@ -96,7 +96,7 @@ ServiceResult RunPendingClusterings(LockedTable& locked, const WriteSettings& se
     }
     ClusterPlan plan = ReadClusterPlan(locked.snapshot(), pending);
     plan.order.is_zorder = ClusterSettings(settings.options, settings.files.max_bytes).order.is_zorder;  // As in Spark.
-    Run(locked, settings, std::move(plan), pending.time, result);
+    CarryOut(locked, settings, std::move(plan), pending.time, result);
   }
   return result;
 }
@@ -110,7 +110,7 @@ ServiceResult Cluster(LockedTable& locked, const WriteSettings& settings) {
   ServiceResult result = RunPendingClusterings(locked, settings);
   if (index == "consistent_bucket") ResizeBuckets(locked, settings, result);
   ClusterPlan plan = PlanClustering(locked.snapshot(), wanted, HasBuckets(locked.snapshot(), settings.options));
-  if (!plan.groups.empty()) Run(locked, settings, std::move(plan), "", result);
+  if (!plan.groups.empty()) CarryOut(locked, settings, std::move(plan), "", result);
   return result;
 }
 

@@ -107,7 +107,7 @@ std::pair<RowSource, int64_t> InOrder(const hudi::Snapshot& table, const Cluster
 std::vector<hudi::WriteStat> WriteGroups(const TableSite& site, const std::vector<ClusterTask>& tasks) {
   const FileSettings settings = WriteSettings({.options = site.options()}).files;
   const SchemaPtr schema = hudi::WithMetaColumns(*site.table().schema());
-  return Flatten(ParallelMap(tasks, [&](const ClusterTask& task) {
+  return Flatten(ParallelMap("cluster", tasks, [&](const ClusterTask& task) {
     auto [source, count] = InOrder(site.table(), task, schema);
     RowCutter rows(std::move(source));
     const int64_t file_count = std::min(std::ssize(task.files), count);

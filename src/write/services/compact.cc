@@ -47,7 +47,7 @@ hudi::WriteStat CompactSlice(const hudi::Snapshot& table, const Compaction& comp
 
 std::vector<hudi::WriteStat> CompactSlices(const TableSite& site, const std::vector<Compaction>& compactions) {
   const FileSettings files = WriteSettings({.options = site.options()}).files;
-  return ParallelMap(compactions,
+  return ParallelMap("compact", compactions,
                      [&](const Compaction& compaction) { return CompactSlice(site.table(), compaction, files); });
 }
 

@@ -15,7 +15,7 @@ void RunService(const std::shared_ptr<Storage>& folder, const Options& options, 
                 const std::function<void(LockedTable&, const WriteSettings&)>& body) {
   RetryLostRaces(*folder, [&](bool /*has_lost*/) {
     WriteSettings settings({.options = options});
-    LockedTable table(folder);
+    LockedTable table = dry_run ? LockedTable::ToLookAt(folder) : LockedTable(folder);
     CheckOptionsFitTable(table.snapshot().storage(), table.snapshot().config(), settings.options);
     settings.options = IndexChoice(table.snapshot(), settings.options).options();
     settings.services.dry_run = dry_run;

@@ -8,8 +8,8 @@
 
 namespace lakedex {
 
-/// For a service that a user asks for: calls `body` with the lock, and with settings that fit the table and name its
-/// index. It calls it again if another writer is in the way.
+/// For a service that a user asks for: calls `body` with the lock, unless it is a dry run, and with settings that fit
+/// the table and name its index. It calls it again if another writer is in the way.
 void RunService(const std::shared_ptr<Storage>& folder, const Options& options, bool dry_run,
                 const std::function<void(LockedTable&, const WriteSettings&)>& body);
 

@@ -51,6 +51,7 @@ Intake TakeIn(const BatchSite& site, RowSource source, const Binning& binning, i
   const BatchRules& rules = site.rules();
   Intake intake;
   RowCutter cutter(std::move(source));
+  Step step(kIntakeJob, Step::kSomeRows);
   for (int64_t done = 0; true; ReleaseFreedMemory()) {
     const InputRows piece = {cutter.Take(CurrentLimits()->spill_bytes), rules.origin};
     if (!piece.rows) return intake;
@@ -61,6 +62,7 @@ Intake TakeIn(const BatchSite& site, RowSource source, const Binning& binning, i
     std::vector<int64_t> numbers(batch.keys.keys.size());
     std::iota(numbers.begin(), numbers.end(), first_number + done);
     done += piece.rows->num_rows();
+    step.Advance(piece.rows->num_rows());
     if (rules.combines || rules.asks_index) {
       const TablePtr rows = ToPrepareAgain(rules, piece, batch, NumberColumn(std::move(numbers)));
       intake.binned.push_back(BinnedRun::Write(site.scratch(), *rows, BinsOf(batch.keys, binning)));

@@ -29,6 +29,8 @@ struct StoredShare {
 };
 
 struct RegroupTask {
+  const std::vector<Extent>& inputs() const { return rows.extents; }
+
   Share rows;
   std::optional<StoredShare> stored;
 };
@@ -130,10 +132,8 @@ constexpr Job kRegroupShare = {"regroup rows", RegroupShare};
 /// For an index that would search the files: they are read once, and their keys go to the bins of the rows.
 LookupStats AddStoredKeys(const BatchSite& site, const Binning& binning, const std::set<std::string>& partitions,
                           std::vector<RegroupTask>& tasks) {
-  std::vector<FileSlice> slices = binning.is_global ? site.table().AllSlices() : std::vector<FileSlice>();
-  for (const std::string& partition : partitions) {
-    if (!binning.is_global) std::ranges::move(site.table().Slices(partition), std::back_inserter(slices));
-  }
+  const std::vector<FileSlice> slices =
+      binning.is_global ? site.table().AllSlices() : site.table().SlicesOf({partitions.begin(), partitions.end()});
   std::vector<GroupName> groups;
   std::vector<ListingTask> listings;
   int64_t files = 0;

@@ -33,6 +33,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Routed, run, tasks, row_bytes, to_compact, co
 std::string KeyColumnOf(const BatchRules& rules);
 
 struct RouteTask {
+  const std::vector<Extent>& inputs() const { return rows.extents; }
+
   Share rows;
   bool is_regrouped = false;
   bool checks_all = false;  ///< See BatchRules::Resolve(), as for the next.

@@ -21,6 +21,8 @@ struct WaveTask {
 };
 
 struct Wave {
+  const std::vector<Extent>& inputs() const { return extents; }
+
   TaskContext context;
   std::string key_column;
   std::vector<Extent> extents;

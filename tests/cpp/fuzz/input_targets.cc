@@ -20,7 +20,7 @@ void ReadCsv(std::string_view input) {
 }
 
 void ReadJsonLines(std::string_view input) {
-  for (const TablePtr& block : JsonLinesParser(nullptr).Parse({"input", input})) Require(block->Validate());
+  for (const TablePtr& block : JsonLinesParser::Make(nullptr)->Parse({"input", input})) Require(block->Validate());
 }
 
 void ReadSavedCsv(std::string_view input) {

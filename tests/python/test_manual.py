@@ -1,0 +1,31 @@
+"""The docs are true. Examples that need a server run in that server's suite."""
+
+import re
+
+import pytest
+
+from support.manual import ROOT, examples, run_example, run_shell
+
+
+@pytest.mark.parametrize("example", examples(), ids=str)
+def test_an_example_runs(tmp_path, example):
+    run_example(example, tmp_path)
+
+
+def test_the_demo_runs(tmp_path):
+    assert "lisbon" in run_shell(f"'{ROOT}/examples/demo.sh'", tmp_path)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, file, anchor))
+    assert broken == []
