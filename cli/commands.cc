@@ -1,15 +1,12 @@
 #include "commands.h"
 
 namespace lakedex::cli {
-namespace {
 
 CLI::Option* AddNamedOption(CLI::App& command, const std::string& flag, const char* option, Options& options,
                             const std::string& description) {
   return command.add_option_function<std::string>(
       flag, [option, &options](const std::string& value) { options[option] = value; }, description);
 }
-
-}  // namespace
 
 CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::string& description, std::string& table) {
   CLI::App* command = app.add_subcommand(name, description);

@@ -23,6 +23,9 @@ CLI::App* AddTableCommand(CLI::App& app, const std::string& name, const std::str
 /// A flag that takes "a,b", and may be repeated.
 CLI::Option* AddListFlag(CLI::App& command, const std::string& name, std::vector<std::string>& items,
                          const std::string& description);
+/// A flag whose value is that of the option `option`.
+CLI::Option* AddNamedOption(CLI::App& command, const std::string& flag, const char* option, Options& options,
+                            const std::string& description);
 /// -o NAME=VALUE, and the flags for limits.
 void AddOptionsFlag(CLI::App& command, Options& options);
 void AddIndexLocationFlag(CLI::App& command, Options& options);

@@ -62,7 +62,7 @@ void RunExplain(const ScanArguments& arguments) {
                           {"row groups", std::to_string(scan.row_groups_read), std::to_string(scan.row_groups_skipped)},
                           {"bytes", FormatBytes(scan.bytes_read), FormatBytes(scan.bytes_skipped)}});
   fmt::print("Plan: {}\n", Printable(scan.plan));
-  if (!scan.indexes.empty()) fmt::print("Without indexes: {}\n", scan.plan_without_indexes);
+  if (!scan.indexes.empty()) fmt::print("Without indexes: {}\n", Printable(scan.plan_without_indexes));
   for (const auto& [name, why_not] : scan.unused_indexes)
     fmt::print("Not using {}: {}\n", Printable(name), Printable(why_not));
 }

@@ -94,15 +94,14 @@ void Report(const Commit& commit, const WriteArguments& arguments) {
 }
 
 void AddInputFlags(CLI::App& write, InputFiles& input, Options& options) {
-  const auto add_option = [&](const std::string& flag, const std::string& option, const std::string& description) {
-    return write.add_option_function<std::string>(
-        flag, [&options, option](const std::string& value) { options[option] = value; }, description);
-  };
   write.add_option("--input-format,--format", input.format,
                    "parquet, csv, jsonl or debezium-json, if the file names do not say");
-  add_option("--encoding", "lakedex.input.encoding", "Of text that is not UTF-8, such as windows-1252");
-  add_option("--commit-rows", "lakedex.stream.commit.rows", "Commit after so many lines")->type_name("N");
-  add_option("--commit-seconds", "lakedex.stream.commit.seconds", "Commit once a line has waited so long")
+  AddNamedOption(write, "--encoding", "lakedex.input.encoding", options,
+                 "Of text that is not UTF-8, such as windows-1252");
+  AddNamedOption(write, "--commit-rows", "lakedex.stream.commit.rows", options, "Commit after so many lines")
+      ->type_name("N");
+  AddNamedOption(write, "--commit-seconds", "lakedex.stream.commit.seconds", options,
+                 "Commit once a line has waited so long")
       ->type_name("S");
   write.add_flag_callback(
       "--partial", [&options] { options["lakedex.write.partial"] = "true"; },

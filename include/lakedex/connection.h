@@ -64,7 +64,7 @@ class Connection {
   /// defaults to the table's own; `hoodie.datasource.hive_sync.*` options of the table apply.
   std::vector<std::string> Sync(const Table& table, const std::string& name = "");
 
-  struct Session;
+  struct Session;  ///< Internal.
 
  private:
   std::shared_ptr<Session> session_;

@@ -10,7 +10,7 @@ namespace lakedex {
 /// a commit that is being published goes through.
 class Interruptible {
  public:
-  struct State;
+  struct State;  ///< Internal.
 
   explicit Interruptible(std::function<bool()> should_stop);
   Interruptible(const Interruptible&) = delete;

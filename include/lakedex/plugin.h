@@ -5,8 +5,8 @@
 
 #include "lakedex/index_handler.h"
 
-/// A plug-in is a shared library, built with these headers and the same Arrow, that defines LAKEDEX_PLUGIN(host) { ...
-/// }. It links to nothing of lakedex. Only `ADD PLUGIN` and LoadPlugin() load one, never a name that a table holds.
+/// A plug-in is a shared library, built with these headers and the same Arrow, that defines the function
+/// LAKEDEX_PLUGIN(host). It links to nothing of lakedex, and is loaded only on request, never by a name in a table.
 namespace lakedex {
 
 class PluginHost {
@@ -15,9 +15,6 @@ class PluginHost {
   /// As RegisterIndexHandler().
   virtual void AddIndexHandler(const std::string& kind, std::shared_ptr<const IndexHandler> handler) = 0;
 };
-
-/// For the rest of the process. Loading one again does nothing.
-void LoadPlugin(const std::string& path);
 
 }  // namespace lakedex
 

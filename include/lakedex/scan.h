@@ -4,14 +4,14 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <map>
-#include <set>
 #include "lakedex/error.h"
 #include "lakedex/options.h"
 
@@ -62,8 +62,7 @@ struct Explanation {
 /// The rows of one version of a table. Later commits do not change them.
 class Scan {
  public:
-  class Plan;
-  explicit Scan(std::shared_ptr<const Plan> plan);
+  class Plan;  ///< Internal.
 
   std::shared_ptr<arrow::Schema> schema() const;
   /// Of damaged indexes, which the scan does without.
@@ -77,6 +76,9 @@ class Scan {
   Explanation Explain() const;
 
  private:
+  friend class Table;
+  explicit Scan(std::shared_ptr<const Plan> plan);
+
   std::shared_ptr<const Plan> plan_;
 };
 

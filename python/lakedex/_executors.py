@@ -35,11 +35,12 @@ class Executors:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._workers.__exit__()
-        del self._workers  # It refers to this object, in a way that the collector cannot see.
-        if error is not None and self._failure is not None:
-            if not isinstance(self._failure, Exception):
-                raise self._failure
-            raise error from self._failure
+        failure = self._failure
+        del self._workers, self._failure  # They lead back to this object, in ways that the collector cannot see.
+        if error is not None and failure is not None:
+            if not isinstance(failure, Exception):
+                raise failure
+            raise error from failure
 
     def watched(self, run: Runner[Argument]) -> Runner[Argument]:
         """The engine hands on only the text of an exception, so this keeps the exception."""

@@ -1,11 +1,11 @@
 #include <arrow/buffer.h>
 #include <arrow/compute/expression.h>
 #include <arrow/table.h>
+#include <nanobind/stl/set.h>
 
 #include <algorithm>
 #include <chrono>
 
-#include <nanobind/stl/set.h>
 #include "bindings.h"
 
 namespace lakedex::python {

@@ -1,5 +1,8 @@
 #include "lakedex/table.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "api/guarded.h"
 #include "api/hudi_table.h"
 #include "api/sources.h"
@@ -48,7 +51,7 @@ SchemaPtr Table::schema() const {
 Scan Table::NewScan(const ScanOptions& options) const {
   Options for_source = options_;
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
-  if (!options.use_indexes) for_source[hudi::kUseIndexes] = "false";
+  if (!options.use_indexes) for_source[hudi::kUseWriteIndex] = "false";
   return Guarded(options_, [&] {
     return Scan(std::make_shared<Scan::Plan>(
         IndexedTable{path_, format_, options_, OpenToScan(*this, for_source, options)}, options));
@@ -59,6 +62,18 @@ std::vector<HistoryEntry> Table::History(bool archived) const {
   return Guarded(options_, [&] {
     if (archived && format_ == kHudiFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
     return FindSource(format_)->History(path_, options_);
+  });
+}
+
+std::vector<FileGroup> Table::Files() const {
+  return Guarded(options_, [&] {
+    const auto table = hudi::Snapshot::Open(HudiFolder(*this));
+    std::vector<FileGroup> groups;
+    for (const std::string& partition : table->Partitions()) {
+      std::ranges::copy_if(table->StoredGroups(partition), std::back_inserter(groups),
+                           [&](const FileGroup& group) { return !table->ReplacedAt(group); });
+    }
+    return groups;
   });
 }
 

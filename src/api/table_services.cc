@@ -2,6 +2,7 @@
 #include "api/hudi_table.h"
 #include "base/text.h"
 #include "lakedex/table.h"
+#include "write/check/check.h"
 #include "write/services/archive.h"
 #include "write/services/clean.h"
 #include "write/services/cluster.h"
@@ -72,6 +73,10 @@ ServiceResult Table::DeleteSavepoint(const std::string& instant, bool dry_run) c
 
 std::vector<Savepoint> Table::Savepoints() const {
   return Guarded(options_, [&] { return ListSavepoints(*hudi::Snapshot::Open(HudiFolder(*this))); });
+}
+
+CheckReport Table::Check(bool repair) const {
+  return Guarded(options_, [&] { return CheckTable(HudiFolder(*this), options_, repair); });
 }
 
 }  // namespace lakedex

@@ -16,7 +16,6 @@
 #include "source/hudi/snapshot.h"
 #include "storage/locations.h"
 #include "write/changes/stream.h"
-#include "write/check/check.h"
 #include "write/option_catalog.h"
 #include "write/write.h"
 
@@ -44,14 +43,6 @@ Commit WriteAny(const std::shared_ptr<Storage>& folder, const Input& rows, const
 
 }  // namespace
 
-std::shared_ptr<Storage> HudiFolder(const Table& table) {
-  if (table.format() != kHudiFormat) {
-    Fail(ErrorKind::kUnsupported, "{} is in the {} format, and this call is for Hudi tables only", table.path(),
-         table.format());
-  }
-  return OpenStorage(table.path(), table.options());
-}
-
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
   return Guarded(options.options, [&] { return WriteAny(FolderToWrite(path, options.options), rows, options); });
 }
@@ -71,10 +62,6 @@ Commit Table::Apply(const std::string& operation, const Input& rows) const {
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
 Commit Table::Insert(const Input& rows) const { return Apply("insert", rows); }
 Commit Table::Delete(const Input& keys) const { return Apply("delete", keys); }
-
-CheckReport Table::Check(bool repair) const {
-  return Guarded(options_, [&] { return CheckTable(HudiFolder(*this), options_, repair); });
-}
 
 Commit Table::DeleteWhere(const Where& where) const {
   Table newest = *this;
@@ -105,18 +92,6 @@ Commit Table::DeletePartitions(const std::vector<std::string>& partitions) const
   Table named = *this;
   named.options_[option::kPartitionsToDelete] = lakedex::Join(partitions, ",");
   return named.Apply("delete_partition", Unwrap(arrow::Table::MakeEmpty(arrow::schema(arrow::FieldVector()))));
-}
-
-std::vector<FileGroup> Table::Files() const {
-  return Guarded(options_, [&] {
-    const auto table = hudi::Snapshot::Open(HudiFolder(*this));
-    std::vector<FileGroup> groups;
-    for (const std::string& partition : table->Partitions()) {
-      std::ranges::copy_if(table->StoredGroups(partition), std::back_inserter(groups),
-                           [&](const FileGroup& group) { return !table->ReplacedAt(group); });
-    }
-    return groups;
-  });
 }
 
 }  // namespace lakedex

@@ -94,8 +94,10 @@ inline void PutVarint(std::string& out, uint64_t value) {
   out.push_back(static_cast<char>(value));
 }
 
-inline void PutZigZag(std::string& out, int64_t value) {
-  PutVarint(out, (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63));
+inline uint64_t ToZigZag(int64_t value) {
+  return (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
 }
+
+inline void PutZigZag(std::string& out, int64_t value) { PutVarint(out, ToZigZag(value)); }
 
 }  // namespace lakedex

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace lakedex {
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 using ColumnPtr = std::shared_ptr<arrow::ChunkedArray>;
 using TablePtr = std::shared_ptr<arrow::Table>;
+using ScalarPtr = std::shared_ptr<arrow::Scalar>;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 using FieldPtr = std::shared_ptr<arrow::Field>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;

@@ -160,8 +160,8 @@ ArrayPtr ConvertList(const arrow::Array& untyped, const TypePtr& type, Origin or
   }
   ArrayPtr values = Contiguous(*TakeRows(AsColumn(array.values()), items));
   const TypePtr& item_type = type->field(0)->type();
-  if (type->id() == Type::MAP &&
-      values->type_id() == Type::STRUCT) {  // Writers name a map's key and value as they like.
+  // Writers name a map's key and value as they like.
+  if (type->id() == Type::MAP && values->type_id() == Type::STRUCT) {
     const auto& entries = static_cast<const arrow::StructArray&>(*values);
     values =
         Unwrap(arrow::StructArray::Make(entries.fields(), {item_type->field(0)->name(), item_type->field(1)->name()}));

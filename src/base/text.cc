@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <numeric>
@@ -74,6 +75,12 @@ std::string Join(std::span<const std::string> pieces, std::string_view separator
   return fmt::format("{}", fmt::join(pieces, separator));
 }
 
+std::string WithoutSecret(std::string text, std::string_view secret) {
+  for (size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos; at += 3)
+    text.replace(at, secret.size(), "***");
+  return text;
+}
+
 std::optional<int64_t> ParseInteger(std::string_view text) { return ParseWhole<int64_t>(text); }
 std::optional<double> ParseDouble(std::string_view text) { return ParseWhole<double>(text); }
 
@@ -103,7 +110,9 @@ std::u16string ToUtf16(std::string_view text) {
     char32_t code = lead & (0x7f >> length);
     int seen = 1;
     for (; seen < length && i < text.size() && (text[i] & 0xc0) == 0x80; ++seen) code = code << 6 | (text[i++] & 0x3f);
-    if (length == 1 || length > 4 || seen < length) code = 0xfffd;
+    constexpr std::array<char32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
+    const bool is_character = code <= 0x10ffff && code >> 11 != 0x1b;
+    if (length == 1 || length > 4 || seen < length || code < kLeastOfLength[length] || !is_character) code = 0xfffd;
     if (code >= 0x10000) {
       units.push_back(static_cast<char16_t>(0xd800 + ((code - 0x10000) >> 10)));
       code = 0xdc00 + (code & 0x3ff);

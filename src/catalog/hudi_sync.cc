@@ -13,6 +13,7 @@
 #include "format/hadoop/serde.h"
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/properties.h"
+#include "storage/locations.h"
 
 namespace lakedex::catalog {
 namespace {
@@ -106,7 +107,7 @@ void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, const Tabl
       storage.serde_properties.emplace(kReadOptimizedProperty, "false").first->second == "true";
   const hadoop::StorageFormat& parquet = hadoop::StorageFormat::Find("parquet");
   storage.location = table.location();
-  storage.serde_properties["path"] = (storage.location.starts_with('/') ? "file:" : "") + storage.location;
+  storage.serde_properties["path"] = WithFileScheme(storage.location);
   storage.input_format = table.config().is_merge_on_read() && !is_read_optimized ? kRealtimeInput : kBaseInput;
   storage.output_format = parquet.output_class;
   storage.serde = parquet.serdes[0];

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/thrift_client.h"
@@ -55,7 +56,7 @@ Value ToValue(const StorageInfo& info) {
   Value sort_keys = Value::List(Value::kStruct);
   for (const std::string& name : info.sorted_by) sort_keys.items.push_back(Value::Struct({Text(name), I32(1)}));
   Value value =
-      Value::Struct({ToValue(info.columns), Text((info.location.starts_with('/') ? "file:" : "") + info.location),
+      Value::Struct({ToValue(info.columns), Text(WithFileScheme(info.location)),
                      Text(info.input_format), Text(info.output_format), Bool(false), I32(-1),
                      Value::Struct({Text(""), Text(info.serde), Value::Map(info.serde_properties)}), Value::Texts({}),
                      sort_keys, Value::Map({})});
@@ -94,7 +95,7 @@ std::string ToJson(const IndexRecord& index) {
 }
 
 IndexRecord FromJson(const std::string& name, const std::string& text) {
-  const nlohmann::json json = nlohmann::json::parse(text);
+  const nlohmann::json json = ParseJson(text);
   if (json.at("format_version") != 1) Fail(ErrorKind::kUnsupported, "a newer lakedex recorded the index '{}'", name);
   IndexRecord index = {.name = name, .handler = json.at("handler")};
   json.at("partition_by").get_to(index.partition_by);

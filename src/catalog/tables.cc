@@ -77,7 +77,7 @@ hive::Files FilesOf(const TableInfo& table, const StorageInfo& storage) {
 
 Options OptionsOf(const TableInfo& table, Options options) {
   for (const auto& [name, value] : table.properties) {
-    const bool is_ours = name.starts_with("lakedex.") && !name.starts_with("lakedex.storage.");
+    const bool is_ours = name.starts_with("lakedex.") && !name.starts_with(kStorageOptionPrefix);
     if (is_ours || (name.starts_with("hoodie.") && name != kReadOptimizedProperty)) options.emplace(name, value);
   }
   if (Property(table.storage.serde_properties, kReadOptimizedProperty) == "true")

@@ -171,7 +171,7 @@ std::optional<Value> ThriftClient::Call(std::string_view method, const std::vect
   Socket socket = Connect();
   socket.SendRaw(request);
 
-  return ReadThriftReply([&] { return std::string(socket.ReceiveSome()); }, socket.address().ToString(), method);
+  return ReadThriftReply([&] { return socket.ReceiveSome(); }, socket.address().ToString(), method);
 }
 
 }  // namespace lakedex::catalog

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/json.h"
 #include "catalog/catalog.h"
 
 namespace lakedex::catalog {
@@ -140,7 +141,7 @@ class Warehouse final : public Catalog {
 
   Entry Load(const TableName& name) const {
     Entry entry = Reading(entries_->Locate(PathOf(name)), [&] {
-      const nlohmann::json json = nlohmann::json::parse(entries_->Read(PathOf(name)));
+      const nlohmann::json json = ParseJson(entries_->Read(PathOf(name)));
       if (json.at("format_version") != kFormatVersion) Fail(ErrorKind::kUnsupported, "a newer lakedex wrote it");
       return json.get<Entry>();
     });

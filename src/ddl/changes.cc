@@ -130,7 +130,11 @@ void AddSelect(QueryText& query, const Target& target, const Action& action, con
       query.Add(fmt::format(" {} {} THEN error({}) ELSE ", is_fixed ? "IS DISTINCT FROM" : "<", target.Stored(name),
                             QuoteText(problem)));
     }
-    name == hudi::kIsDeleted&& action.deletes ? static_cast<void>(query.Add("true")) : add_value();
+    if (action.deletes && name == hudi::kIsDeleted) {
+      query.Add("true");
+    } else {
+      add_value();
+    }
     query.Add(fmt::format("{} AS {}, ", is_checked ? " END" : "", QuoteName(name)));
   }
   if (target.schema->GetFieldIndex(hudi::kIsDeleted) < 0)

@@ -106,7 +106,7 @@ TableInfo IndexTable(const Statement& statement, const NewIndex& index, const Ta
   }
   table.storage.sorted_by = catalog::NamesOf(columns);
   columns.push_back({kBucketColumn, "string"});
-  for (const FieldPtr& field : own.fields()) columns.push_back({field->name(), hadoop::HiveTypeName(*field->type())});
+  for (const Column& column : ColumnsOf(own.fields())) columns.push_back(column);
   if (index.storage.row_format == hadoop::kCsvSerDe)
     Reject("OpenCSVSerde holds strings alone. Use ROW FORMAT DELIMITED.");
   index.storage.Apply(statement, table);

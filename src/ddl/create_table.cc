@@ -12,6 +12,7 @@
 #include "catalog/tables.h"
 #include "ddl/queries.h"
 #include "ddl/table_clauses.h"
+#include "ddl/tables.h"
 #include "hbase/mapped_table.h"
 
 namespace lakedex::ddl {
@@ -25,13 +26,6 @@ struct NewTable {
   StorageClauses storage;
   TablePtr rows;  ///< Of AS SELECT.
 };
-
-std::vector<Column> ColumnsOf(const arrow::Schema& schema) {
-  std::vector<Column> columns;
-  for (const FieldPtr& field : schema.fields())
-    columns.push_back({field->name(), hadoop::HiveTypeName(*field->type())});
-  return columns;
-}
 
 /// As in Spark, a timestamp of a Hudi table is an instant.
 SchemaPtr HudiSchema(std::span<const Column> columns) {
@@ -68,7 +62,7 @@ void SeparatePartitionColumns(catalog::TableInfo& table) {
 
 void CreateHiveTable(Statement& statement, NewTable& table) {
   catalog::TableInfo& info = table.info;
-  if (table.rows) info.storage.columns = ColumnsOf(*table.rows->schema());
+  if (table.rows) info.storage.columns = ColumnsOf(table.rows->schema()->fields());
   const std::vector<Column> as_selected = info.storage.columns;
   SeparatePartitionColumns(info);
   if (info.storage.columns.empty())
@@ -154,7 +148,7 @@ void CreateSourceTable(Statement& statement, NewTable& table) {
                                       statement.session.options);
 
   const hadoop::StorageFormat& format = hadoop::StorageFormat::Find(table.provider == "orc" ? "orc" : "parquet");
-  info.storage = {ColumnsOf(*schema), info.storage.location, std::string(format.input_class),
+  info.storage = {ColumnsOf(schema->fields()), info.storage.location, std::string(format.input_class),
                   std::string(format.output_class), std::string(format.serdes[0])};
   info.partition_columns.clear();
   if (info.type == catalog::kExternalTable) info.properties["EXTERNAL"] = "TRUE";

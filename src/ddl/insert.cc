@@ -67,19 +67,24 @@ void Insert(Statement& statement, bool overwrites) {
 
   const TableColumns columns(statement, info);
   const bool is_hive = columns.table.format() == hive::kFormat;
-  if (info.type == catalog::kIndexTable)
-    Reject("{} is an index table. Rebuild its index instead.", info.name.ToString());
+  CheckIsNoIndexTable(info);
   if (!is_hive) CheckIsWritableHudi(info, columns.table);
   const Values fixed = GivenValues(partition, columns.partition);
   const std::vector<std::string> filled = FilledColumns(columns, listed, partition, fixed);
   if (statement.explains) return query.Explain();
-  const auto rows = [&] { return Arrange(statement, *columns.table.schema(), *query.Run(), filled, fixed); };
+  TablePtr arranged;
+  const auto rows = [&] { return arranged = Arrange(statement, *columns.table.schema(), *query.Run(), filled, fixed); };
+  const bool is_one_partition = fixed.size() == columns.partition.size();
   if (!is_hive) {
     const char* operation = !overwrites ? "upsert" : partition.empty() ? "insert_overwrite_table" : "insert_overwrite";
-    return WriteToHudi(statement, info, operation, rows);
+    WriteToHudi(statement, info, operation, rows);
+    if (!overwrites || fixed.empty() || !is_one_partition || arranged->num_rows() > 0) return;
+    // With no row to name the partition, that write changed nothing.
+    const TablePtr one_row = arrow::Table::Make(arrow::schema({arrow::field("", arrow::int64())}), {NumberColumn({0})});
+    return WriteToHudi(statement, info, "delete_partition",
+                       [&] { return Arrange(statement, *columns.table.schema(), *one_row, {"_unused"}, fixed); });
   }
-  const TablePtr arranged = rows();
-  const bool is_one_partition = fixed.size() == columns.partition.size();
+  rows();
   catalog::InsertRows({statement.catalog(), info, statement.session.options, overwrites}, *arranged,
                       is_one_partition ? std::optional(AllValues(partition, columns.partition)) : std::nullopt);
   GiveCounts(statement, {.inserted = arranged->num_rows()});

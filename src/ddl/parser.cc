@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "storage/locations.h"
 
 namespace lakedex::ddl {
 
@@ -97,7 +98,7 @@ Options Parser::Properties() {
   do {
     const Token& start = Peek();
     const std::string name = Value("a property's name");
-    if (name.starts_with("lakedex.storage."))
+    if (name.starts_with(kStorageOptionPrefix))
       RejectAt(start, "storage options may be secrets, and are never stored. SET them.");
     Expect("=");
     properties[name] = Value("a property's value");

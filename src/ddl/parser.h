@@ -16,7 +16,6 @@ class Parser {
  public:
   Parser(std::string_view script, std::vector<Token> tokens);
 
-  std::string_view script() const { return script_; }
   const Token& Peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
   size_t position() const { return at_; }
   TokenSpan Since(size_t position) const { return std::span(tokens_).subspan(position, at_ - position); }

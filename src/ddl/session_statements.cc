@@ -7,13 +7,14 @@
 #include "ddl/table_clauses.h"
 #include "ddl/tables.h"
 #include "format/hadoop/serde.h"
-#include "lakedex/plugin.h"
+#include "index/handlers/registry.h"
 #include "query/index_planner.h"
+#include "storage/locations.h"
 
 namespace lakedex::ddl {
 namespace {
 
-constexpr const char* kUseIndexes = "hive.optimize.index.filter";
+constexpr const char* kFilterByIndex = "hive.optimize.index.filter";
 constexpr const char* kMinIndexedBytes = "hive.optimize.index.filter.compact.minsize";
 
 bool StartsWithAny(std::string_view name, std::initializer_list<std::string_view> starts) {
@@ -25,7 +26,7 @@ void ShowSettings(Statement& statement, const std::string& wanted) {
   for (const Options* group : {&statement.session.options, &statement.session.settings}) {
     for (const auto& [name, value] : *group) {
       if (wanted.empty() || name == wanted)
-        rows.push_back({name, name.starts_with("lakedex.storage.") ? "(hidden)" : value});
+        rows.push_back({name, name.starts_with(kStorageOptionPrefix) ? "(hidden)" : value});
     }
   }
   statement.Give({"name", "value"}, rows);
@@ -56,9 +57,9 @@ void Set(Statement& statement) {
     Reject("there is no setting '{}'. Settings start with hoodie., lakedex., hive. or hbase.", name);
   Options settings = session.settings;
   settings[name] = value;
-  if (name == kUseIndexes || name == kMinIndexedBytes) {
+  if (name == kFilterByIndex || name == kMinIndexedBytes) {
     const bool is_always = IntegerOption(settings, kMinIndexedBytes, 0) == 0;
-    session.options[kUseIndexesOption] = !BoolOption(settings, kUseIndexes).value_or(true) ? "never"
+    session.options[kUseIndexesOption] = !BoolOption(settings, kFilterByIndex).value_or(true) ? "never"
                                          : is_always                                       ? "always"
                                                                                            : "auto";
   } else if (name == kDefaultFormatSetting) {

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "catalog/tables.h"
 #include "ddl/tables.h"
-#include "expr/prune.h"
 #include "index/build_plan.h"
+#include "index/coverage.h"
 
 namespace lakedex::ddl {
 namespace {
@@ -77,8 +77,7 @@ void ShowPartitions(Statement& statement) {
       folders.push_back(hive::PartitionFolder(names, partition.values));
   } else {
     const IndexedTable version = statement.session.open_version(columns.table);
-    folders =
-        PartitionsOf(version, names, version.snapshot->Splits(expr::PredicateFilter(expr::Predicate::Always())).splits);
+    folders = PartitionsOf(version, names, AllSplits(*version.snapshot));
   }
   Rows rows;
   for (const std::string& folder : std::set(folders.begin(), folders.end())) rows.push_back({folder});

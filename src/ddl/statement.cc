@@ -57,7 +57,7 @@ void Run(Statement& statement) {
   const auto starts_query = [&](const char* word) { return in.Peek().Is(word); };
   if (std::ranges::any_of(std::array{"SELECT", "WITH", "FROM", "VALUES", "SUMMARIZE", "("}, starts_query))
     return Select(statement);
-  in.Accept("SELECT");
+  in.Accept("SELECT");  // It is not next, but a syntax error should offer it.
   for (const Form& form : kForms) {
     if ((form.can_explain || !statement.explains) && in.Accept(form.words)) return form.run(statement);
   }

@@ -14,9 +14,8 @@ namespace {
 using catalog::PartitionInfo;
 using catalog::TableInfo;
 
-void CheckHasOwnFiles(const TableInfo& table) {
-  if (table.type == catalog::kIndexTable)
-    Reject("{} is an index table. Rebuild its index instead.", table.name.ToString());
+void CheckIsPlainHiveTable(const TableInfo& table) {
+  CheckIsNoIndexTable(table);
   if (catalog::SourceOf(table) != hive::kFormat || table.properties.contains(catalog::kStorageHandlerProperty))
     Reject("{} keeps track of its own files and partitions. Use INSERT or DELETE.", table.name.ToString());
 }
@@ -35,7 +34,7 @@ void AddPartitions(Statement& statement, const TableInfo& table) {
     const std::string location = path.starts_with('/') || IsUri(path) ? path : JoinPath(table.storage.location, path);
     partition.storage.location = OpenStorage(location, statement.session.options)->Locate("");
   } while (!in.AcceptEnd());
-  CheckHasOwnFiles(table);
+  CheckIsPlainHiveTable(table);
   std::vector<PartitionInfo> known = statement.catalog().Partitions(table.name);
   const size_t known_count = known.size();
   for (const PartitionInfo& partition : partitions) {
@@ -55,7 +54,7 @@ void DropPartitions(Statement& statement, const TableInfo& table) {
   if (wanted.size() < clause.size()) Reject("PARTITION must give a value for each column that it names");
   in.Accept("PURGE");
   in.ExpectEnd();
-  CheckHasOwnFiles(table);
+  CheckIsPlainHiveTable(table);
   std::vector<PartitionInfo> partitions = catalog::AllPartitions(statement.catalog(), table, statement.session.options);
   for (size_t i = 0; i < table.partition_columns.size(); ++i) {
     if (const auto value = wanted.find(table.partition_columns[i].name); value != wanted.end())
@@ -98,7 +97,7 @@ void AlterTable(Statement& statement) {
   in.Expect("SET TBLPROPERTIES");
   const Options properties = in.Properties();
   in.ExpectEnd();
-  if (table.type == catalog::kIndexTable) CheckHasOwnFiles(table);
+  CheckIsNoIndexTable(table);
   for (const auto& [name, value] : properties) table.properties[name] = value;
   if (properties.contains("EXTERNAL")) Reject("a table stays external or managed. Drop it, and create it again.");
   statement.catalog().AlterTable(table);
@@ -126,7 +125,7 @@ void LoadData(Statement& statement) {
   const TableInfo table = statement.TakeTable();
   const PartitionClause partition = TakePartition(in);
   in.ExpectEnd();
-  CheckHasOwnFiles(table);
+  CheckIsPlainHiveTable(table);
   catalog::LoadFiles({statement.catalog(), table, statement.session.options, overwrites}, WithoutFileScheme(path),
                      AllValues(partition, table.partition_columns), /*moves=*/!is_local);
 }

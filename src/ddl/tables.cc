@@ -36,6 +36,12 @@ std::vector<std::string> PartitionNames(const Statement& statement, const Table&
 
 }  // namespace
 
+std::vector<catalog::Column> ColumnsOf(const arrow::FieldVector& fields) {
+  std::vector<catalog::Column> columns;
+  for (const FieldPtr& field : fields) columns.push_back({field->name(), hadoop::HiveTypeName(*field->type())});
+  return columns;
+}
+
 TableColumns::TableColumns(const Statement& statement, const catalog::TableInfo& info) : table(statement.Open(info)) {
   if (table.format() == hive::kFormat) {
     all = info.storage.columns;
@@ -44,7 +50,7 @@ TableColumns::TableColumns(const Statement& statement, const catalog::TableInfo&
     return;
   }
   const SchemaPtr schema = table.schema();
-  for (const FieldPtr& field : schema->fields()) all.push_back({field->name(), hadoop::HiveTypeName(*field->type())});
+  all = ColumnsOf(schema->fields());
   for (const std::string& name : PartitionNames(statement, table)) {
     if (const int column = schema->GetFieldIndex(name); column >= 0) partition.push_back(all[column]);
   }
@@ -62,6 +68,11 @@ void RemoveTable(const Statement& statement, const catalog::TableInfo& table) {
   if (table.type == catalog::kManagedTable && table.properties.contains(catalog::kStorageHandlerProperty))
     hbase::MappedTable(catalog::FilesOf(table, table.storage).properties).Drop();
   statement.catalog().DropTable(table);
+}
+
+void CheckIsNoIndexTable(const catalog::TableInfo& table) {
+  if (table.type == catalog::kIndexTable)
+    Reject("{} is an index table. Rebuild its index instead.", table.name.ToString());
 }
 
 void CheckIsWritableHudi(const catalog::TableInfo& info, const Table& table) {

@@ -9,6 +9,9 @@
 /// What statements do with a table of the catalog, whatever its source.
 namespace lakedex::ddl {
 
+/// With Hive's names for their types.
+std::vector<catalog::Column> ColumnsOf(const arrow::FieldVector& fields);
+
 /// A table's columns in Hive's terms. For any source but Hive's own, the table has the last word over the catalog.
 struct TableColumns {
   TableColumns(const Statement& statement, const catalog::TableInfo& info);
@@ -24,6 +27,7 @@ struct TableColumns {
 /// With its indexes.
 void RemoveTable(const Statement& statement, const catalog::TableInfo& table);
 
+void CheckIsNoIndexTable(const catalog::TableInfo& table);
 /// Throws, saying why, unless it is a Hudi table that shows its newest rows.
 void CheckIsWritableHudi(const catalog::TableInfo& info, const Table& table);
 /// Makes one commit of the rows, which are computed while no other lakedex writer can commit, and gives its counts.

@@ -71,4 +71,9 @@ class Predicate {
   mutable RowTest test_;
 };
 
+/// The terms that a row must all pass: those of a kAll, or else the predicate itself.
+inline std::vector<PredicatePtr> Conjuncts(const PredicatePtr& predicate) {
+  return predicate->kind() == Predicate::Kind::kAll ? predicate->terms() : std::vector<PredicatePtr>{predicate};
+}
+
 }  // namespace lakedex::expr

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace lakedex::expr {
 namespace {
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 bool IsWordPart(char c) {
   return IsDigit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c & 0x80) != 0;

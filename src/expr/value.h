@@ -12,7 +12,6 @@
 #include "expr/interval_set.h"
 
 namespace lakedex {
-using ScalarPtr = std::shared_ptr<arrow::Scalar>;
 }
 
 namespace lakedex::expr {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <thread>
 
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "hbase/messages.h"
 #include "hbase/zookeeper.h"
@@ -17,7 +17,7 @@ using protobuf::Message;
 
 constexpr size_t kMaxRowBytes = INT16_MAX;
 
-std::chrono::milliseconds Pause(int64_t failures) {
+std::chrono::milliseconds RetryDelay(int64_t failures) {
   return std::chrono::milliseconds(std::min(100 << std::min<int64_t>(failures, 10), 10'000));
 }
 
@@ -63,9 +63,9 @@ void Client::Retrying(const std::function<bool()>& attempt) {
     } catch (const Setback& setback) {
       // A quorum that is not there at all is not worth waiting for.
       if (failures == settings_.retries || !quorum_has_answered_) GiveUp(settings_, setback);
-      std::this_thread::sleep_for(Pause(failures++));
+      Pause(RetryDelay(failures++));
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kNotFound) throw;
+      if (error.kind() == ErrorKind::kNotFound || error.kind() == ErrorKind::kInterrupted) throw;
       GiveUp(settings_, error);
     }
     regions_.clear();

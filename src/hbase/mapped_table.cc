@@ -76,8 +76,11 @@ void MappedTable::PutBatch(const arrow::RecordBatch& batch) {
       if (batch.columns()[column]->IsNull(row)) continue;
       serde_.EncodeCell(batch, column, row, texts.emplace_back());
       const auto& [family, qualifier] = targets_[column];
-      family.empty() ? static_cast<void>(keys[row] = texts.back())
-                     : cells[row].push_back({qualifier, texts.back(), family});
+      if (family.empty()) {
+        keys[row] = texts.back();
+      } else {
+        cells[row].push_back({qualifier, texts.back(), family});
+      }
     }
     if (keys[row].empty() || cells[row].empty()) Reject("a row in HBase needs a key and at least one other value");
   }

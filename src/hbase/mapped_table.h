@@ -25,7 +25,7 @@ class MappedTable {
   void Create() const;
   void Drop() const;
 
-  /// In the types of schema(). A row takes the place of any with its key.
+  /// In the types of schema(). A row updates any with its key, whose cell stays where the new value is null.
   void Put(const arrow::Table& rows);
   /// The rows from `start` on, up to and with the first whose key `is_last` says so of.
   TablePtr Read(const std::string& start = "", const std::function<bool(std::string_view)>& is_last = nullptr);

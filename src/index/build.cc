@@ -17,6 +17,7 @@
 #include "index/coverage.h"
 #include "index/index_table.h"
 #include "source/data/split_reader.h"
+#include "source/data/stored_fields.h"
 
 namespace lakedex {
 namespace {
@@ -95,13 +96,19 @@ std::vector<int> TopLevelColumns(const IndexLayout& layout) {
   return {columns.begin(), columns.end()};
 }
 
+std::shared_ptr<const ReadRequest> TopLevelRequest(const IndexedTable& table, const IndexLayout& layout) {
+  return std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
+                                                         .mapping = table.snapshot->Mapping(),
+                                                         .options = table.options,
+                                                         .columns = TopLevelColumns(layout)});
+}
+
 TablePtr PickIndexColumns(const IndexLayout& layout, const arrow::Table& rows) {
   const std::vector<int> top_level = TopLevelColumns(layout);
   std::vector<ColumnPtr> columns;
   for (const expr::Column& column : layout.columns) {
-    ColumnPtr& values = columns.emplace_back(
-        rows.column(static_cast<int>(std::ranges::find(top_level, column.path[0]) - top_level.begin())));
-    for (const int field : std::span(column.path).subspan(1)) values = Unwrap(values->Flatten())[field];
+    const auto holder = static_cast<int>(std::ranges::find(top_level, column.path[0]) - top_level.begin());
+    columns.push_back(DescendTo(rows.column(holder), column.path));
   }
   return arrow::Table::Make(layout.row_schema, std::move(columns), rows.num_rows());
 }
@@ -140,10 +147,7 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
   const IndexLayout& layout = works.layout;
   if (splits.size() >> (63 - kPositionBits) > 0)
     Fail(ErrorKind::kUnsupported, "cannot index {} files at once", splits.size());
-  const auto request = std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
-                                                                       .mapping = table.snapshot->Mapping(),
-                                                                       .options = table.options,
-                                                                       .columns = TopLevelColumns(layout)});
+  const auto request = TopLevelRequest(table, layout);
   RowSorter sorter = EntrySorter(layout);
   Segment about = {.partition = partition, .table_location = table.location};
   std::deque<Piece> pieces;

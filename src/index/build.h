@@ -1,17 +1,21 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "index/index_layout.h"
 #include "index/indexed_table.h"
 #include "index/row_sorter.h"
 #include "index/stores/segment_store.h"
+#include "source/data/read_request.h"
 
 namespace lakedex {
 
 /// The top-level columns that hold the index's, ascending.
 std::vector<int> TopLevelColumns(const IndexLayout& layout);
+/// Reads those columns of every row.
+std::shared_ptr<const ReadRequest> TopLevelRequest(const IndexedTable& table, const IndexLayout& layout);
 /// From rows in those columns, the index's own.
 TablePtr PickIndexColumns(const IndexLayout& layout, const arrow::Table& rows);
 

@@ -20,7 +20,8 @@ ScalarPtr ValueOf(const IndexedTable& table, const SourceSplit& split, int colum
   const auto request = ReadRequest::ForAll(table.snapshot->schema(), table.snapshot->Mapping(), table.options);
   request->columns = {column};
   request->limit = 1;
-  const TablePtr rows = ReadSplit(request, SourceSplit(split.file()));
+  const bool has_file = !split.file().location.empty();  // The logs are merged only if there is nothing else to read.
+  const TablePtr rows = has_file ? ReadSplit(request, SourceSplit(split.file())) : ReadSplit(request, split);
   return rows->num_rows() > 0 ? Unwrap(rows->column(0)->GetScalar(0)) : nullptr;
 }
 

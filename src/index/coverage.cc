@@ -49,8 +49,12 @@ std::string CoveredLocation(const IndexedTable& table, const std::string& path) 
   return path.starts_with('/') || IsUri(path) ? path : JoinPath(table.location, path);
 }
 
+std::vector<SplitPtr> AllSplits(const SourceSnapshot& snapshot) {
+  return snapshot.Splits(expr::PredicateFilter(expr::Predicate::Always())).splits;
+}
+
 std::vector<SplitPtr> AllFileSplits(const IndexedTable& table) {
-  std::vector<SplitPtr> splits = table.snapshot->Splits(expr::PredicateFilter(expr::Predicate::Always())).splits;
+  std::vector<SplitPtr> splits = AllSplits(*table.snapshot);
   std::erase_if(splits, [](const SplitPtr& split) { return split->file().location.empty(); });
   return splits;
 }

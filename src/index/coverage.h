@@ -23,7 +23,8 @@ struct Cover {
 std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::span<const SplitPtr> splits,
                                              const IndexState& state, const std::string& signature);
 
-/// Every split that has a data file.
+std::vector<SplitPtr> AllSplits(const SourceSnapshot& snapshot);
+/// Those of them that have a data file.
 std::vector<SplitPtr> AllFileSplits(const IndexedTable& table);
 /// For a split that another process has listed.
 [[noreturn]] void FailSplitIsGone(std::string_view name);

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/option_values.h"
 #include "base/text.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 
@@ -33,7 +34,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexState, version, name, kind, columns, ind
 
 namespace {
 
-constexpr std::string_view kHome = "_lakedex";
 constexpr std::string_view kLog = "log";
 constexpr std::string_view kFormat = "lakedex-index 1 ";
 
@@ -95,14 +95,14 @@ std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& o
   const std::shared_ptr<Storage> table = OpenStorage(location, options);
   const std::optional<DirectoryEntry> entry = table->Stat("");
   if (!entry) return nullptr;
-  if (entry->is_directory) return table->Child(JoinPath(kHome, "indexes"));
-  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kHome, NameOf(location))), options);
+  if (entry->is_directory) return table->Child(JoinPath(kLakedexFolder, "indexes"));
+  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kLakedexFolder, NameOf(location))), options);
 }
 
 std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table) {
   const bool is_folder = table.format == "hudi" || table.format == "delta";  // Spares asking the storage.
   if (is_folder && !table.options.contains(kIndexLocationOption))
-    return OpenStorageForOneRead(fmt::format("{}/{}/indexes", table.location, kHome), table.options);
+    return OpenStorageForOneRead(fmt::format("{}/{}/indexes", table.location, kLakedexFolder), table.options);
   const std::shared_ptr<Storage> home = IndexHome(table.location, table.options);
   return home && home->is_remote() ? OpenStorageForOneRead(home->Locate(""), table.options) : home;
 }

@@ -9,6 +9,7 @@
 
 #include "base/errors.h"
 #include "index/coverage.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
@@ -21,7 +22,7 @@ std::vector<std::string> BucketNames(const Segment& segment) {
   std::vector<std::string> names;
   for (const CoveredFile& file : segment.files) {
     const std::string location = CoveredLocation({.location = segment.table_location}, file.path);
-    names.push_back(location.starts_with('/') ? "file:" + location : location);
+    names.push_back(WithFileScheme(location));
   }
   return names;
 }
@@ -52,7 +53,7 @@ class Grouper {
     const int64_t first = rows_ ? 1 : 0;
     if (rows_) rows_ = rows_->Slice(rows_->num_rows() - 1);
     if (more) rows_ = rows_ ? Unwrap(arrow::ConcatenateTables({rows_, more})) : more;
-    const SortKeys keys(NaturalKeys(FirstColumns(*rows_, layout_.indexed_count)->columns()));
+    const SortKeys keys(LeadingKeys(*rows_, layout_.indexed_count));
     const std::vector<int64_t> ids = Numbers(*rows_->columns().back());
     for (int64_t row = first; row < rows_->num_rows(); ++row) {
       const int64_t file = FileOfRow(ids[row]);

@@ -41,9 +41,7 @@ Segment MergeTables(const SegmentWorks& works, const IndexState& state, const Se
     runs.push_back(works.store.Read(works.layout, state.segments[number]));
     std::ranges::copy(state.segments[number].files, std::back_inserter(about.files));
   }
-  const KeyFunction keys = [&](const arrow::Table& rows) {
-    return NaturalKeys(FirstColumns(rows, works.layout.indexed_count)->columns());
-  };
+  const KeyFunction keys = [&](const arrow::Table& rows) { return LeadingKeys(rows, works.layout.indexed_count); };
   return StoreSegment(works, std::move(about), MergeRuns(std::move(runs), keys));
 }
 

@@ -150,13 +150,16 @@ class Sorter {
 }  // namespace
 
 ColumnPtr NaturalKeys(const std::vector<ColumnPtr>& columns) {
-  arrow::FieldVector fields;
-  for (const ColumnPtr& column : columns) fields.push_back(arrow::field("", column->type()));
-  arrow::TableBatchReader reader(arrow::Table::Make(arrow::schema(fields), columns));
+  arrow::TableBatchReader reader(TableOf(columns));
   reader.set_chunksize(1 << 16);
   const arrow::RecordBatchVector batches = Unwrap(reader.ToRecordBatches());
   return std::make_shared<arrow::ChunkedArray>(ParallelMap(batches, [](const auto& batch) { return KeysOf(*batch); }),
                                                arrow::binary());
+}
+
+ColumnPtr LeadingKeys(const arrow::Table& rows, int count) {
+  const std::vector<ColumnPtr>& columns = rows.columns();
+  return NaturalKeys(std::vector<ColumnPtr>(columns.begin(), columns.begin() + count));
 }
 
 std::vector<int64_t> SortKeys::SortedRows() const {

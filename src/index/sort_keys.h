@@ -11,6 +11,8 @@ namespace lakedex {
 /// For each row, bytes that sort as its values do, column by column, with nulls first. Signed integers of all widths
 /// give the same bytes. The columns' types must have an expr::Domain.
 ColumnPtr NaturalKeys(const std::vector<ColumnPtr>& columns);
+/// The same of the first `count` columns.
+ColumnPtr LeadingKeys(const arrow::Table& rows, int count);
 
 /// A binary column, for comparing and sorting its rows.
 class SortKeys {

@@ -34,8 +34,7 @@ IndexDefinition DefinitionFor(const ReadRequest& request, bool covers) {
   const expr::PredicatePtr& filter = request.filter;
   IndexDefinition definition = {.kind = covers ? "covering" : "locator"};
   std::vector<std::string> ranges;
-  for (const expr::PredicatePtr& term :
-       filter->kind() == expr::Predicate::Kind::kAll ? filter->terms() : std::vector{filter}) {
+  for (const expr::PredicatePtr& term : expr::Conjuncts(filter)) {
     if (term->kind() != expr::Predicate::Kind::kValues) continue;
     const bool is_listed =
         expr::Members(term->values()).value_or(std::vector<expr::Value>()).size() * 2 == term->values().edges().size();

@@ -208,18 +208,18 @@ std::optional<IndexPlanner::Access> IndexPlanner::PlanLocate(const expr::Predica
     bool is_exact = true;
     expr::PredicatePtr projected = index.layout.Project(filter, is_exact);
     if (!NarrowsIndexedColumns(*projected, index.layout)) continue;
+    // PlanAnswer() has turned such an index down, and locating its rows would save even less.
     const bool is_refused = is_exact && filter == request_.filter && OutputIn(index.layout, request_) && !is_forced_;
     plan_.unused[index.state.name] = kScanIsCheaper;
     if (!is_refused) options.push_back(NewProbe(index, std::move(projected), std::nullopt));
   }
   // An OR over the columns of several indexes says nothing to any one of them.
-  for (const expr::PredicatePtr& term :
-       filter->kind() == Predicate::Kind::kAll ? filter->terms() : std::vector{filter}) {
-    const auto takes_whole = [&](const BoundIndex& index) {
+  for (const expr::PredicatePtr& term : expr::Conjuncts(filter)) {
+    const auto narrows_term = [&](const BoundIndex& index) {
       bool is_exact = true;
       return !index.layout.Project(term, is_exact)->is_always();
     };
-    if (term->kind() != Predicate::Kind::kAny || std::ranges::any_of(indexes_, takes_whole)) continue;
+    if (term->kind() != Predicate::Kind::kAny || std::ranges::any_of(indexes_, narrows_term)) continue;
     if (std::optional<Access> either = PlanUnion(*term)) options.push_back(std::move(*either));
   }
   return PlanIntersection(std::move(options));

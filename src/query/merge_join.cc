@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
-#include "index/index_layout.h"
+#include "index/run_merge.h"
 
 namespace lakedex {
 namespace {
@@ -41,8 +41,7 @@ SortedCursor KeyedRows(const SortedRows& input, int key_count) {
     }
     return batch;
   };
-  return {without_nulls,
-          [key_count](const arrow::Table& rows) { return NaturalKeys(FirstColumns(rows, key_count)->columns()); }};
+  return {without_nulls, [key_count](const arrow::Table& rows) { return LeadingKeys(rows, key_count); }};
 }
 
 /// Joins, and uses up, the first rows of each side.

@@ -75,8 +75,7 @@ void KeepNamed(const std::set<std::string>& names, const SourceSnapshot& snapsho
   std::set<std::string> missing = names;
   for (const SplitPtr& split : splits) missing.erase(split->Name());
   if (missing.empty()) return;
-  for (const SplitPtr& split : snapshot.Splits(expr::PredicateFilter(expr::Predicate::Always())).splits)
-    missing.erase(split->Name());
+  for (const SplitPtr& split : AllSplits(snapshot)) missing.erase(split->Name());
   if (!missing.empty()) FailSplitIsGone(*missing.begin());
 }
 

@@ -2,7 +2,7 @@
 
 #include <arrow/table.h>
 
-#include "expr/prune.h"
+#include "index/coverage.h"
 
 namespace lakedex {
 namespace {
@@ -67,11 +67,11 @@ Explanation Explain(const std::shared_ptr<const Scan::Plan>& plan) {
   Explanation result = plan->Describe();
   RowStream stream(plan);
   while (const TablePtr rows = stream.Next()) result.rows += rows->num_rows();
-  const SplitListing all = plan->snapshot().Splits(expr::PredicateFilter(expr::Predicate::Always()));
+  const std::vector<SplitPtr> all = AllSplits(plan->snapshot());
   int64_t all_bytes = 0;
-  for (const auto& split : all.splits) all_bytes += split->file().size_bytes;
+  for (const SplitPtr& split : all) all_bytes += split->file().size_bytes;
   for (size_t split = 0; split < stream.splits_begun(); ++split) result.files_read += plan->OpensFile(split) ? 1 : 0;
-  result.files_skipped = std::ssize(all.splits) - result.files_read;
+  result.files_skipped = std::ssize(all) - result.files_read;
   result.row_groups_read = stream.counters().row_groups_read;
   result.row_groups_skipped = stream.counters().row_groups_skipped;
   result.bytes_read = stream.counters().bytes;

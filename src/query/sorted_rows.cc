@@ -8,7 +8,6 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "expr/prune.h"
 #include "index/build.h"
 #include "index/probe.h"
 #include "index/stores/segment_file.h"
@@ -72,18 +71,19 @@ RowSource LiveEntries(RowSource entries, std::vector<std::vector<size_t>> splits
 }  // namespace
 
 SortedRows ReadSorted(const IndexedTable& table, const std::vector<std::string>& columns) {
+  if (!table.snapshot->RowCondition().empty()) {
+    Fail(ErrorKind::kUnsupported, "cannot join {} by an index: its source hides some stored rows. Join scans of it.",
+         table.location);
+  }
   BoundIndex index = ChooseIndex(table, columns);
   const IndexLayout& layout = index.layout;
-  const std::vector<SplitPtr> splits = table.snapshot->Splits(expr::PredicateFilter(expr::Predicate::Always())).splits;
+  const std::vector<SplitPtr> splits = AllSplits(*table.snapshot);
   index.covers = FindCovers(table, splits, index.state, layout.signature);
   std::vector<int> all(layout.columns.size());
   std::iota(all.begin(), all.end(), 0);
   const auto live = std::make_shared<Liveness>(Liveness{index.Drifts(*table.snapshot->schema(), all, {})});
 
-  const auto request = std::make_shared<const ReadRequest>(ReadRequest{.table = table.snapshot->schema(),
-                                                                       .mapping = table.snapshot->Mapping(),
-                                                                       .options = table.options,
-                                                                       .columns = TopLevelColumns(layout)});
+  const auto request = TopLevelRequest(table, layout);
   std::vector<TablePtr> unindexed = {Unwrap(arrow::Table::MakeEmpty(layout.row_schema))};
   for (size_t i = 0; i < splits.size(); ++i) {
     SplitReader reader(request, *splits[i],
@@ -93,7 +93,7 @@ SortedRows ReadSorted(const IndexedTable& table, const std::vector<std::string>&
   }
 
   const KeyFunction key = [count = static_cast<int>(columns.size())](const arrow::Table& rows) {
-    return NaturalKeys(FirstColumns(rows, count)->columns());
+    return LeadingKeys(rows, count);
   };
   std::vector<RowSource> runs = {SortRows(*Unwrap(arrow::ConcatenateTables(unindexed)), key, kSegmentGroupRows)};
   for (auto& [segment, splits_of] : index.SplitsByFile()) {

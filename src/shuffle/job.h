@@ -107,7 +107,7 @@ nlohmann::json UnpackResult(const std::string& packed);
 std::vector<nlohmann::json> RunOrders(Order order, std::vector<nlohmann::json> tasks);
 
 /// One kind of task. A Site gives an Order by ToOrder(), from which a worker constructs its like. A Task may name
-/// the extents that it reads by inputs().
+/// the extents that it reads by inputs(), which returns a reference.
 template <typename Site, typename Task, typename Result>
 struct Job {
   /// On the workers; or else here, one task after another, as each may use all cores and all memory.

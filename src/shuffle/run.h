@@ -48,7 +48,7 @@ TablePtr ReadExtent(const Scratch& scratch, const Extent& extent);
 /// On all cores. There must be at least one.
 TablePtr ReadExtents(const Scratch& scratch, const std::vector<Extent>& extents);
 
-/// Has the disk fetch them while the cores do something else.
+/// Has the disk fetch them while the cores do something else. `extents` must outlive the result.
 std::future<void> ReadAhead(const Scratch& scratch, const std::vector<Extent>& extents);
 
 struct RunRange {

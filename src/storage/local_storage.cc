@@ -90,7 +90,8 @@ class LocalOutputFile final : public OutputFile {
     CheckInterrupt();
     const auto* local = dynamic_cast<arrow::io::ReadableFile*>(&source);
     while (local != nullptr && length > 0) {
-      const ssize_t copied = copy_file_range(local->file_descriptor(), &offset, file_.get(), nullptr, length, 0);
+      const ssize_t copied =
+          copy_file_range(local->file_descriptor(), &offset, file_.get(), nullptr, NextCopyBytes(offset, length), 0);
       if (copied <= 0) break;  // Reading and writing either works or gives the better message.
       length -= copied;
       Advance(copied);
@@ -104,6 +105,12 @@ class LocalOutputFile final : public OutputFile {
   }
 
  private:
+  /// The kernel shares blocks only if a call covers nothing but whole ones.
+  static int64_t NextCopyBytes(int64_t offset, int64_t length) {
+    if (offset % kFileBlockBytes > 0) return std::min(length, kFileBlockBytes - offset % kFileBlockBytes);
+    return length < kFileBlockBytes ? length : length - length % kFileBlockBytes;
+  }
+
   /// Starts the disk on what is written so far, so that the final sync has little left to wait for.
   void Advance(int64_t bytes) {
     constexpr int64_t kFlushBytes = 4 << 20;

@@ -109,4 +109,8 @@ std::string WithoutFileScheme(std::string_view location) {
                                                                                         : location);
 }
 
+std::string WithFileScheme(std::string_view location) {
+  return fmt::format("{}{}", location.starts_with('/') ? "file:" : "", location);
+}
+
 }  // namespace lakedex

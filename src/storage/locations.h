@@ -12,6 +12,10 @@ namespace lakedex {
 /// Set for a task that may be running twice, with the same output. Storage::Create() then gives a file that appears
 /// whole and durable at Close(), unless the twin's is there. Local drafts are in this folder: deleting it stops them.
 inline constexpr const char* kDraftFolderOption = "lakedex.task.drafts";
+/// Such options may hold secrets.
+inline constexpr std::string_view kStorageOptionPrefix = "lakedex.storage.";
+/// Where a table keeps its secondary indexes.
+inline constexpr std::string_view kLakedexFolder = "_lakedex";
 
 /// Opens one file, as OpenStorage() does a folder. An absolute path is taken as it is, without looking at its folders.
 std::shared_ptr<InputFile> OpenFile(std::string_view location, const Options& options);
@@ -38,5 +42,7 @@ std::string_view ParentLocation(std::string_view location);
 
 /// "/a" for "file:/a" and "file:///a", with nothing decoded. Any other location stays as it is.
 std::string WithoutFileScheme(std::string_view location);
+/// The reverse, as Hadoop spells it: "file:/a".
+std::string WithFileScheme(std::string_view location);
 
 }  // namespace lakedex

@@ -16,6 +16,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 
 namespace lakedex {
@@ -77,9 +78,12 @@ int Socket::Await(int16_t event, Deadline deadline) const {
   while (true) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     if (left.count() <= 0) return ETIMEDOUT;
-    const int ready = poll(&watched, 1, static_cast<int>(std::min<int64_t>(left.count(), INT32_MAX)));
+    const int ready = poll(&watched, 1, static_cast<int>(std::min(left, kInterruptPeriod).count()));
     if (ready > 0) return 0;
     if (ready < 0 && errno != EINTR) return errno;
+    if (!IsInterrupted()) continue;
+    shutdown(descriptor_.get(), SHUT_RDWR);  // So that no later request takes this one's answer.
+    CheckInterrupt();
   }
 }
 

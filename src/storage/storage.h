@@ -23,6 +23,9 @@ using BufferPtr = std::shared_ptr<arrow::Buffer>;
 /// Throws unless the file holds the whole range.
 BufferPtr ReadRange(InputFile& file, int64_t offset, int64_t length);
 
+/// XFS and Btrfs share a copy's blocks of this size with its source, where both lie alike within them.
+inline constexpr int64_t kFileBlockBytes = 4096;
+
 /// A new file, written front to back. It is durable only after Close() and Storage::Sync().
 class OutputFile {
  public:
@@ -75,7 +78,8 @@ class Storage {
 
   /// Makes missing folders on the way. Throws if the file exists.
   virtual std::unique_ptr<OutputFile> Create(std::string_view path) = 0;
-  /// Atomic and durable. Returns false, changing nothing, if the file exists.
+  /// Atomic and durable. Returns false, changing nothing, if the file exists; but an object store cannot tell a file
+  /// with the same content from an attempt of its own, and returns true.
   virtual bool PutIfAbsent(std::string_view path, std::string_view content) = 0;
   /// Atomic and durable, whether or not the file exists.
   virtual void Put(std::string_view path, std::string_view content) = 0;

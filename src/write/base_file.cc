@@ -1,13 +1,13 @@
 #include "write/base_file.h"
 
+#include <arrow/io/interfaces.h>
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <array>
-
-#include <arrow/io/interfaces.h>
-#include <arrow/type_traits.h>
 #include <ranges>
+
 #include "base/errors.h"
 #include "format/parquet/column_access.h"
 #include "source/hudi/key_footer.h"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 
-#include <set>
 #include "format/parquet/edit.h"
 #include "format/parquet/file.h"
 #include "format/parquet/writer.h"

@@ -151,9 +151,8 @@ void BatchWrite::WriteAndCommit(LockedTable& locked, const std::vector<TaskOutli
     partitions.insert(task.partition);
   }
   index.BeforeWriting(std::vector(partitions.begin(), partitions.end()));
-  const std::string_view action =
-      table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit;
-  Transaction transaction(table, options(), overwrite_ ? hudi::action::kReplaceCommit : action, context.instant);
+  const std::string_view action = overwrite_ ? hudi::action::kReplaceCommit : CommitAction(table.config());
+  Transaction transaction(table, options(), action, context.instant);
   transaction.RelyOn(ReachOf(tasks));
   transaction.Begin(written.stats, overwrite_ ? OverwritePlanFile() : "");
   WrittenRows rows;

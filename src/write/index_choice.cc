@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::string_view kPath = ".hoodie/lakedex.properties";
 constexpr const char* kFormatVersion = "format.version";
-constexpr const char* kSwitch = "lakedex.index.switch";
 
 /// Keys would land in other files under another value of these.
 constexpr std::array kBinding = {option::kIndex, kBucketCountOption, kHashFieldsOption};
@@ -75,7 +74,7 @@ IndexChoice::IndexChoice(const hudi::Snapshot& table, const Options& options) : 
   }
   const bool is_named = options_.contains(option::kIndex);
   if (is_named) FindWriteIndex(options_.at(option::kIndex));
-  const bool switches = BoolOption(options, kSwitch).value_or(false) && is_named;
+  const bool switches = BoolOption(options, option::kSwitchIndex).value_or(false) && is_named;
   const Options stored = switches ? Options() : LoadChoice(table.storage());
   for (const char* name : kBinding) {
     const auto asked = TextOption(options_, name);
@@ -83,7 +82,7 @@ IndexChoice::IndexChoice(const hudi::Snapshot& table, const Options& options) : 
     Reject(
         "cannot write to {}: it was written with {}={}, but this write asks for {}, so keys could be doubled. Leave "
         "the option out; or, to change the index for good, set {}=true.",
-        table.location(), name, stored.at(name), *asked, kSwitch);
+        table.location(), name, stored.at(name), *asked, option::kSwitchIndex);
   }
   options_.insert(stored.begin(), stored.end());
   const std::string record_index = hudi::RecordIndexName(table);

@@ -196,8 +196,8 @@ class FormFinder {
   [[noreturn]] void Refuse(std::string_view what, std::string_view example) const {
     Fail(ErrorKind::kUnsupported,
          "cannot write to {}: lakedex finds no one way to spell all of its {}, such as '{}', so rows would be doubled. "
-         "If "
-         "they hold times, set {} to the time zone of the JVM that wrote them; otherwise write this table with Spark.",
+         "If they hold times, set {} to the time zone of the JVM that wrote them; otherwise write this table with "
+         "Spark.",
          table_.location(), what, example, kJvmZone);
   }
 

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
@@ -97,7 +98,7 @@ const std::vector<Names>& Honoured() {
       {"lakedex.splice"},
       // Indexes
       {option::kIndex},
-      {"lakedex.index.switch"},
+      {option::kSwitchIndex},
       {option::kIndexType},
       {option::kBucketEngine},
       {"hoodie.simple.index.update.partition.path"},
@@ -285,7 +286,7 @@ constexpr std::array kTuning = {"hoodie.allow.empty.commit",
 /// A table's options serve its scans too, and an index of the user's has options that we cannot know.
 bool IsForOthers(std::string_view name) {
   return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" || name == "lakedex.index.use" ||
-         name.starts_with("lakedex.storage.") ||
+         name.starts_with(kStorageOptionPrefix) ||
          (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
 }
 

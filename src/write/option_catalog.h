@@ -18,6 +18,7 @@ inline constexpr const char* kTableType = "hoodie.datasource.write.table.type";
 inline constexpr const char* kIndexType = "hoodie.index.type";
 inline constexpr const char* kBucketEngine = "hoodie.index.bucket.engine";
 inline constexpr const char* kIndex = "lakedex.index";
+inline constexpr const char* kSwitchIndex = "lakedex.index.switch";
 }  // namespace option
 
 struct KnownOptions {

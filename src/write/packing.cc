@@ -36,7 +36,7 @@ class Packer {
   void Pack(const std::string& partition, int64_t rows) {
     int64_t done = 0;
     const auto give = [&](TaskOutline& task, int64_t count) {
-      task.to_log = rules_.to_logs;
+      task.to_log = task.to_log && rules_.to_logs;  // A group with a doubled key must still get a base file.
       task.packed = count;
       task.first_packed = std::exchange(done, done + count);
     };
@@ -44,12 +44,14 @@ class Packer {
       const int64_t taken = std::min(RowsIn(rules_.files.max_bytes - SizeOf(slice)), rows - done);
       if (taken <= 0) continue;
       give(IsTouched(slice) ? tasks_[task_of_.at({partition, slice.file_id})]
-                            : tasks_.emplace_back(TaskOutline{partition, slice.file_id, slice}),
+                            : tasks_.emplace_back(TaskOutline{partition, slice.file_id, slice, rules_.to_logs}),
            taken);
     }
     const int64_t per_file = rules_.files.rows_per_file.value_or(std::max<int64_t>(RowsIn(rules_.files.max_bytes), 1));
-    for (int64_t files = done < rows ? (rows - done - 1) / per_file + 1 : 0; files > 0; --files)
-      give(tasks_.emplace_back(TaskOutline{partition, hudi::NewFileId()}), (rows - done + files - 1) / files);
+    for (int64_t files = done < rows ? (rows - done - 1) / per_file + 1 : 0; files > 0; --files) {
+      give(tasks_.emplace_back(TaskOutline{partition, hudi::NewFileId(), std::nullopt, rules_.to_logs}),
+           (rows - done + files - 1) / files);
+    }
   }
 
  private:

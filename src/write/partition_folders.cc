@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "source/hudi/key_generator.h"
 #include "source/hudi/listing.h"
+#include "source/hive/partitions.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
@@ -19,7 +21,7 @@ constexpr std::string_view kEncodeAdvice =
 
 std::vector<std::string> UnescapedNames(std::string_view path) {
   std::vector<std::string> names;
-  for (const std::string_view name : Split(path, '/')) names.push_back(hudi::UnescapePartitionValue(name));
+  for (const std::string_view name : Split(path, '/')) names.push_back(hive::UnescapePartitionValue(name));
   return names;
 }
 
@@ -27,7 +29,7 @@ std::vector<std::string> UnescapedNames(std::string_view path) {
 std::string FaultOfName(std::string_view name) {
   constexpr size_t kMaxNameBytes = 255;
   if (name.size() > kMaxNameBytes) return "a folder's name may have 255 bytes at most. Shorten the value.";
-  if (name == "." || name == ".." || name.starts_with(hudi::kMetaFolder) || name == "_lakedex" ||
+  if (name == "." || name == ".." || name.starts_with(hudi::kMetaFolder) || name == kLakedexFolder ||
       name == "_delta_log") {
     return fmt::format("the name '{}' is reserved. Change the value, or create the table with hive-style partitioning.",
                        name);

@@ -5,6 +5,7 @@
 #include "write/overwrite.h"
 #include "write/packing.h"
 #include "write/partition_folders.h"
+#include "write_index/lookup_stats.h"
 
 namespace lakedex {
 namespace {
@@ -81,10 +82,7 @@ void AddCounts(const Commit& part, Commit& total) {
   total.deleted += part.deleted;
   total.stale += part.stale;
   total.unchecked += part.unchecked;
-  total.lookup.files_considered += part.lookup.files_considered;
-  total.lookup.files_pruned_by_range += part.lookup.files_pruned_by_range;
-  total.lookup.files_pruned_by_filter += part.lookup.files_pruned_by_filter;
-  total.lookup.files_read += part.lookup.files_read;
+  AddLookup(part.lookup, total.lookup);
 }
 
 }  // namespace lakedex

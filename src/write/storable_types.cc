@@ -14,7 +14,6 @@ namespace {
 
 using arrow::Type;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsNameCharacter(char c) { return IsDigit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 /// Java's Avro takes letters beyond ASCII too, but not every character there is a letter.

@@ -28,6 +28,10 @@ std::string MarkerList(const hudi::TableConfig& config, std::span<const hudi::Wr
 
 }  // namespace
 
+std::string_view CommitAction(const hudi::TableConfig& config) {
+  return config.is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit;
+}
+
 std::string MarkerFolder(std::string_view instant) { return JoinPath(".hoodie/.temp", instant); }
 
 void CompleteInstant(const hudi::Snapshot& table, const std::string& instant, std::string_view action,

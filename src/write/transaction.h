@@ -15,6 +15,9 @@
 
 namespace lakedex {
 
+/// The action of a write that replaces no file group.
+std::string_view CommitAction(const hudi::TableConfig& config);
+
 /// Where a write's markers are. They tell Spark which files to delete if the write dies.
 std::string MarkerFolder(std::string_view instant);
 

@@ -21,7 +21,7 @@ Commit WriteRows(const std::shared_ptr<Storage>& folder, const std::function<Inp
                  const WriteOptions& options);
 
 using RowsForTable = std::function<InputRows(const hudi::Snapshot& table)>;
-/// The same for rows that are read already.
+/// The same for rows that the caller reads by itself. The lock is kept until the commit.
 Commit WriteLocked(const std::shared_ptr<Storage>& folder, const RowsForTable& rows, const WriteOptions& options);
 
 InputTarget TargetOf(const hudi::Snapshot& table, const Options& options);

@@ -1,9 +1,11 @@
 #include "write_index/file_search_index.h"
 
 #include <unordered_set>
+
 #include "base/option_values.h"
 #include "base/parallel.h"
 #include "source/hudi/folded_logs.h"
+#include "write_index/lookup_stats.h"
 
 namespace lakedex {
 namespace {
@@ -12,10 +14,7 @@ Locations Combine(std::vector<Locations> parts) {
   Locations all;
   for (Locations& part : parts) {
     std::ranges::move(part.groups, std::back_inserter(all.groups));
-    all.stats.files_considered += part.stats.files_considered;
-    all.stats.files_pruned_by_range += part.stats.files_pruned_by_range;
-    all.stats.files_pruned_by_filter += part.stats.files_pruned_by_filter;
-    all.stats.files_read += part.stats.files_read;
+    AddLookup(part.stats, all.stats);
   }
   return all;
 }

@@ -5,13 +5,13 @@
 // is, and the entry is mended. A deleted key's row is only marked before the commit, and is removed after it.
 
 #include <arrow/chunked_array.h>
+#include <arrow/table.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
 
-#include <arrow/table.h>
 #include "base/errors.h"
 #include "base/key_table.h"
 #include "base/limits.h"

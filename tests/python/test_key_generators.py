@@ -175,6 +175,14 @@ def test_times_that_the_table_does_not_record_are_asked_for(path):
     assert lakedex.write(path, rows, options=options).updated == 1
 
 
+def test_a_partial_update_finds_its_row_under_another_time(path, table_type):
+    rows = pa.table({"id": [1], "at": [1719793800], "a": ["a"], "b": [1]})
+    options = numbers("UNIX_TIMESTAMP", "yyyy", timezone="UTC")
+    lakedex.write(path, rows, key="id", partition_by="at", table_type=table_type, options=options)
+    lakedex.write(path, pa.table({"id": [1], "at": [1719793801], "b": [2]}), partial=True)
+    assert read_rows(path, "id", "a", "b") == [(1, "a", 2)]
+
+
 def test_generated_keys(path, table_type):
     rows = pa.table({"n": [1, 2], "v": ["a", "a"]})
     lakedex.write(path, rows, operation="insert", table_type=table_type, partition_by="n")

@@ -73,6 +73,13 @@ def test_each_form_of_input_spills(tmp_path, path, form):
     assert_same_rows(lakedex.open(path).scan().to_arrow(), rows)
 
 
+def test_generated_keys_land_in_their_buckets(path):
+    layout = {"operation": "insert", "partition_by": "part", "index": "bucket"}
+    for size in (10**9, 20_000):
+        lakedex.write(path, numbered(3000, parts=1), options={BUCKETS: 4, SPILL: size}, **layout)
+    assert lakedex.open(path).check().problems == []
+
+
 def test_a_bad_row_late_in_a_spilled_batch_is_named(path):
     lakedex.write(path, pa.table({"id": ["a"]}), key="id")
     with pytest.raises(lakedex.Error) as caught:

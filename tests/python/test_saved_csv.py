@@ -114,3 +114,12 @@ def test_points_that_could_mark_thousands(path, save):
 def test_a_point_that_cannot_mark_thousands_settles_the_column(path, save):
     lakedex.write(path, save("id;n\na;1.200\nb;-0.125\n"), key="id")
     assert read_rows(path) == [("a", 1.2), ("b", -0.125)]
+
+
+def test_the_pieces_of_a_large_file_are_read_alike(path, save):
+    in_pieces = {"key": "id", "options": {"lakedex.spill.bytes": 1}}
+    start = "id,day\n" + "".join(f"{i},13/01/2026\n" for i in range(100_000))
+    with refused(path, "'day'", "other text"):
+        lakedex.write(path, save(start + "".join(f"-{i},01/13/2026\n" for i in range(1, 200_000))), **in_pieces)
+    lakedex.write(path, save(start + "".join(f"-{i},02/01/2026\n" for i in range(1, 200_000))), **in_pieces)
+    assert set(read_rows(path, "day")) == {(datetime.date(2026, 1, 13),), (datetime.date(2026, 1, 2),)}

@@ -4,6 +4,7 @@ import fcntl
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -87,6 +88,17 @@ def test_ctrl_c_ends_a_wait_for_the_lock(path, tmp_path):
         interrupt(process)
         assert process.returncode == code
     os.close(folder)
+
+
+def test_ctrl_c_ends_a_wait_for_a_metastore(path):
+    lakedex.write(path, rows(0), key="id")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        call = f"lakedex.connect(metastore='thrift://127.0.0.1:{silent.getsockname()[1]}').sql('SHOW TABLES')"
+        python = start_python(path, f"print('ready')\ntry: {call}\nexcept KeyboardInterrupt: exit(42)")
+        silent.settimeout(20)
+        with silent.accept()[0]:
+            interrupt(python)
+    assert python.returncode == 42
 
 
 def test_ctrl_c_in_python_undoes_a_write_that_has_begun(path):

@@ -100,14 +100,21 @@ def test_splice_equals_rewrite(tmp_path, writer, seed):
         assert pq.read_table(current_file(spliced))["id"] == pq.read_table(current_file(rewritten))["id"]
 
 
-def test_a_small_update_copies_nearly_every_byte(path):
+def test_a_small_update_copies_nearly_every_byte_and_keeps_large_chunks_aligned(path):
     rng = random.Random(1)
     rows = pa.table(
         {"id": [f"{rng.getrandbits(128):x}" for _ in range(50_000)], "fare": [rng.random() for _ in range(50_000)]}
     )
     lakedex.write(path, rows, key="id")
+    before = pq.read_metadata(current_file(path)).row_group(0)
     commit = lakedex.write(path, pa.table({"id": rows["id"][7:8], "fare": [-1.0]}))
     assert commit.bytes_copied > 0.8 * commit.bytes_written
+
+    after = pq.read_metadata(current_file(path)).row_group(0)
+    for key_column in (2, 5):
+        assert (after.column(key_column).data_page_offset - before.column(key_column).data_page_offset) % 4096 == 0
+    for read in (pq.read_table, pl.read_parquet, lambda file: duckdb.read_parquet(str(file)).to_arrow_table()):
+        assert pa.table(read(current_file(path)))["id"].to_pylist() == rows["id"].to_pylist()
 
 
 def test_repeated_updates_leave_no_heap_of_unused_values(path):

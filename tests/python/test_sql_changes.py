@@ -29,6 +29,11 @@ def test_insert(db):
     assert ask(db, ROWS) == [(4, None, 1, "z")]
 
 
+def test_an_overwrite_with_no_rows_empties_its_partition(db):
+    counts = db.sql("INSERT OVERWRITE t PARTITION (day='x') SELECT id, v, ts FROM t WHERE false")
+    assert (counts["deleted"].to_pylist(), ask(db, ROWS)) == ([2], [(3, "c", 10, "y")])
+
+
 def test_update_and_delete(db):
     db.sql("UPDATE t AS a SET a.v = CASE WHEN id = 1 THEN upper(v) ELSE v || ',' END, ts = ts + 1 WHERE a.day = 'x'")
     assert ask(db, ROWS) == [(1, "A", 11, "x"), (2, "b,", 11, "x"), (3, "c", 10, "y")]

@@ -190,3 +190,26 @@ def test_partial_updates(path, tmp_path, cli, table_type):
     assert "already" in cli("write", path, tmp_path / "a.jsonl", "--txn", "app:1").stderr
     with refused(path, "'day'", "no row"):
         lakedex.open(path).upsert(pa.table({"id": [9], "ts": [1]}), partial=True)
+
+
+def test_a_partial_update_finds_a_row_in_the_null_partition(path):
+    day = pa.nulls(1, pa.string())
+    lakedex.write(path, pa.table({"id": [1], "day": day, "a": ["a"], "b": [1]}), key="id", partition_by="day")
+    lakedex.write(path, pa.table({"id": [1], "day": day, "b": [2]}), partial=True)
+    assert read_rows(path) == [(1, None, "a", 2)]
+
+
+def test_a_partial_update_by_key_alone_refuses_a_key_in_two_partitions(path, tmp_path):
+    rows = pa.table({"id": [1, 1, 2], "day": ["x", "y", "x"], "a": [0, 0, 0]})
+    lakedex.write(path, rows, key="id", partition_by="day")
+    (tmp_path / "a.jsonl").write_text('{"id": 1, "day": "x", "a": 1}\n{"id": 2, "a": 1}')
+    with refused(path, "row 1", "several partitions"):
+        lakedex.write(path, tmp_path / "a.jsonl", partial=True)
+
+
+def test_an_event_changes_a_nested_key(path, tmp_path):
+    old, new = {"k": {"id": 1}, "v": "a"}, {"k": {"id": 2}, "v": "a"}
+    for change in (event("c", **old), {"op": "u", "before": old, "after": new}):
+        (tmp_path / "events").write_text(json.dumps(change))
+        lakedex.write(path, tmp_path / "events", input_format="debezium-json", key="k.id")
+    assert read_rows(path) == [({"id": 2}, "a")]

@@ -18,8 +18,6 @@ namespace {
 /// Few enough that their bytes stay in the cache from one column to the next.
 constexpr int64_t kBatchRows = 2048;
 
-uint64_t ToZigZag(int64_t value) { return (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63); }
-
 struct Measurer {
   void Bytes(std::string_view bytes) { at += bytes.size(); }
   void Long(int64_t value) { at += (std::bit_width(ToZigZag(value) | 1) + 6) / 7; }

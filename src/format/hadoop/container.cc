@@ -20,7 +20,7 @@ FileHeader FileHeader::Read(InputFile& file) {
   in.Take(4);
   FileHeader header;
   if (is_sequence) {
-    header.key_class = ReadText(in);
+    ReadText(in);  // The class of the keys, which Hive ignores.
     header.value_class = ReadText(in);
   }
   const bool is_compressed = in.Byte() != 0;

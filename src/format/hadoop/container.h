@@ -22,8 +22,7 @@ struct FileHeader {
   /// How many of these bytes, which start a record or a block, are a marker. Throws if it is not this file's.
   int64_t MarkerBytes(std::string_view start) const;
 
-  std::string key_class;  ///< Empty in an RCFile that is not of the oldest kind.
-  std::string value_class;
+  std::string value_class;  ///< Empty in an RCFile that is not of the oldest kind.
   std::optional<Codec> codec;
   bool has_blocks = false;
   Options metadata;

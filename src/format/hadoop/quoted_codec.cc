@@ -84,7 +84,11 @@ class QuotedCodec final : public CellCodec {
 
   /// After blanks alone, it opens the field instead.
   void KeepInnerQuote(size_t start, std::string& out) const {
-    out.size() > start&& Trim(std::string_view(out).substr(start)).empty() ? out.resize(start) : out.push_back(quote_);
+    if (out.size() > start && Trim(std::string_view(out).substr(start)).empty()) {
+      out.resize(start);
+    } else {
+      out += quote_;
+    }
   }
 
   char separator_;

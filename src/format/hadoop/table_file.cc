@@ -20,7 +20,6 @@
 namespace lakedex::hadoop {
 namespace {
 
-using Rows = std::function<TablePtr()>;
 using Output = std::shared_ptr<arrow::io::OutputStream>;
 
 arrow::Compression::type CompressionOf(const Options& properties, std::string_view property) {
@@ -33,7 +32,7 @@ arrow::Compression::type CompressionOf(const Options& properties, std::string_vi
   return kByName.at(name);
 }
 
-void WriteParquet(const arrow::Schema& schema, const Options& properties, const Rows& next, const Output& out) {
+void WriteParquet(const arrow::Schema& schema, const Options& properties, const RowSource& next, const Output& out) {
   parquet::WriterProperties::Builder settings;
   settings.compression(ParquetCompression(properties))->enable_write_page_index()->enable_page_checksum();
   const auto writer = Unwrap(parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(), out,
@@ -65,7 +64,7 @@ void CheckOrcTimes(const arrow::Table& rows) {
   }
 }
 
-void WriteOrc(const SchemaPtr& schema, const Options& properties, const Rows& next, const Output& out) {
+void WriteOrc(const SchemaPtr& schema, const Options& properties, const RowSource& next, const Output& out) {
   arrow::adapters::orc::WriteOptions settings;
   settings.compression = CompressionOf(properties, "orc.compress");
   const auto writer = Unwrap(arrow::adapters::orc::ORCFileWriter::Open(out.get(), settings));
@@ -77,7 +76,7 @@ void WriteOrc(const SchemaPtr& schema, const Options& properties, const Rows& ne
   Check(writer->Close());
 }
 
-void WriteRecords(const RecordWriter& writer, const Rows& next, const Output& out) {
+void WriteRecords(const RecordWriter& writer, const RowSource& next, const Output& out) {
   Check(out->Write(writer.Header()));
   while (const TablePtr rows = next()) {
     arrow::TableBatchReader reader(*rows);
@@ -94,9 +93,9 @@ void CheckWritable(std::string_view format, const Options& properties) {
   WriteTableFile(format, properties, [] { return nullptr; }, std::make_shared<arrow::io::MockOutputStream>());
 }
 
-void WriteTableFile(std::string_view format, const Options& properties, const Rows& rows, const Output& out) {
+void WriteTableFile(std::string_view format, const Options& properties, const RowSource& rows, const Output& out) {
   const SchemaPtr schema = SchemaOf(properties);
-  const Rows stored = [&] {
+  const RowSource stored = [&] {
     const TablePtr next = rows();
     return next ? AsStored(*next, schema) : nullptr;
   };

@@ -4,7 +4,6 @@
 #include <arrow/util/type_fwd.h>
 #include <parquet/type_fwd.h>
 
-#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -16,8 +15,8 @@ namespace lakedex::hadoop {
 /// Throws if files cannot be written with these properties.
 void CheckWritable(std::string_view format, const Options& properties);
 
-/// Writes a file that Hive reads, in the columns that `properties` name. `rows` gives them by position, and then null.
-void WriteTableFile(std::string_view format, const Options& properties, const std::function<TablePtr()>& rows,
+/// Writes a file that Hive reads, in the columns that `properties` name. `rows` gives them by position.
+void WriteTableFile(std::string_view format, const Options& properties, const RowSource& rows,
                     const std::shared_ptr<arrow::io::OutputStream>& out);
 
 /// `rows` under the names and types of `schema`, by position.

@@ -219,8 +219,8 @@ void DeflateCells(std::string_view block, std::string& out) {
   const Bits* literals = literal_codes.data();
 
   const size_t start = out.size();
-  out.resize(start + kLiteralSymbols + (2 * symbols) +
-             (4 * matches.size()));  // A code takes 2 bytes at most, a match 6.
+  // A code takes 2 bytes at most, a match 6.
+  out.resize(start + kLiteralSymbols + (2 * symbols) + (4 * matches.size()));
   BitWriter bits = PutHeader(&out[start], literal_codes, distances);
   for (size_t at = 0; const Match match : matches) {
     for (; at + 3 <= match.at; at += 3) {

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "format/hadoop/writable.h"
 #include "format/hfile/gzip.h"
 #include "format/protobuf.h"
 
@@ -14,13 +15,9 @@ namespace {
 
 constexpr int64_t kMaxIndexLevels = 16;
 
-/// Hadoop's variable-length form, for a value that is not negative.
-uint64_t ReadHadoopNumber(ByteReader& in) {
-  const uint8_t first = in.Byte();
-  if (first < 0x80) return first;
-  if (first < 0x88 || first > 0x8f) Fail(ErrorKind::kCorrupt, "an HFile holds a negative length");
-  uint64_t value = 0;
-  for (int bytes = 0x90 - first; bytes > 0; --bytes) value = value << 8 | in.Byte();
+int64_t ReadHadoopNumber(ByteReader& in) {
+  const int64_t value = hadoop::ReadVLong(in);
+  if (value < 0) Fail(ErrorKind::kCorrupt, "an HFile holds a negative length");
   return value;
 }
 

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "format/hadoop/writable.h"
 #include "format/hfile/gzip.h"
 #include "format/protobuf.h"
 
@@ -25,13 +26,7 @@ std::string StoredKey(std::string_view row) {
 void PutIndexEntry(std::string& out, const IndexEntry& block, std::string_view key) {
   PutBigEndian(out, block.offset);
   PutBigEndian(out, static_cast<int32_t>(block.size_bytes));
-  if (key.size() > UINT8_MAX) {  // The key's size is in Hadoop's variable-length form.
-    out += {'\x8e', static_cast<char>(key.size() >> 8)};
-  } else if (key.size() > INT8_MAX) {
-    out += '\x8f';
-  }
-  out += static_cast<char>(key.size());
-  out += key;
+  hadoop::PutText(out, key);
 }
 
 template <typename T>

@@ -168,7 +168,8 @@ class ChunkSplicer {
       }
       Page page = reader_.ReadPage(i);
       std::optional<Statistics> stats = index ? ExactPageStatistics(leaf_, *index, i) : std::nullopt;
-      if (!stats) {
+      // Some writers mark as null every page that they have no bounds for.
+      if (!stats || (!stats->has_values && stats->nulls != page.levels)) {
         const LeafRows rows = reader_.Decode(i, page);
         stats = MeasurePage(rows, {}, rows.end(), UsesDictionary(page.encoding) ? &reader_.dictionary() : nullptr);
       }

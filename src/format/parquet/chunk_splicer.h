@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-
 #include <vector>
+
 #include "format/parquet/writer.h"
 
 namespace lakedex::pq {

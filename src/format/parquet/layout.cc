@@ -2,11 +2,11 @@
 
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 
-#include <arrow/type_traits.h>
 #include "base/conform.h"
 #include "base/errors.h"
 #include "format/parquet/spec.h"

@@ -1,10 +1,10 @@
 #include <arrow/buffer.h>
+#include <arrow/type.h>
+#include <arrow/util/crc32.h>
 
 #include <algorithm>
 #include <bit>
 
-#include <arrow/type.h>
-#include <arrow/util/crc32.h>
 #include "base/errors.h"
 #include "format/parquet/page.h"
 #include "format/parquet/rle.h"

@@ -10,7 +10,7 @@ inline constexpr std::string_view kMagic = "PAR1";
 
 enum class Codec : uint8_t { kNone, kSnappy, kGzip, kLzo, kBrotli, kHadoopLz4, kZstd, kLz4 };
 enum class PageType : uint8_t { kData = 0, kDictionary = 2, kDataV2 = 3 };
-enum class Encoding : uint8_t { kPlain = 0, kPlainDictionary = 2, kRle = 3, kBitPacked = 4, kRleDictionary = 8 };
+enum class Encoding : uint8_t { kPlain = 0, kPlainDictionary = 2, kRle = 3, kRleDictionary = 8 };
 
 inline bool UsesDictionary(Encoding encoding) {
   return encoding == Encoding::kPlainDictionary || encoding == Encoding::kRleDictionary;
@@ -47,12 +47,12 @@ namespace page_header {
 inline constexpr int16_t kType = 1, kRawBytes = 2, kStoredBytes = 3, kChecksum = 4, kData = 5, kDictionary = 7,
                          kDataV2 = 8;
 }
-/// A dictionary page's header has the first two as well.
+/// A dictionary page's header has the first two as well, and that of a version 2 page the first.
 namespace data_header {
 inline constexpr int16_t kCount = 1, kEncoding = 2, kDefinitionEncoding = 3, kRepetitionEncoding = 4;
 }
 namespace data_header_v2 {
-inline constexpr int16_t kCount = 1, kEncoding = 4, kDefinitionBytes = 5, kRepetitionBytes = 6, kIsCompressed = 7;
+inline constexpr int16_t kEncoding = 4, kDefinitionBytes = 5, kRepetitionBytes = 6, kIsCompressed = 7;
 }
 namespace offset_index {
 inline constexpr int16_t kPages = 1;

@@ -1,13 +1,13 @@
 #include "format/parquet/writer.h"
 
+#include <arrow/array.h>
+#include <arrow/buffer.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/schema.h>
 
 #include <set>
 
-#include <arrow/array.h>
-#include <arrow/buffer.h>
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/parquet/chunk_reader.h"
@@ -160,10 +160,19 @@ Writer::Placed Writer::Place(const Leaf& leaf, const BuiltChunk& chunk) {
   return {std::move(meta), ColumnIndex(leaf, chunk.statistics), std::move(offsets)};
 }
 
+/// Lets the file system share a large chunk with its source, for a gap before it that readers never look at.
+void Writer::AlignWith(ByteRange source) {
+  if (source.length < 128 * kFileBlockBytes || written_.size_bytes == std::ssize(kMagic)) return;
+  const std::string gap((source.offset - written_.size_bytes) & (kFileBlockBytes - 1), '\0');
+  out_.Write(std::array{std::string_view(gap)});
+  written_.size_bytes += std::ssize(gap);
+}
+
 Writer::Placed Writer::Place(const CopiedChunk& copied) {
   const File& file = *copied.file;
   const Value& chunk = *copied.chunk;
   const ByteRange range = RangeOf(chunk);
+  AlignWith(range);
   const int64_t shift = written_.size_bytes - range.offset;
   out_.Copy(file.input(), range.offset, range.length);
   written_.size_bytes += range.length;

@@ -50,6 +50,7 @@ class Writer {
   std::vector<Chunk> Encode(const arrow::Table& rows) const;
   Placed Place(const Leaf& leaf, const BuiltChunk& chunk);
   Placed Place(const CopiedChunk& copied);
+  void AlignWith(ByteRange source);
   thrift::Value DescribeRowGroups(std::string& indexes);
 
   OutputFile& out_;

@@ -12,7 +12,6 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "format/text/type_guess.h"
 
 namespace lakedex {
 namespace {

@@ -16,7 +16,6 @@ namespace lakedex {
 namespace {
 
 using debezium::Json;
-using debezium::Member;
 
 constexpr int kMaxDepth = 64;
 
@@ -49,6 +48,18 @@ struct Message {
   Json payload;
   Json schema;
 };
+
+/// False unless both `before` and `after` give the field.
+bool ChangesField(const Json& payload, std::string_view dotted_name) {
+  const Json* before = &Member(payload, "before");
+  const Json* after = &Member(payload, "after");
+  for (const std::string_view name : Split(dotted_name, '.')) {
+    if (!after->contains(std::string(name))) return false;
+    before = &Member(*before, name);
+    after = &Member(*after, name);
+  }
+  return !before->is_null() && *before != *after;
+}
 
 class EventParser {
  public:
@@ -87,10 +98,7 @@ class EventParser {
     if (!row_schema.is_null()) event_.row_type = debezium::TypeOf(row_schema);
     if (op == "d") return AddDelete(std::move(payload["before"]), row_schema);
     if (!Member(payload, "after").is_object()) Reject("its 'after' is no object");
-    const auto has_changed = [&](const std::string& key) {
-      const Json& before = Member(Member(payload, "before"), key);
-      return !before.is_null() && payload["after"].contains(key) && before != payload["after"][key];
-    };
+    const auto has_changed = [&](const std::string& key) { return ChangesField(payload, key); };
     const bool is_whole = op != "u";
     if (std::ranges::any_of(target_.key, has_changed)) AddDelete(std::move(payload["before"]), row_schema);
     AddRow(std::move(payload["after"]), row_schema, {.is_whole = is_whole});

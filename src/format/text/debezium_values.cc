@@ -93,12 +93,6 @@ void DecodeTime(Json& value, const std::string& logical, const arrow::DataType& 
 
 }  // namespace
 
-const Json& Member(const Json& object, std::string_view name) {
-  static const Json kNull;
-  const auto found = object.find(name);
-  return found == object.end() ? kNull : *found;
-}
-
 const Json& FieldOf(const Json& schema, std::string_view name) {
   for (const Json& field : Member(schema, "fields")) {
     if (Member(field, "field").is_string() && field["field"].get_ref<const std::string&>() == name) return field;

@@ -5,6 +5,7 @@
 
 #include "base/columns.h"
 #include "lakedex/options.h"
+#include "base/json.h"
 
 /// Debezium's encodings of decimals, times and bytes.
 namespace lakedex::debezium {
@@ -24,8 +25,6 @@ void Decode(Json& value, const Json& field, const TypePtr& type, const Options& 
 /// Whether it stands for a value that the connector could not see.
 bool IsUnavailable(const Json& value);
 
-/// Null if `object` is none or lacks it.
-const Json& Member(const Json& object, std::string_view name);
 /// The one of a struct schema's fields that has this name.
 const Json& FieldOf(const Json& schema, std::string_view name);
 

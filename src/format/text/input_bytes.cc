@@ -12,8 +12,8 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
-#include "format/text/unpack.h"
 #include "storage/locations.h"
+#include "format/text/utf8_text.h"
 
 namespace lakedex {
 namespace {

@@ -129,6 +129,7 @@ class CsvFiles {
   void Read(const std::string& path) {
     SavedCsv csv(target_.key, known_, SeparatorOf(target_.options));
     rows_.StartFile(InputName(path));
+    spellings_.emplace_back();
     ReadInPieces(path, target_.options, [&](std::string_view& text, bool is_last) {
       AfterRows(rows_.file_rows(), [&] {
         if (const TablePtr rows = csv.Parse(text, is_last)) Add(*rows, csv.separator());
@@ -140,6 +141,9 @@ class CsvFiles {
     arrow::FieldVector fields;
     for (const std::string& name : first_->field_names()) {
       const FieldPtr stored = target_.StoredField(name);
+      for (const std::vector<Spelling>& file : spellings_) {
+        if (!stored && !file.empty() && guesses_[fields.size()].is_text()) file[fields.size()].CheckUnchanged();
+      }
       fields.push_back(stored ? stored : arrow::field(name, guesses_[fields.size()].Type(IsIdentifier(name))));
     }
     return rows_.WithTypes(arrow::schema(std::move(fields)));
@@ -152,6 +156,11 @@ class CsvFiles {
     if (!first_) first_ = rows.schema();
     CheckSameColumns(*rows.schema(), *first_);
     guesses_.resize(first_->num_fields());
+    std::vector<Spelling>& spellings = spellings_.back();
+    for (const std::string& name : spellings.empty() ? first_->field_names() : std::vector<std::string>()) {
+      const FieldPtr stored = target_.StoredField(name);
+      spellings.emplace_back(name, stored ? stored->type() : nullptr, separator, target_.options);
+    }
     std::vector<ColumnPtr> columns(guesses_.size());
     ParallelFor(columns.size(), [&](size_t i) {
       const std::string& name = first_->field(static_cast<int>(i))->name();
@@ -159,7 +168,7 @@ class CsvFiles {
       columns[i] = rows.GetColumnByName(name);
       // Only the table's own date can tell what an identifier means.
       if (!IsIdentifier(name) || (stored && arrow::is_temporal(stored->type()->id())))
-        columns[i] = StandardSpelling(columns[i], name, stored ? stored->type() : nullptr, separator, target_.options);
+        columns[i] = spellings[i].Standardize(columns[i]);
       if (!stored) SeeCsvColumn(columns[i], guesses_[i]);
     });
     rows_.Add(arrow::Table::Make(first_, std::move(columns), rows.num_rows()));
@@ -170,6 +179,7 @@ class CsvFiles {
   std::vector<std::string> known_;
   SchemaPtr first_;
   std::vector<TypeGuess> guesses_;
+  std::vector<std::vector<Spelling>> spellings_;  ///< By file, then by column.
   UntypedRows rows_;
 };
 

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "base/errors.h"
 #include "base/interrupt.h"
@@ -50,7 +49,7 @@ void LineStream::OpenNext() {
     return;
   }
   pipe_ = Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!pipe_) Fail(ErrorKind::kIo, "cannot read {}: {}", name_, std::generic_category().message(errno));
+  if (!pipe_) FailWithErrno("read", name_);
 }
 
 bool LineStream::ReadMore(Deadline deadline) {
@@ -74,8 +73,7 @@ bool LineStream::ReadMore(Deadline deadline) {
   }
   held_.resize(size + kStepBytes);
   const ssize_t count = read(pipe_.get(), held_.data() + size, kStepBytes);
-  if (count < 0 && errno != EINTR && errno != EAGAIN)
-    Fail(ErrorKind::kIo, "cannot read {}: {}", name_, std::generic_category().message(errno));
+  if (count < 0 && errno != EINTR && errno != EAGAIN) FailWithErrno("read", name_);
   held_.resize(size + std::max<ssize_t>(count, 0));
   is_drained_ = count == 0;
   return true;

@@ -19,7 +19,6 @@ namespace {
 
 using Respelling = std::function<std::optional<std::string>(std::string_view)>;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsLetter(char c) { return std::isalpha(static_cast<uint8_t>(c)) != 0; }
 
 std::string_view TakeWhile(std::string_view& text, const std::function<bool(char)>& matches) {
@@ -127,30 +126,6 @@ std::optional<std::string_view> FindValue(const arrow::ChunkedArray& strings, bo
   return std::nullopt;
 }
 
-ColumnPtr StandardDates(const ColumnPtr& strings, const std::string& name, const TypePtr& type,
-                        const Options& options) {
-  const std::string order = Lower(TextOption(options, kDateOrderOption).value_or(""));
-  if (!order.empty() && order != "dmy" && order != "mdy" && order != "none")
-    Reject("{} is dmy, mdy or none, not '{}'", kDateOrderOption, order);
-  const auto is_unusual = [](std::string_view text) {
-    return text.size() < 10 || text[4] != '-' || text[7] != '-' || (text.size() > 10 && text.size() < 19) ||
-           text.ends_with('M');
-  };
-  if (order == "none" || !FindValue(*strings, is_unusual)) return nullptr;
-  const auto read = [&](bool day_first) {
-    return Respell(*strings, [&](std::string_view text) { return StandardDate(text, day_first, type != nullptr); });
-  };
-  const ColumnPtr day_first = order == "mdy" ? nullptr : read(true);
-  const ColumnPtr month_first = order == "dmy" ? nullptr : read(false);
-  if (!day_first || !month_first || day_first->Equals(*month_first)) return day_first ? day_first : month_first;
-  const auto is_ambiguous = [](std::string_view text) {
-    return StandardDate(Trim(text), true, true) != StandardDate(Trim(text), false, true);
-  };
-  Reject("column '{}' has dates such as {}, whose day and month could be either way round. Set {} to dmy or mdy{}.",
-         name, FindValue(*strings, is_ambiguous).value_or(""), kDateOrderOption,
-         type ? "" : ", or to none to keep them as text");
-}
-
 bool HasPoint(std::string_view text) { return text.find('.') != std::string_view::npos; }
 bool HasComma(std::string_view text) { return text.find(',') != std::string_view::npos; }
 
@@ -169,38 +144,78 @@ void RefuseAmbiguousPoints(const arrow::ChunkedArray& strings, const std::string
       name, *with_point, kDecimalOption);
 }
 
-ColumnPtr StandardNumbers(const ColumnPtr& strings, const std::string& name, char separator, const Options& options) {
-  const std::string mark = TextOption(options, kDecimalOption).value_or("");
-  if (!mark.empty() && mark != "," && mark != ".") Reject("{} is a comma or a point, not '{}'", kDecimalOption, mark);
-  if (mark == ",") return Respell(*strings, StandardNumber);
-  if (mark == "." || separator != ';') return nullptr;
+}  // namespace
+
+Spelling::Spelling(std::string name, TypePtr type, char separator, const Options& options)
+    : name_(std::move(name)), type_(std::move(type)), separator_(separator),
+      date_order_(Lower(TextOption(options, kDateOrderOption).value_or(""))),
+      decimal_mark_(TextOption(options, kDecimalOption).value_or("")) {
+  if (!date_order_.empty() && date_order_ != "dmy" && date_order_ != "mdy" && date_order_ != "none")
+    Reject("{} is dmy, mdy or none, not '{}'", kDateOrderOption, date_order_);
+  if (!decimal_mark_.empty() && decimal_mark_ != "," && decimal_mark_ != ".")
+    Reject("{} is a comma or a point, not '{}'", kDecimalOption, decimal_mark_);
+}
+
+ColumnPtr Spelling::Standardize(const ColumnPtr& strings) {
+  ColumnPtr standard;
+  if (!type_ || type_->id() == arrow::Type::DATE32 || type_->id() == arrow::Type::TIMESTAMP)
+    standard = StandardDates(strings);
+  if (!standard && (!type_ || arrow::is_numeric(type_->id()) || arrow::is_decimal(type_->id())))
+    standard = StandardNumbers(strings);
+  if (!standard) return strings;
+  has_changed_ = has_changed_ || !standard->Equals(*strings);
+  return standard;
+}
+
+void Spelling::CheckUnchanged() const {
+  if (!has_changed_) return;
+  Reject("column '{}' has dates or numbers in some parts of the input, and other text in others. To keep it all as "
+         "text, set {}=none and {}=.", name_, kDateOrderOption, kDecimalOption);
+}
+
+ColumnPtr Spelling::StandardDates(const ColumnPtr& strings) {
+  const auto is_unusual = [](std::string_view text) {
+    return text.size() < 10 || text[4] != '-' || text[7] != '-' || (text.size() > 10 && text.size() < 19) ||
+           text.ends_with('M');
+  };
+  if (date_order_ == "none" || !FindValue(*strings, is_unusual)) return nullptr;
+  const auto read = [&](bool day_first) {
+    return Respell(*strings, [&](std::string_view text) { return StandardDate(text, day_first, type_ != nullptr); });
+  };
+  const ColumnPtr day_first = date_order_ == "mdy" ? nullptr : read(true);
+  const ColumnPtr month_first = date_order_ == "dmy" ? nullptr : read(false);
+  if (!day_first != !month_first) date_order_ = day_first ? "dmy" : "mdy";
+  if (!day_first || !month_first || day_first->Equals(*month_first)) return day_first ? day_first : month_first;
+  const auto is_ambiguous = [](std::string_view text) {
+    return StandardDate(Trim(text), true, true) != StandardDate(Trim(text), false, true);
+  };
+  Reject("column '{}' has dates such as {}, whose day and month could be either way round. Set {} to dmy or mdy{}.",
+         name_, FindValue(*strings, is_ambiguous).value_or(""), kDateOrderOption,
+         type_ ? "" : ", or to none to keep them as text");
+}
+
+ColumnPtr Spelling::StandardNumbers(const ColumnPtr& strings) {
+  if (decimal_mark_ == ",") return Respell(*strings, StandardNumber);
+  if (decimal_mark_ == "." || separator_ != ';') return nullptr;
   ColumnPtr numbers = Respell(*strings, StandardNumber);
   if (!numbers) return nullptr;
   const auto with_comma = FindValue(*strings, HasComma);
   if (!with_comma) {
-    RefuseAmbiguousPoints(*strings, name);
+    RefuseAmbiguousPoints(*strings, name_);
+    if (FindValue(*strings, HasPoint)) decimal_mark_ = ".";
     return nullptr;
   }
   const auto is_clear = [](std::string_view text) {
     return HasComma(text) && Trim(text).size() - Trim(text).find(',') != 4;
   };
-  if (FindValue(*strings, is_clear)) return numbers;
+  if (FindValue(*strings, is_clear)) {
+    decimal_mark_ = ",";
+    return numbers;
+  }
   Reject(
       "column '{}' has numbers such as {}, whose comma could mark decimals or thousands. Set {}=, if it marks "
       "decimals.",
-      name, *with_comma, kDecimalOption);
-}
-
-}  // namespace
-
-ColumnPtr StandardSpelling(const ColumnPtr& strings, const std::string& name, const TypePtr& type, char separator,
-                           const Options& options) {
-  ColumnPtr standard;
-  if (!type || type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::TIMESTAMP)
-    standard = StandardDates(strings, name, type, options);
-  if (!standard && (!type || arrow::is_numeric(type->id()) || arrow::is_decimal(type->id())))
-    standard = StandardNumbers(strings, name, separator, options);
-  return standard ? standard : strings;
+      name_, *with_comma, kDecimalOption);
 }
 
 }  // namespace lakedex

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "index/handlers/registry.h"
 #include "lakedex/plugin.h"
 
 namespace lakedex {

@@ -10,6 +10,9 @@ namespace lakedex {
 /// Throws, listing the known kinds, if there is no such handler.
 std::shared_ptr<const IndexHandler> FindIndexHandler(const std::string& kind);
 
+/// For the rest of the process. Loading one again does nothing.
+void LoadPlugin(const std::string& path);
+
 std::shared_ptr<const IndexHandler> MakeCompactHandler();
 std::shared_ptr<const IndexHandler> MakeBitmapHandler();
 std::shared_ptr<const IndexHandler> MakeZOrderHandler();

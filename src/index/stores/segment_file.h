@@ -43,7 +43,7 @@ void VerifySegment(const Storage& folder, const Segment& segment);
 std::vector<std::unique_ptr<Block>> OpenSegment(const Storage& folder, const Segment& segment,
                                                 const SegmentFormat& format, const expr::PredicatePtr& filter,
                                                 std::vector<int> columns);
-/// Entries in memory, as that gives them.
+/// Entries in memory, in the form that OpenSegment() gives.
 std::vector<std::unique_ptr<Block>> BlocksOf(const arrow::Table& rows);
 
 /// Every entry, in order.

@@ -66,9 +66,7 @@ void SplitContext::CheckRowCount(int64_t rows) const {
 ColumnPtr Block::Read(const expr::Column& column, std::span<const int32_t> rows) {
   const auto constant = split_->partition.find(column.path[0]);
   if (constant == split_->partition.end()) return ReadStored(column, rows);
-  ColumnPtr values = Repeat(*constant->second, std::ssize(rows));
-  for (const int field : std::span(column.path).subspan(1)) values = Unwrap(values->Flatten())[field];
-  return values;
+  return DescendTo(Repeat(*constant->second, std::ssize(rows)), column.path);
 }
 
 expr::Rows Block::Select(const expr::Predicate& leaf, std::span<const int32_t> rows) {
@@ -80,9 +78,9 @@ expr::Rows Block::Select(const expr::Predicate& leaf, std::span<const int32_t> r
 }
 
 ColumnPtr Block::Pick(ColumnPtr top_level, const ColumnPath& path, std::span<const int32_t> rows) {
-  for (const int field : std::span(path).subspan(1)) top_level = Unwrap(top_level->Flatten())[field];
-  if (std::ssize(rows) == top_level->length()) return top_level;
-  return TakeRows(top_level, std::vector<int64_t>(rows.begin(), rows.end()));
+  ColumnPtr column = DescendTo(std::move(top_level), path);
+  if (std::ssize(rows) == column->length()) return column;
+  return TakeRows(column, std::vector<int64_t>(rows.begin(), rows.end()));
 }
 
 std::unique_ptr<Block> MakeTableBlock(std::shared_ptr<const SplitContext> split, const arrow::Table& rows,

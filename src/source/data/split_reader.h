@@ -10,7 +10,8 @@ namespace lakedex {
 /// Whether the split's partition values and statistics leave room for a match.
 bool MayMatch(const expr::Predicate& filter, const SourceSplit& split);
 
-/// Cuts a split into tasks that give its matching rows, in file order. Whatever fails names the file.
+/// Cuts a split into tasks that give its matching rows: those that an index knows, then the file's in their order, then
+/// the added ones. Whatever fails names the file.
 class SplitReader {
  public:
   /// For any thread. It may outlive the reader.

@@ -115,4 +115,10 @@ ColumnPtr Repeat(const arrow::Scalar& value, int64_t rows) {
   return std::make_shared<arrow::ChunkedArray>(std::move(chunks), value.type);
 }
 
+ColumnPtr DescendTo(ColumnPtr top_level, const ColumnPath& path) {
+  ColumnPtr column = std::move(top_level);
+  for (size_t step = 1; step < path.size(); ++step) column = Unwrap(column->Flatten())[path[step]];
+  return column;
+}
+
 }  // namespace lakedex

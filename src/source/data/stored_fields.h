@@ -34,4 +34,7 @@ ColumnPtr Adapt(const ColumnPtr& stored, const arrow::Field& field, const FieldM
 ScalarPtr AbsentValue(const arrow::Field& field, const FieldMapping& mapping);
 ColumnPtr Repeat(const arrow::Scalar& value, int64_t rows);
 
+/// The column at `path`, given the top-level one that holds it.
+ColumnPtr DescendTo(ColumnPtr top_level, const ColumnPath& path);
+
 }  // namespace lakedex

@@ -25,11 +25,13 @@ class RowEnds {
  public:
   explicit RowEnds(bool is_csv) : is_csv_(is_csv) {}
 
+  void SetSeparator(char separator) { before_field_ = {separator, '\r', '\n'}; }
+
   /// Just past the first row that ends at or after `at_least`; npos if none does. `text` starts with a row.
   size_t Find(std::string_view text, size_t at_least) const {
     size_t end = text.find('\n', at_least);
     for (size_t quote = is_csv_ ? text.find('"') : kNone; quote < end; quote = text.find('"', quote + 1)) {
-      if (quote > 0 && std::string_view(",;\t\r\n").find(text[quote - 1]) == kNone) continue;
+      if (quote > 0 && before_field_.find(text[quote - 1]) == kNone) continue;
       quote = text.find('"', quote + 1);
       while (quote != kNone && text.substr(quote).starts_with("\"\"")) quote = text.find('"', quote + 2);
       if (quote == kNone) return kNone;
@@ -41,6 +43,7 @@ class RowEnds {
  private:
   static constexpr size_t kNone = std::string_view::npos;
   bool is_csv_;
+  std::string before_field_ = ",;\t\r\n";
 };
 
 /// Whole rows, after the header if the file has one.
@@ -66,6 +69,7 @@ class TextFile final : public BatchFile {
     if (pending_.starts_with("\xef\xbb\xbf")) pending_.erase(0, 3);
     while (is_csv_ && Trim(header_).empty() && !(is_at_end_ && pending_.empty())) header_ = TakeRows(0);
     if (is_csv_ && !header_.ends_with('\n')) header_ += '\n';
+    row_ends_.SetSeparator(FindCsvSeparator(header_));
   }
 
   SchemaPtr ReadSchema(int64_t sample_bytes) override {
@@ -98,8 +102,8 @@ class TextFile final : public BatchFile {
   }
 
   std::string TakeRows(size_t at_least) {
-    size_t end = RowEnds(is_csv_).Find(pending_, at_least);
-    for (; end == std::string::npos && !is_at_end_; end = RowEnds(is_csv_).Find(pending_, at_least)) ReadMore();
+    size_t end = row_ends_.Find(pending_, at_least);
+    for (; end == std::string::npos && !is_at_end_; end = row_ends_.Find(pending_, at_least)) ReadMore();
     std::string rows = pending_.substr(0, end);
     pending_.erase(0, end);
     lines_ += std::ranges::count(rows, '\n');
@@ -176,6 +180,7 @@ class TextFile final : public BatchFile {
   }
 
   bool is_csv_;
+  RowEnds row_ends_{is_csv_};
   std::string location_;
   SchemaPtr table_;
   std::unique_ptr<arrow::util::Codec> codec_;

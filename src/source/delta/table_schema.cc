@@ -18,7 +18,6 @@ namespace {
 constexpr int kMaxDepth = 100;
 
 /// Null if it is absent.
-Json Member(const Json& object, const char* name) { return object.contains(name) ? object.at(name) : Json(); }
 
 /// Returns whether the protocol allows column mapping.
 bool CheckProtocol(const Json& protocol) {
@@ -108,7 +107,7 @@ class SchemaParser {
  private:
   FieldPtr ParseField(const Json& field, FieldMapping& mapping, int depth) const {
     const std::string name = field.at("name");
-    const Json metadata = Member(field, "metadata");
+    const Json& metadata = Member(field, "metadata");
     CheckTypeChanges(Member(metadata, "delta.typeChanges"), name);
     mapping.names.push_back(is_mapped_ ? metadata.at("delta.columnMapping.physicalName").get<std::string>() : name);
     mapping.ignore_case = true;
@@ -133,11 +132,11 @@ void KeepEither(bool keeps_ids, std::vector<FieldMapping>& mappings) {
 
 TableSchema::TableSchema(const Json& protocol, const Json& metadata) {
   const bool allows_mapping = CheckProtocol(protocol);
-  if (const Json provider = Member(Member(metadata, "format"), "provider");
+  if (const Json& provider = Member(Member(metadata, "format"), "provider");
       !provider.is_null() && provider != "parquet") {
     Fail(ErrorKind::kUnsupported, "its data files are in the format {}, not Parquet", provider.dump());
   }
-  const Json stated = Member(Member(metadata, "configuration"), "delta.columnMapping.mode");
+  const Json& stated = Member(Member(metadata, "configuration"), "delta.columnMapping.mode");
   const std::string mode = allows_mapping && !stated.is_null() ? Lower(stated.get<std::string>()) : "none";
   if (mode != "none" && mode != "name" && mode != "id")
     Fail(ErrorKind::kUnsupported, "it has the column mapping mode '{}'", mode);

@@ -17,6 +17,7 @@
 #include "source/data/batch_file.h"
 #include "source/data/unify.h"
 #include "source/files/listing.h"
+#include "source/hive/partitions.h"
 #include "storage/locations.h"
 
 namespace lakedex::files {
@@ -51,7 +52,7 @@ FolderValues ParseFolders(std::string_view path) {
     const std::string_view text = level.substr(equals + 1);
     values.emplace_back(
         arrow::util::UriUnescape(level.substr(0, equals)),
-        text == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(arrow::util::UriUnescape(text)));
+        text == hive::kNullPartition ? std::nullopt : std::optional(arrow::util::UriUnescape(text)));
   }
   return values;
 }

@@ -1,5 +1,6 @@
 #include "source/hive/partitions.h"
 
+#include <charconv>
 #include <arrow/array.h>
 #include <arrow/array/builder_base.h>
 #include <arrow/chunked_array.h>
@@ -12,24 +13,35 @@
 #include "format/hadoop/value_text.h"
 
 namespace lakedex::hive {
-namespace {
 
-std::string Escape(std::string_view text) {
+std::string EscapePartitionValue(std::string_view value, std::string_view also) {
+  constexpr std::string_view kEscaped = "\"#%'*/:=?\\{[]^\x7f";
   std::string escaped;
-  for (const char c : text) {
-    const bool is_special =
-        (c >= 0 && c < ' ') || std::string_view("\"#%'*/:=?\\\x7f{[]^").find(c) != std::string_view::npos;
-    escaped += is_special ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
+  for (const char c : value) {
+    const bool is_plain = static_cast<uint8_t>(c) >= ' ' && kEscaped.find(c) == std::string_view::npos &&
+                          also.find(c) == std::string_view::npos;
+    is_plain ? escaped += c : escaped += fmt::format("%{:02X}", static_cast<int>(c));
   }
   return escaped;
 }
 
-}  // namespace
+std::string UnescapePartitionValue(std::string_view text) {
+  std::string value;
+  for (size_t i = 0; i < text.size(); ++i) {
+    uint8_t byte = 0;
+    const char* digits = text.data() + i + 1;
+    const bool is_escape =
+        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    value += is_escape ? static_cast<char>(byte) : text[i];
+    if (is_escape) i += 2;
+  }
+  return value;
+}
 
 std::string PartitionFolder(std::span<const std::string> names, std::span<const std::string> values) {
   std::string folder;
   for (size_t i = 0; i < names.size(); ++i)
-    folder = JoinPath(folder, fmt::format("{}={}", Escape(Lower(names[i])), Escape(values[i])));
+    folder = JoinPath(folder, EscapePartitionValue(Lower(names[i])) + "=" + EscapePartitionValue(values[i]));
   return folder;
 }
 
@@ -37,7 +49,7 @@ std::vector<std::pair<std::string, PartitionValues>> FindPartitionFolders(const 
                                                                           std::span<const std::string> names) {
   std::vector<std::pair<std::string, PartitionValues>> found(1);
   for (const std::string& name : names) {
-    const std::string prefix = Lower(Escape(name)) + "=";
+    const std::string prefix = Lower(EscapePartitionValue(name)) + "=";
     for (const auto& [parent, values] : std::exchange(found, {})) {
       for (const DirectoryEntry& entry : table.List(parent)) {
         if (!entry.is_directory || !Lower(entry.name).starts_with(prefix)) continue;

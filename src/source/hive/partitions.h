@@ -18,6 +18,10 @@ inline constexpr const char* kNullPartition = "__HIVE_DEFAULT_PARTITION__";
 /// One for each partition column.
 using PartitionValues = std::vector<std::string>;
 
+/// %XX for the characters that Hive and Hudi escape, and for those in `also`.
+std::string EscapePartitionValue(std::string_view value, std::string_view also = "");
+std::string UnescapePartitionValue(std::string_view text);
+
 std::string PartitionFolder(std::span<const std::string> names, std::span<const std::string> values);
 /// Every folder under `table` that is named so, with its values.
 std::vector<std::pair<std::string, PartitionValues>> FindPartitionFolders(const Storage& table,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "expr/literal.h"
 #include "expr/prune.h"
+#include "source/hive/partitions.h"
 #include "source/hudi/changes.h"
 #include "source/hudi/history.h"
 #include "source/hudi/log_merge.h"
@@ -35,7 +36,7 @@ PartitionValues ParsePartition(const TableConfig& config, const arrow::Schema& s
     if (column < 0 || text.starts_with(fields[i] + "=") != config.IsOn(property::kHiveStyle)) continue;
     if (config.IsOn(property::kHiveStyle)) text.remove_prefix(fields[i].size() + 1);
     // Null and the empty string share a folder, and writers differ in what they escape.
-    if (text.empty() || text == "__HIVE_DEFAULT_PARTITION__" || text == "default" ||
+    if (text.empty() || text == hive::kNullPartition || text == "default" ||
         text.find('%') != std::string_view::npos) {
       continue;
     }
@@ -179,7 +180,7 @@ class HudiSource final : public Source {
                                              const std::optional<Version>& as_of) const override {
     const std::optional<Version> version = as_of ? as_of : TextOption(options, kAsOf);
     // A write index describes the newest version alone.
-    const bool uses_index = !version && BoolOption(options, kUseIndexes).value_or(true);
+    const bool uses_index = !version && BoolOption(options, kUseWriteIndex).value_or(true);
     return std::make_shared<TableSnapshot>(Changes{Snapshot::Open(OpenStorageForOneRead(location, options), version)},
                                            options, uses_index ? narrow_ : nullptr);
   }

@@ -13,7 +13,7 @@ namespace lakedex::hudi {
 
 inline constexpr const char* kQueryType = "hoodie.datasource.query.type";
 inline constexpr const char* kAsOf = "as.of.instant";
-inline constexpr const char* kUseIndexes = "lakedex.scan.use_indexes";
+inline constexpr const char* kUseWriteIndex = "lakedex.scan.use_indexes";
 
 /// Drops those of `slices` that an index shows to hold no match, and returns its name; or leaves them, and returns
 /// nothing. The filter's columns are those of `schema`.

@@ -12,7 +12,7 @@ namespace lakedex::hudi {
 
 struct KeyRange {
   static std::optional<KeyRange> Read(const pq::KeyValues& footer);
-  /// Hudi's writers order keys in two ways, so a key is outside only if it is in both.
+  /// Hudi's writers order keys in two ways, so a key is ruled out only if it is outside the range in both.
   bool MayContain(std::string_view key) const;
 
   std::string min;

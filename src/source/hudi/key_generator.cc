@@ -4,7 +4,6 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/table.h>
 
-#include <charconv>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -13,6 +12,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "source/hive/partitions.h"
 #include "source/hudi/time_partitions.h"
 
 namespace lakedex::hudi {
@@ -20,7 +20,6 @@ namespace {
 
 constexpr std::string_view kNullPart = "__null__";
 constexpr std::string_view kEmptyPart = "__empty__";
-constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
 constexpr int64_t kBlockRows = 1 << 17;
 
 /// A stretch of rows, as the key text of some of their fields.
@@ -104,10 +103,10 @@ RowsByPath PartitionBlock(const KeyGenerator& generator, const TextBlock& block)
     if (!as_before) {
       path.clear();
       for (size_t field = 0; field < block.fields.size(); ++field) {
-        const std::string_view value = block.At(field, row).empty() ? kDefaultPartition : block.At(field, row);
+        const std::string_view value = block.At(field, row).empty() ? hive::kNullPartition : block.At(field, row);
         if (field > 0) path += '/';
         if (generator.hive_style) path.append(generator.partition_fields[field]).append("=");
-        generator.url_encode ? path.append(EscapePartitionValue(value)) : path.append(value);
+        generator.url_encode ? path.append(hive::EscapePartitionValue(value)) : path.append(value);
       }
       rows = &by_path[path];
     }
@@ -118,30 +117,6 @@ RowsByPath PartitionBlock(const KeyGenerator& generator, const TextBlock& block)
 
 }  // namespace
 
-std::string EscapePartitionValue(std::string_view value, std::string_view also) {
-  constexpr std::string_view kEscaped = "\"#%'*/:=?\\{[]^\x7f";
-  std::string escaped;
-  for (const char c : value) {
-    const bool is_plain = static_cast<uint8_t>(c) >= ' ' && kEscaped.find(c) == std::string_view::npos &&
-                          also.find(c) == std::string_view::npos;
-    is_plain ? escaped += c : escaped += fmt::format("%{:02X}", static_cast<int>(c));
-  }
-  return escaped;
-}
-
-std::string UnescapePartitionValue(std::string_view text) {
-  std::string value;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = 0;
-    const char* digits = text.data() + i + 1;
-    const bool is_escape =
-        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    value += is_escape ? static_cast<char>(byte) : text[i];
-    if (is_escape) i += 2;
-  }
-  return value;
-}
-
 KeyGenerator KeyGenerator::ForKeys(const TableConfig& config) {
   KeyGenerator generator = {.key_fields = config.key_fields()};
   generator.has_two_forms =
@@ -150,17 +125,23 @@ KeyGenerator KeyGenerator::ForKeys(const TableConfig& config) {
   return generator;
 }
 
+std::set<std::string> TimePartitionFields(const TableConfig& config) {
+  const std::string type = config.key_generator();
+  const std::vector<std::string> typed = SplitList(config.Get(property::kPartitionFields));
+  std::set<std::string> fields;
+  for (size_t i = 0; const std::string& field : config.partition_fields()) {
+    if (type == "TIMESTAMP" || (type != "NON_PARTITION" && Upper(typed[i]).ends_with(":TIMESTAMP"))) fields.insert(field);
+    ++i;
+  }
+  return fields;
+}
+
 KeyGenerator KeyGenerator::Of(const TableConfig& config, TimeZone jvm_zone) {
   KeyGenerator generator = ForKeys(config);
-  const std::string type = config.key_generator();
-  if (type != "NON_PARTITION") generator.partition_fields = config.partition_fields();
+  if (config.key_generator() != "NON_PARTITION") generator.partition_fields = config.partition_fields();
   generator.hive_style = config.IsOn(property::kHiveStyle);
   generator.url_encode = config.IsOn(property::kUrlEncode);
-  const std::vector<std::string> typed = SplitList(config.Get(property::kPartitionFields));
-  for (size_t i = 0; i < generator.partition_fields.size(); ++i) {
-    if (type == "TIMESTAMP" || Upper(typed[i]).ends_with(":TIMESTAMP"))
-      generator.time_fields.insert(generator.partition_fields[i]);
-  }
+  generator.time_fields = TimePartitionFields(config);
   if (!generator.time_fields.empty()) generator.time_partitions = std::make_shared<TimePartitions>(config, jvm_zone);
   return generator;
 }
@@ -224,9 +205,9 @@ std::vector<ColumnPtr> KeyGenerator::PartitionValues(const std::string& path, co
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string_view name = hive_style ? names[i].substr(names[i].find('=') + 1) : names[i];
     const FieldPtr field = FindField(schema, partition_fields[i]);
-    values.push_back(name == kDefaultPartition
+    values.push_back(name == hive::kNullPartition
                          ? NullColumn(field->type(), 1)
-                         : ParseKeyText(url_encode ? UnescapePartitionValue(name) : name, *field, partition_times));
+                         : ParseKeyText(url_encode ? hive::UnescapePartitionValue(name) : name, *field, partition_times));
   }
   return values;
 }

@@ -42,8 +42,7 @@ struct KeyGenerator {
   bool url_encode = false;
 };
 
-/// %XX for the characters that Hudi escapes in a partition value, and for those in `also`.
-std::string EscapePartitionValue(std::string_view value, std::string_view also = "");
-std::string UnescapePartitionValue(std::string_view text);
+/// The partition fields whose values are times, many of which share a folder.
+std::set<std::string> TimePartitionFields(const TableConfig& config);
 
 }  // namespace lakedex::hudi

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "source/hudi/file_names.h"
+#include "storage/locations.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -19,7 +20,7 @@ std::vector<std::string> PartitionsIn(const Storage& table, const std::string& f
   const std::vector<DirectoryEntry> entries = table.List(folder);
   std::vector<std::vector<std::string>> below(entries.size());
   ForEachRequest(table, entries.size(), [&](size_t i) {
-    if (entries[i].is_directory && entries[i].name != kMetaFolder && entries[i].name != "_lakedex")
+    if (entries[i].is_directory && entries[i].name != kMetaFolder && entries[i].name != kLakedexFolder)
       below[i] = PartitionsIn(table, JoinPath(folder, entries[i].name));
   });
   return Flatten(std::move(below));
@@ -106,6 +107,16 @@ std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& time
     groups.push_back(BuildGroup(timeline, partition, files));
   }
   return groups;
+}
+
+bool IsPresentOrSuperseded(const std::vector<FileGroup>& groups, const std::string& file_id, const std::string& instant,
+                           const WriteStat& stat) {
+  const auto group = std::ranges::lower_bound(groups, file_id, {}, &FileGroup::file_id);
+  if (group == groups.end() || group->file_id != file_id) return false;
+  const FileSlice& slice = group->slices.back();
+  if (slice.base && (slice.instant > instant || slice.base->path == stat.path)) return true;
+  const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
+  return log != slice.logs.end() && log->size_bytes >= stat.size_bytes;
 }
 
 std::vector<DataFile> FilesOf(const FileSlice& slice) {

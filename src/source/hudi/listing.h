@@ -17,6 +17,11 @@ bool IsPartition(const Storage& table, std::string_view folder);
 std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& timeline, const std::string& partition,
                                       const std::function<bool(const std::string& instant)>& visible);
 
+/// Whether the newest slice of the group `file_id` holds all of the file that `stat` describes, or has a base file
+/// later than `instant`. `groups` are as ListFileGroups() gives them.
+bool IsPresentOrSuperseded(const std::vector<FileGroup>& groups, const std::string& file_id, const std::string& instant,
+                           const WriteStat& stat);
+
 /// The base file, if any, then the logs.
 std::vector<DataFile> FilesOf(const FileSlice& slice);
 int64_t SizeOf(const FileSlice& slice);

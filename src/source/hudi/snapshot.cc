@@ -49,11 +49,9 @@ Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::stri
   if (const std::string savepoint = RestoringTo(timeline_);
       !savepoint.empty() && (as_of_.empty() || as_of_ > savepoint))
     as_of_ = savepoint;
-  if (!as_of_.empty()) CheckRetained();
+  if (!as_of_.empty()) CheckReadableAsOf(timeline_, as_of_, storage_->Locate(""));
   ReadCommits();
 }
-
-void Snapshot::CheckRetained() const { CheckReadableAsOf(timeline_, as_of_, location()); }
 
 void Snapshot::ReadCommits() {
   size_t checked = 0;
@@ -120,13 +118,7 @@ void Snapshot::CheckComplete(const std::string& partition, const std::vector<Fil
   for (const WriteStat& stat : writes->second) {
     const std::optional<FileName> name = ParseFileName(NameOf(stat.path));
     if (!name || replaced_.contains({partition, name->file_id})) continue;
-    const auto group = std::ranges::lower_bound(groups, name->file_id, {}, &FileGroup::file_id);
-    if (group != groups.end() && group->file_id == name->file_id) {
-      const FileSlice& slice = group->slices.back();
-      if (slice.base && (slice.instant > name->instant || slice.base->path == stat.path)) continue;
-      const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
-      if (log != slice.logs.end() && log->size_bytes >= stat.size_bytes) continue;
-    }
+    if (IsPresentOrSuperseded(groups, name->file_id, name->instant, stat)) continue;
     if (!as_of_.empty() && timeline_.LastCompleted(action::kClean) != nullptr) {
       Fail(ErrorKind::kNotFound,
            "cannot read {} as of {}: its file {} has been cleaned, and the oldest readable commit is {}", location(),

@@ -49,7 +49,6 @@ class Snapshot final : public TableView {
 
  private:
   void ReadCommits();
-  void CheckRetained() const;
   void CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const;
 
   std::shared_ptr<Storage> storage_;

@@ -86,7 +86,6 @@ bool Instant::is_write() const {
 Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
     : table_(std::move(table)),
       folder_(config.timeline_folder()),
-      history_folder_(config.history_folder()),
       utc_(config.uses_utc()),
       is_version_6_(config.is_version_6()),
       archive_(std::make_shared<Archive>(config)) {

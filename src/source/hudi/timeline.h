@@ -40,7 +40,6 @@ class Timeline {
   Timeline(std::shared_ptr<Storage> table, const TableConfig& config);
 
   bool is_version_6() const { return is_version_6_; }
-  const std::string& history_folder() const { return history_folder_; }
 
   /// By time.
   const std::vector<Instant>& instants() const { return instants_; }
@@ -80,7 +79,6 @@ class Timeline {
 
   std::shared_ptr<Storage> table_;
   std::string folder_;
-  std::string history_folder_;
   bool utc_;
   bool is_version_6_;
   std::vector<Instant> instants_;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "format/avro/schema.h"
+#include "base/json.h"
 
 /// Helpers for the Avro records that timeline files hold. Hudi matches their fields by name and fills in the rest.
 namespace lakedex::hudi {
@@ -34,13 +35,6 @@ inline Json ModelRecord(std::string_view name, const std::vector<std::pair<std::
 }
 
 inline std::pair<std::string, Json> VersionField() { return {"version", Json::array({"int", "null"})}; }
-
-/// A field of a decoded record; null if the record is null or lacks it. Iterating null gives nothing.
-inline const Json& Member(const Json& record, const char* name) {
-  static const Json null;
-  const auto found = record.find(name);
-  return found == record.end() ? null : *found;
-}
 
 inline std::string TextMember(const Json& record, const char* name) {
   const Json& value = Member(record, name);

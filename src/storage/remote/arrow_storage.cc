@@ -12,6 +12,7 @@
 #include "base/option_values.h"
 #include "base/random.h"
 #include "base/shared_library.h"
+#include "base/text.h"
 #include "storage/locations.h"
 #include "storage/remote/remote_file.h"
 #include "storage/remote/storage_options.h"
@@ -45,8 +46,7 @@ class Mount {
     std::string message = result.status().message();
     for (const auto& [name, value] : options_) {
       for (const std::string& spelling : {arrow::util::UriEscape(value), value}) {
-        for (size_t at = 0; spelling.size() > 8 && (at = message.find(spelling, at)) != std::string::npos; at += 3)
-          message.replace(at, spelling.size(), "***");
+        if (spelling.size() > 8) message = WithoutSecret(std::move(message), spelling);
       }
     }
     Fail(ErrorKind::kIo, "cannot read {}: {}", uri_.Locate(path), message);

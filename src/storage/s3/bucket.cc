@@ -17,10 +17,8 @@ namespace {
 constexpr int kPartial = 206, kForbidden = 403, kNotFound = 404, kConditionFailed = 412, kBadRange = 416;
 
 std::string Redacted(std::string text, const Credentials& credentials) {
-  for (const std::string& secret : {credentials.secret, credentials.token, credentials.key}) {
-    for (size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos; at += 3)
-      text.replace(at, secret.size(), "***");
-  }
+  for (const std::string& secret : {credentials.secret, credentials.token, credentials.key})
+    text = WithoutSecret(std::move(text), secret);
   return text;
 }
 

@@ -41,7 +41,7 @@ class Bucket {
 
   void Put(const std::string& key, std::string_view content);
   /// Replaces the object that has `etag`; with none, it must not exist. Gives the new ETag, or nothing if it was not
-  /// so.
+  /// so. An object that holds `content` already counts as put, whoever put it.
   std::optional<std::string> PutIf(const std::string& key, std::string_view content, const std::string& etag = "");
   void Delete(const std::string& key);
   /// Throws if the server lets PutIf() overwrite this object, which the caller has just put. It asks only once.

@@ -49,7 +49,6 @@ Credentials CredentialsFromChain() {
         "access_key_id and secret_access_key, or anonymous=true for a public bucket.");
   }
   // The three parts are read one by one, and a renewal may come between them.
-
   return chain.Read() == found ? found : chain.Read();
 }
 

@@ -126,7 +126,6 @@ HttpResponse Exchange(const HttpRequest& request) {
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  set(CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
   set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_USERAGENT, "lakedex/" LAKEDEX_VERSION);

@@ -13,6 +13,7 @@
 #include "expr/value.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
+#include "source/hudi/key_generator.h"
 #include "source/hudi/meta_columns.h"
 #include "source/hudi/ordering.h"
 #include "write/index_choice.h"
@@ -56,7 +57,8 @@ class Completer {
     const auto is_always_given = [&](const std::string& name) {
       return !input.omitted.contains(name) && input.rows->GetColumnByName(name);
     };
-    if (!is_stream && !is_global_ && std::ranges::all_of(partition_, is_always_given))
+    if (!is_stream && !is_global_ && std::ranges::all_of(partition_, is_always_given) &&
+        hudi::TimePartitionFields(table.config()).empty())
       std::ranges::copy(table.config().partition_fields(), std::back_inserter(identity_));
     FillPool(options);
   }
@@ -106,7 +108,10 @@ class Completer {
       for (const char* name : {hudi::kQueryType, hudi::kAsOf}) options.erase(name);
       std::vector<int> identifying;
       for (const std::string& name : identity_) {
-        if (const int column = schema->GetFieldIndex(name); column >= 0) identifying.push_back(column);
+        const int column = schema->GetFieldIndex(name);
+        // A lookup matches no null, and a partition value or a part of a key may be one.
+        const bool is_whole_key = table_.config().key_fields() == std::vector<std::string>{name};
+        if (column >= 0 && (is_whole_key || parts[0]->column(column)->null_count() == 0)) identifying.push_back(column);
       }
       const ScanOptions lookup = {.where = identifying.empty()
                                                ? std::nullopt
@@ -149,6 +154,10 @@ class Completer {
     const ChangeRow& change = changes_[row];
     const bool is_new = history.latest.empty();
     if (change.deletes && is_new) return;
+    if (!is_stream_ && IsInSeveralPartitions(history)) {
+      Reject("row {} has a key that is in several partitions. Give '{}' in every row, or write whole rows.", row + 1,
+             partition_[0]);
+    }
     Picks picks = Whole(row);
     for (int column = 0; column < pool_->num_columns(); ++column) {
       if (!omitted_[column][row]) continue;
@@ -157,8 +166,6 @@ class Completer {
       const bool is_placing = std::ranges::count(partition_, name) > 0;
       if (is_new && (is_unavailable || (is_placing && !change.is_whole)))
         Reject("change {} leaves out '{}', and the table has no row with its key to take that from", row + 1, name);
-      if (is_placing && !is_stream_ && history.stored.size() > 1)
-        Reject("row {} has a key that is in several partitions. Give '{}' too.", row + 1, name);
       picks[column] = is_new || (change.is_whole && !is_unavailable) ? null_row() : history.latest[column];
     }
     const Picks& rival = is_new ? history.removed : history.latest;
@@ -177,6 +184,11 @@ class Completer {
       return column < 0 || left[column] == right[column] ||
              pool_->column(column)->Slice(left[column], 1)->Equals(pool_->column(column)->Slice(right[column], 1));
     });
+  }
+
+  bool IsInSeveralPartitions(const History& history) const {
+    const auto is_apart = [&](int64_t row) { return !InOnePartition(Whole(row), Whole(history.stored[0])); };
+    return history.stored.size() > 1 && std::ranges::any_of(history.stored, is_apart);
   }
 
   /// A stored row deletes itself, since the later of two rows wins a tie.

@@ -12,6 +12,7 @@
 #include "write/changes/partial_rows.h"
 #include "write/checkpoints.h"
 #include "write/overwrite.h"
+#include "write/prepared_rows.h"
 #include "write/settings.h"
 #include "write/write.h"
 
@@ -32,9 +33,9 @@ struct NothingToWrite : std::exception {};
 
 void AddTo(Commit& total, const Commit& commit) {
   if (commit.instant) total.instant = commit.instant;
+  AddCounts(commit, total);
   for (const auto count :
-       {&Commit::inserted, &Commit::updated, &Commit::deleted, &Commit::stale, &Commit::unchecked,
-        &Commit::files_written, &Commit::files_spliced, &Commit::bytes_written, &Commit::bytes_copied})
+       {&Commit::files_written, &Commit::files_spliced, &Commit::bytes_written, &Commit::bytes_copied})
     total.*count += commit.*count;
   for (const std::string& warning : commit.warnings) {
     if (std::ranges::count(total.warnings, warning) == 0) total.warnings.push_back(warning);

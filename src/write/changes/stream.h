@@ -13,7 +13,7 @@ namespace lakedex {
 /// Whether the files are Debezium's events, or the options ask for a commit every so often.
 bool IsStream(const InputFiles& files, const Options& options);
 
-/// WriteStream(), on any storage. `commit` is given each write to run.
+/// WriteStream(), on any storage. `commit` is called for each write, and must run it.
 Commit WriteLines(const std::shared_ptr<Storage>& folder, const InputFiles& files, const WriteOptions& options,
                   const std::function<Commit(const std::function<Commit()>& write)>& commit);
 

@@ -84,7 +84,7 @@ class Repair {
     findings_ = check::Survey(table_.snapshot(), choice_);
   }
 
-  WriteSettings ServiceSettings() const {
+  WriteSettings SettingsWithIndex() const {
     WriteSettings settings = settings_;
     settings.options = choice_.options();
     return settings;
@@ -116,14 +116,14 @@ class Repair {
       }
       slices.push_back(slice);
     }
-    if (CompactGroups(table_, ServiceSettings(), slices).instant) SurveyAgain();
+    if (CompactGroups(table_, SettingsWithIndex(), slices).instant) SurveyAgain();
   }
 
   void RewriteGroups() {
     if (findings_.doubled.empty() && findings_.bad_footers.empty()) return;
     CompactFaultyGroups();
     if (findings_.doubled.empty() && findings_.bad_footers.empty()) return;
-    check::RewriteGroups(table_, ServiceSettings(), findings_);
+    check::RewriteGroups(table_, SettingsWithIndex(), findings_);
     SurveyAgain();
   }
 

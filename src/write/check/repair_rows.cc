@@ -99,9 +99,7 @@ void RewriteGroups(LockedTable& locked, const WriteSettings& settings, const Fin
                             JoinPath(group.partition, hudi::BaseFileName(group.file_id, instant)),
                             SliceOf(table, group).instant});
   }
-  Transaction transaction(table, settings.options,
-                          table.config().is_merge_on_read() ? hudi::action::kDeltaCommit : hudi::action::kCommit,
-                          instant);
+  Transaction transaction(table, settings.options, CommitAction(table.config()), instant);
   transaction.Begin(commit.stats);
   ParallelFor(commit.stats.size(), [&](size_t i) {
     hudi::WriteStat& stat = commit.stats[i];

@@ -74,7 +74,7 @@ void Wishes::ChooseRecordIndex(const hudi::Snapshot& table, const Options& optio
   if (record_index.empty() && has_table && BoolOption(options, OptionOf(stored, "enable")) != false)
     record_index = stored;
   builds = !record_index.empty() && record_index != stored;
-  if (builds && !stored.empty() && BoolOption(options, "lakedex.index.switch") != true) {
+  if (builds && !stored.empty() && BoolOption(options, option::kSwitchIndex) != true) {
     Reject(
         "cannot write to {}: it has the index '{}', and this write asks for '{}'. Use the one that it has; or, to "
         "replace it, set lakedex.index.switch=true.",

@@ -13,7 +13,6 @@ namespace {
 using avro::ArrayOf;
 using avro::MapOf;
 using avro::Nullable;
-using hudi::Member;
 using hudi::TextMember;
 
 /// Spark cleans every partition again once one of these is gone.

@@ -5,7 +5,6 @@
 
 #include "base/errors.h"
 #include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
 #include "write/external_index.h"
 #include "write/fresh_buckets.h"
 #include "write/index_fit.h"
@@ -13,6 +12,7 @@
 #include "write/services/cluster_rows.h"
 #include "write/services/resize_buckets.h"
 #include "write/services/rollback.h"
+#include "write/transaction.h"
 #include "write_index/registry.h"
 
 namespace lakedex {
@@ -25,18 +25,12 @@ bool HasBuckets(const hudi::Snapshot& table, const Options& options) {
   return FindWriteIndex(options.at(option::kIndex))(table, options)->traits().assigns_groups;
 }
 
-void AddToResult(const ClusterPlan& plan, ServiceResult& result) {
-  for (const FileSlice& slice : plan.Inputs()) {
-    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
-  }
-}
-
 /// `time` is that of a stored plan, or empty for a new one.
 void CarryOut(LockedTable& locked, const WriteSettings& settings, ClusterPlan plan, std::string time,
               ServiceResult& result) {
   const hudi::Snapshot& table = locked.snapshot();
   CheckOrder(table, plan.order);
-  AddToResult(plan, result);
+  AppendPaths(plan.Inputs(), result.files);
   if (settings.services.dry_run) {
     for (const ClusterGroup& group : plan.groups) result.files_written += group.files;
     return;
@@ -116,7 +110,7 @@ ServiceResult Cluster(LockedTable& locked, const WriteSettings& settings) {
 
 void ClusterIfDue(LockedTable& table, const WriteSettings& settings) {
   const hudi::Snapshot& now = table.snapshot();
-  const std::string_view write = now.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit;
+  const std::string_view write = CommitAction(now.config());
   if (now.timeline().CountSince(write, action::kReplaceCommit) >= settings.services.cluster_every.value_or(INT64_MAX))
     Cluster(table, settings);
 }

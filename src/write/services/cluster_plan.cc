@@ -16,7 +16,6 @@ namespace {
 using avro::ArrayOf;
 using avro::MapOf;
 using avro::Nullable;
-using hudi::Member;
 using hudi::TextMember;
 
 constexpr const char* kOurMark = "lakedex.plan.version";

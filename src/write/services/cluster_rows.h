@@ -17,7 +17,7 @@ struct ClusterTask {
   std::vector<hudi::WriteStat> files;
 };
 
-/// Gives the files that it has written. One that would get no rows is not.
+/// Gives the files that it has written, which leaves out any that would get no rows.
 std::vector<hudi::WriteStat> RunClusterTasks(const TableSite& site, std::vector<ClusterTask> tasks);
 
 void AddClusterJobs(Jobs& jobs);

@@ -55,9 +55,7 @@ constexpr Job kCompactSlices = {"compact", CompactSlices};
 
 void AddInputs(const std::vector<FileSlice>& slices, ServiceResult& result) {
   result.files_written += std::ssize(slices);
-  for (const FileSlice& slice : slices) {
-    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
-  }
+  AppendPaths(slices, result.files);
 }
 
 void RunPlan(const hudi::Snapshot& table, const hudi::Instant& compaction, const WriteSettings& settings,

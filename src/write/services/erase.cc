@@ -1,5 +1,4 @@
 #include "write/services/erase.h"
-#include "write/checkpoints.h"
 
 #include <arrow/table.h>
 
@@ -12,6 +11,7 @@
 #include "source/hudi/lineage.h"
 #include "source/hudi/listing.h"
 #include "source/hudi/readable.h"
+#include "write/checkpoints.h"
 #include "write/fresh_buckets.h"
 #include "write/option_catalog.h"
 #include "write/services/archive.h"
@@ -22,6 +22,7 @@
 #include "write/services/metadata_rebuild.h"
 #include "write/services/rollback.h"
 #include "write/services/savepoint.h"
+#include "write/transaction.h"
 
 namespace lakedex {
 namespace {
@@ -45,8 +46,7 @@ void Rewrite(LockedTable& locked, const WriteSettings& settings, const std::vect
   const hudi::Snapshot& table = locked.snapshot();
   hudi::CommitMetadata commit = {.operation = "UPSERT"};
   for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline())) commit.extra[name] = checkpoint.value;
-  CommitRewrite(table, settings, slices, table.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit,
-                table.timeline().NextTime(), std::move(commit));
+  CommitRewrite(table, settings, slices, CommitAction(table.config()), table.timeline().NextTime(), std::move(commit));
   locked.Refresh();
 }
 

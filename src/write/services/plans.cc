@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "format/avro/container.h"
 #include "source/hudi/file_names.h"
+#include "source/hudi/listing.h"
 #include "source/hudi/timeline_records.h"
 
 namespace lakedex {
@@ -11,7 +12,6 @@ namespace {
 using avro::ArrayOf;
 using avro::MapOf;
 using avro::Nullable;
-using hudi::Member;
 using hudi::TextMember;
 
 DataFile PlannedFile(const std::string& partition, std::string_view path) {
@@ -72,6 +72,12 @@ std::string OverwritePlanFile() {
   return avro::WriteRecordFile(hudi::ModelRecord("HoodieRequestedReplaceMetadata",
                                                  {{"operationType", Nullable("string")}, hudi::VersionField()}),
                                {{"version", 1}});
+}
+
+void AppendPaths(const std::vector<FileSlice>& slices, std::vector<std::string>& paths) {
+  for (const FileSlice& slice : slices) {
+    for (const DataFile& file : hudi::FilesOf(slice)) paths.push_back(file.path);
+  }
 }
 
 GroupSet GroupsAwaitingCompaction(const hudi::Timeline& timeline) {

@@ -26,6 +26,9 @@ std::string OverwritePlanFile();
 std::vector<std::pair<std::string, Json>> SliceFields();
 Json DescribeSlice(const FileSlice& slice, const std::function<std::string(std::string_view)>& spell);
 
+/// Appends those of the slices' base files and logs.
+void AppendPaths(const std::vector<FileSlice>& slices, std::vector<std::string>& paths);
+
 /// The file groups in the plans of pending compactions, or of pending clusterings.
 GroupSet GroupsAwaitingCompaction(const hudi::Timeline& timeline);
 GroupSet GroupsAwaitingClustering(const hudi::Timeline& timeline);

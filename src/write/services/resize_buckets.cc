@@ -149,9 +149,7 @@ void ResizeBuckets(LockedTable& locked, const WriteSettings& settings, ServiceRe
   std::vector<Resize> resizes = PlanResizes(locked.snapshot(), BucketBounds(settings));
   if (resizes.empty()) return;
   const std::vector<FileSlice> sources = SourcesOf(resizes);
-  for (const FileSlice& source : sources) {
-    for (const DataFile& file : hudi::FilesOf(source)) result.files.push_back(file.path);
-  }
+  AppendPaths(sources, result.files);
   for (const Resize& resize : resizes) result.files_written += std::ssize(resize.buckets);
   if (settings.services.dry_run) return;
   CompactGroups(locked, settings, sources);

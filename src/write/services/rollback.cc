@@ -110,7 +110,7 @@ void RollBackAttempt(const hudi::Snapshot& table, const Instant& pending) {
 bool IsDeadWrite(const hudi::Snapshot& table, const Instant& instant) {
   if (!instant.is_write() || instant.is_completed() || instant.action == action::kLogCompaction) return false;
   if (instant.action == action::kReplaceCommit &&
-      !hudi::Member(table.timeline().ReadPlan(instant), "clusteringPlan").is_null()) {
+      !Member(table.timeline().ReadPlan(instant), "clusteringPlan").is_null()) {
     return false;
   }
   return !KeepsPlan(table.timeline(), instant) && RunnerOf(table.storage(), instant.time) == Runner::kNobody;
@@ -123,7 +123,7 @@ void NoteRolledBack(Storage& table, const std::string& instant) {
 
 std::vector<std::string> RolledBackWrites(const hudi::Snapshot& table) {
   const hudi::Timeline& timeline = table.timeline();
-  const std::string_view plain_write = table.config().is_merge_on_read() ? action::kDeltaCommit : action::kCommit;
+  const std::string_view plain_write = CommitAction(table.config());
   std::vector<std::string> times;
   for (const Instant& instant : timeline.instants()) {
     if (instant.action != action::kRollback) continue;

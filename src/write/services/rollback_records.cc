@@ -9,7 +9,6 @@ namespace {
 using avro::ArrayOf;
 using avro::MapOf;
 using avro::Nullable;
-using hudi::Member;
 using hudi::TextMember;
 
 /// A field that Hudi passes by.

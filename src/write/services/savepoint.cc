@@ -6,9 +6,9 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "source/hudi/listing.h"
 #include "source/hudi/readable.h"
 #include "source/hudi/timeline_records.h"
+#include "write/services/plans.h"
 #include "write/transaction.h"
 
 namespace lakedex {
@@ -42,8 +42,8 @@ std::string SavepointFile(const std::vector<std::string>& paths, const std::stri
 
 std::vector<std::string> SavedPaths(const Json& savepoint) {
   std::vector<std::string> paths;
-  for (const auto& [partition, files] : hudi::Member(savepoint, "partitionMetadata").items()) {
-    for (const Json& name : hudi::Member(files, "savepointDataFile"))
+  for (const auto& [partition, files] : Member(savepoint, "partitionMetadata").items()) {
+    for (const Json& name : Member(files, "savepointDataFile"))
       paths.push_back(JoinPath(partition, name.get<std::string>()));
   }
   return paths;
@@ -64,9 +64,7 @@ ServiceResult CreateSavepoint(LockedTable& locked, const std::string& time, cons
     Reject("{} has a savepoint of {} already", table.location(), saved);
 
   ServiceResult result;
-  for (const FileSlice& slice : hudi::Snapshot(table.shared_storage(), table.config(), saved).AllSlices()) {
-    for (const DataFile& file : hudi::FilesOf(slice)) result.files.push_back(file.path);
-  }
+  AppendPaths(hudi::Snapshot(table.shared_storage(), table.config(), saved).AllSlices(), result.files);
   if (dry_run) return result;
   // In this order, no failure leaves a pending savepoint.
   CompleteInstant(table, saved, action::kSavepoint, SavepointFile(result.files, comment));

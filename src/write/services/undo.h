@@ -6,7 +6,7 @@
 #include "write/locked_table.h"
 #include "write/settings.h"
 
-/// Takes a table back, at a user's request. `table` need not have been recovered.
+/// Takes a table back, at a user's request. The table need not have been recovered.
 namespace lakedex {
 
 /// Undoes the newest commit, or a pending write or plan, which `time` names; if it is empty, the writes that died.

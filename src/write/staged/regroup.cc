@@ -10,7 +10,7 @@
 #include "source/hudi/folded_logs.h"
 #include "source/hudi/live_keys.h"
 #include "write/key_changes.h"
-#include "write/prepared_rows.h"
+#include "write_index/lookup_stats.h"
 
 namespace lakedex {
 
@@ -160,14 +160,13 @@ Regrouped Regroup(const BatchSite& site, const std::vector<Share>& shares, const
                   const std::set<std::string>& partitions) {
   std::vector<RegroupTask> tasks;
   for (const Share& share : shares) tasks.push_back({share});
-  Commit counts;
-  if (site.rules().searches_files) counts.lookup = AddStoredKeys(site, binning, partitions, tasks);
-  std::vector<BinnedRun> runs;
+  Regrouped all;
+  if (site.rules().searches_files) all.lookup = AddStoredKeys(site, binning, partitions, tasks);
   for (Regrouped& part : kRegroupShare.Run(site, tasks)) {
-    std::ranges::move(part.runs, std::back_inserter(runs));
-    AddCounts({.lookup = part.lookup}, counts);
+    std::ranges::move(part.runs, std::back_inserter(all.runs));
+    AddLookup(part.lookup, all.lookup);
   }
-  return {std::move(runs), counts.lookup};
+  return all;
 }
 
 std::vector<GroupRows> ReadLocated(const arrow::ChunkedArray& column) {

@@ -37,8 +37,8 @@ struct RouteTask {
 
   Share rows;
   bool is_regrouped = false;
-  bool checks_all = false;  ///< See BatchRules::Resolve(), as for the next.
-  std::set<std::string> replaced;
+  bool checks_all = false;         ///< See BatchRules::Resolve().
+  std::set<std::string> replaced;  ///< Likewise.
 };
 
 std::vector<Routed> RouteShares(const BatchSite& site, const std::vector<RouteTask>& tasks);

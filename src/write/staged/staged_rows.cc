@@ -7,6 +7,7 @@
 #include "write/staged/regroup.h"
 #include "write/staged/waves.h"
 #include "write_index/bucket/bucket_hash.h"
+#include "write_index/lookup_stats.h"
 
 namespace lakedex {
 namespace {
@@ -129,7 +130,7 @@ class StagedRows final : public PreparedRows {
     Drop(regrouped.runs);
     clock.EndStage("locate");
     WriteOutline outline = routing_->outline();
-    AddCounts({.lookup = regrouped.lookup}, outline.counts);
+    AddLookup(regrouped.lookup, outline.counts.lookup);
     return outline;
   }
 
@@ -154,7 +155,8 @@ class StagedRows final : public PreparedRows {
   /// Whether many shares would meet the same files.
   bool IsCrowded(const hudi::Snapshot& table) const {
     const int64_t few_bytes = kFewShares * BytesPerTask(bytes_);
-    if (!rules_->asks_index || !table.schema()) return false;
+    // Each stage generates keys anew, so those that regrouping located would not be the ones written.
+    if (!rules_->asks_index || rules_->has_new_keys || !table.schema()) return false;
     if (binning_.is_global) return bytes_ > few_bytes;
     return std::ranges::any_of(intake_.partitions, [&](const auto& seen) {
       return seen.second.working_bytes > few_bytes && !table.Slices(seen.first).empty();

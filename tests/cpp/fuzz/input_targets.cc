@@ -9,6 +9,7 @@
 #include "format/text/json_input.h"
 #include "format/text/spellings.h"
 #include "format/text/unpack.h"
+#include "format/text/utf8_text.h"
 #include "fuzz/targets.h"
 
 namespace lakedex::fuzz {
@@ -32,7 +33,7 @@ void ReadSavedCsv(std::string_view input) {
   for (const bool is_last : {false, true}) {
     const TablePtr rows = csv.Parse(text, is_last);
     for (const ColumnPtr& column : rows ? rows->columns() : std::vector<ColumnPtr>())
-      Require(StandardSpelling(column, "column", nullptr, csv.separator(), {})->ValidateFull());
+      Require(Spelling("column", nullptr, csv.separator(), {}).Standardize(column)->ValidateFull());
   }
 }
 

@@ -17,6 +17,8 @@ constexpr std::string_view kMagic = "#HUDI#";
 constexpr int64_t kMagicBytes = kMagic.size();
 constexpr int64_t kLengthBytes = sizeof(int64_t);
 constexpr int32_t kFormatVersion = 1;
+/// The gap in BlockType: Hudi's readers use it in memory for a torn block.
+constexpr int32_t kCorruptBlockType = 2;
 /// A file this small is read whole, which saves requests and leaves no descriptor open.
 constexpr int64_t kSmallFileBytes = 64 << 10;
 
@@ -93,7 +95,7 @@ class BlockScanner {
       Fail(ErrorKind::kUnsupported, "it has log format version {}. Compact the table with Spark.", version);
     }
     const int32_t type = number();
-    if (type < 0 || type == 2 || type > static_cast<int>(BlockType::kParquetData)) {
+    if (type < 0 || type == kCorruptBlockType || type > static_cast<int>(BlockType::kParquetData)) {
       Fail(ErrorKind::kUnsupported, "it has a log block of type {}. Compact the table with Spark.", type);
     }
     LogBlock block = {.type = static_cast<BlockType>(type), .location = location_, .file = file_};

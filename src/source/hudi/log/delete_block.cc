@@ -14,7 +14,6 @@
 namespace lakedex::hudi {
 namespace {
 
-using ScalarPtr = std::shared_ptr<arrow::Scalar>;
 
 constexpr int32_t kContentVersion = 3;
 constexpr int kDecimalScale = 15;

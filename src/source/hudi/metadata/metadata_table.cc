@@ -44,15 +44,6 @@ std::string BuiltAt(const Storage& folder, const std::string& partition, const T
   return built_at;
 }
 
-bool IsPresentOrCompacted(const std::vector<FileGroup>& groups, const WriteStat& stat, const std::string& instant) {
-  const auto group = std::ranges::lower_bound(groups, stat.file_id, {}, &FileGroup::file_id);
-  if (group == groups.end() || group->file_id != stat.file_id) return false;
-  const FileSlice& slice = group->slices.back();
-  if (slice.base && (slice.instant > instant || slice.base->path == stat.path)) return true;
-  const auto log = std::ranges::find(slice.logs, stat.path, &DataFile::path);
-  return log != slice.logs.end() && log->size_bytes >= stat.size_bytes;
-}
-
 }  // namespace
 
 bool IsInitialInstant(std::string_view time) {
@@ -108,7 +99,7 @@ void MetadataTable::CheckComplete(const std::string& partition, const std::vecto
     size_t files = 0;
     for (const WriteStat& stat : timeline_.ReadCommit(commit).stats) {
       if (stat.partition != partition) continue;
-      if (!IsPresentOrCompacted(groups, stat, commit.time)) {
+      if (!IsPresentOrSuperseded(groups, stat.file_id, commit.time, stat)) {
         Fail(ErrorKind::kCorrupt, "{} is missing or cut short. {}", storage_->Locate(stat.path), kRepairAdvice);
       }
       ++files;

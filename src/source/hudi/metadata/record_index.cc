@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/java_hash.h"
 #include "base/text.h"
+#include "source/hive/partitions.h"
 #include "source/hudi/key_generator.h"
 #include "source/hudi/metadata/index_definitions.h"
 
@@ -21,7 +22,7 @@ RecordIndex::RecordIndex(const MetadataTable& table)
   };
   for (FileGroup& group : table.Groups(kRecordIndexPartition)) {
     const std::vector<std::string_view> parts = Split(group.file_id, '-');  // record-index[-partition]-shard-0
-    const std::string scope = is_partitioned_ && parts.size() > 2 ? UnescapePartitionValue(parts[2]) : "";
+    const std::string scope = is_partitioned_ && parts.size() > 2 ? hive::UnescapePartitionValue(parts[2]) : "";
     std::vector<FileSlice>& shards = shards_[scope];
     if (const std::string expected = FileIdOf(scope, shards.size()); group.file_id != expected) {
       fail(fmt::format("has the shard {} where {} belongs", group.file_id, expected));
@@ -37,7 +38,8 @@ std::span<const FileSlice> RecordIndex::ShardsOf(const std::string& scope) const
 }
 
 std::string RecordIndex::FileIdOf(const std::string& scope, size_t shard) const {
-  return fmt::format("record-index-{}{:04}-0", is_partitioned_ ? EscapePartitionValue(scope, "_-") + "-" : "", shard);
+  const std::string partition = is_partitioned_ ? hive::EscapePartitionValue(scope, "_-") + "-" : "";
+  return fmt::format("record-index-{}{:04}-0", partition, shard);
 }
 
 }  // namespace lakedex::hudi
