@@ -7,9 +7,9 @@
 
 #include "base/errors.h"
 #include "source/hudi/history.h"
-#include "source/hudi/key_generator.h"
+#include "source/hudi/keys/key_generator.h"
 #include "source/hudi/meta_columns.h"
-#include "write/index_choice.h"
+#include "write/options/index_choice.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

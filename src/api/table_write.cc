@@ -12,11 +12,11 @@
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/ordering.h"
+#include "source/hudi/log/ordering.h"
 #include "source/hudi/snapshot.h"
 #include "storage/locations.h"
 #include "write/changes/stream.h"
-#include "write/option_catalog.h"
+#include "write/options/option_catalog.h"
 #include "write/write.h"
 
 namespace lakedex {

@@ -4,7 +4,7 @@
 #include "index/worker_build.h"
 #include "write/metadata/compact.h"
 #include "write/metadata/shards.h"
-#include "write/overwrite.h"
+#include "write/plan/overwrite.h"
 #include "write/services/cluster_rows.h"
 #include "write/services/compact.h"
 #include "write/staged/staged_rows.h"

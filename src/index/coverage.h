@@ -8,7 +8,7 @@
 
 #include "index/index_log.h"
 #include "index/indexed_table.h"
-#include "source/hudi/lineage.h"
+#include "source/hudi/files/lineage.h"
 
 namespace lakedex {
 

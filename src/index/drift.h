@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "source/data/block.h"
-#include "source/hudi/lineage.h"
+#include "source/hudi/files/lineage.h"
 
 namespace lakedex {
 

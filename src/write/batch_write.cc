@@ -5,15 +5,15 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "write/checkpoints.h"
-#include "write/external_index.h"
-#include "write/index_fit.h"
+#include "write/commit/checkpoints.h"
+#include "write/commit/external_index.h"
+#include "write/options/index_fit.h"
 #include "write/metadata/upkeep.h"
-#include "write/packing.h"
+#include "write/plan/packing.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
 #include "write/staged/staged_rows.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

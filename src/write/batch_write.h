@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/index_choice.h"
-#include "write/locked_table.h"
-#include "write/overwrite.h"
+#include "write/options/index_choice.h"
+#include "write/commit/locked_table.h"
+#include "write/plan/overwrite.h"
 #include "write/prepared_rows.h"
 
 namespace lakedex {

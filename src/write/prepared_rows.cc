@@ -2,9 +2,9 @@
 
 #include <arrow/table.h>
 
-#include "write/overwrite.h"
-#include "write/packing.h"
-#include "write/partition_folders.h"
+#include "write/plan/overwrite.h"
+#include "write/plan/packing.h"
+#include "write/prepare/partition_folders.h"
 #include "write_index/lookup_stats.h"
 
 namespace lakedex {

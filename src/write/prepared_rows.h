@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "write/batch_rules.h"
-#include "write/key_changes.h"
-#include "write/run_task.h"
+#include "write/prepare/batch_rules.h"
+#include "write/commit/key_changes.h"
+#include "write/tasks/run_task.h"
 #include "write/stage_clock.h"
 
 namespace lakedex {

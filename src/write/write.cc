@@ -9,12 +9,12 @@
 #include "base/option_values.h"
 #include "write/batch_write.h"
 #include "write/changes/partial_rows.h"
-#include "write/checkpoints.h"
-#include "write/locked_table.h"
-#include "write/rivals.h"
+#include "write/commit/checkpoints.h"
+#include "write/commit/locked_table.h"
+#include "write/commit/rivals.h"
 #include "write/services/service.h"
 #include "write/stage_clock.h"
-#include "write/table_setup.h"
+#include "write/options/table_setup.h"
 
 namespace lakedex {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/errors.h"
-#include "source/hudi/key_footer.h"
+#include "source/hudi/files/key_footer.h"
 #include "write_index/built_ins.h"
 #include "write_index/file_search_index.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/option_values.h"
 #include "base/parallel.h"
-#include "source/hudi/folded_logs.h"
+#include "source/hudi/log/folded_logs.h"
 #include "write_index/lookup_stats.h"
 
 namespace lakedex {

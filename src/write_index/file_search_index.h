@@ -4,7 +4,7 @@
 
 #include "format/parquet/file.h"
 #include "lakedex/write_index.h"
-#include "source/hudi/key_search.h"
+#include "source/hudi/keys/key_search.h"
 #include "source/hudi/snapshot.h"
 
 namespace lakedex {

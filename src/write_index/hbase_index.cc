@@ -20,10 +20,10 @@
 #include "base/text.h"
 #include "hbase/client.h"
 #include "shuffle/pieces.h"
-#include "source/hudi/key_search.h"
-#include "source/hudi/live_keys.h"
+#include "source/hudi/keys/key_search.h"
+#include "source/hudi/keys/live_keys.h"
 #include "source/hudi/snapshot.h"
-#include "source/hudi/timeline_notes.h"
+#include "source/hudi/timeline/timeline_notes.h"
 #include "write_index/built_ins.h"
 
 namespace lakedex {

@@ -2,8 +2,8 @@
 
 #include "base/option_values.h"
 #include "base/parallel.h"
-#include "source/hudi/key_search.h"
-#include "source/hudi/live_keys.h"
+#include "source/hudi/keys/key_search.h"
+#include "source/hudi/keys/live_keys.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_shard.h"
 #include "write_index/built_ins.h"

@@ -93,7 +93,7 @@ def test_ctrl_c_ends_a_wait_for_the_lock(path, tmp_path):
 def test_ctrl_c_ends_a_wait_for_a_metastore(path):
     lakedex.write(path, rows(0), key="id")
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        call = f"lakedex.connect(metastore='thrift://127.0.0.1:{silent.getsockname()[1]}').sql('SHOW TABLES')"
+        call = f"lakedex.connect('thrift://127.0.0.1:{silent.getsockname()[1]}').sql('SHOW TABLES')"
         python = start_python(path, f"print('ready')\ntry: {call}\nexcept KeyboardInterrupt: exit(42)")
         silent.settimeout(20)
         with silent.accept()[0]:

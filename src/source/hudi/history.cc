@@ -5,8 +5,8 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "source/hudi/archived_timeline.h"
-#include "source/hudi/timeline_notes.h"
+#include "source/hudi/timeline/archived_timeline.h"
+#include "source/hudi/timeline/timeline_notes.h"
 
 namespace lakedex::hudi {
 namespace {

@@ -12,7 +12,7 @@
 #include "source/hive/partitions.h"
 #include "source/hudi/changes.h"
 #include "source/hudi/history.h"
-#include "source/hudi/log_merge.h"
+#include "source/hudi/log/log_merge.h"
 #include "source/hudi/meta_columns.h"
 
 namespace lakedex::hudi {

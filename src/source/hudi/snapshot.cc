@@ -6,11 +6,11 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/avro/arrow_types.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/instant_time.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/timeline/instant_time.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/readable.h"
+#include "source/hudi/timeline/readable.h"
 
 namespace lakedex::hudi {
 namespace {

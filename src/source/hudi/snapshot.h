@@ -9,7 +9,7 @@
 
 #include "base/columns.h"
 #include "lakedex/write_index.h"
-#include "source/hudi/timeline.h"
+#include "source/hudi/timeline/timeline.h"
 
 namespace lakedex::hudi {
 

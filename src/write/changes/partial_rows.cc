@@ -13,10 +13,10 @@
 #include "expr/value.h"
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
-#include "source/hudi/key_generator.h"
+#include "source/hudi/keys/key_generator.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/ordering.h"
-#include "write/index_choice.h"
+#include "source/hudi/log/ordering.h"
+#include "write/options/index_choice.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "format/text/line_stream.h"
 #include "write/changes/partial_rows.h"
-#include "write/checkpoints.h"
-#include "write/overwrite.h"
+#include "write/commit/checkpoints.h"
+#include "write/plan/overwrite.h"
 #include "write/prepared_rows.h"
-#include "write/settings.h"
+#include "write/options/settings.h"
 #include "write/write.h"
 
 namespace lakedex {

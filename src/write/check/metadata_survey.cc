@@ -2,7 +2,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/metadata/file_lists.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_shard.h"

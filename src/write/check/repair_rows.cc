@@ -5,13 +5,13 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/parquet/column_access.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/ordering.h"
-#include "write/base_file.h"
+#include "source/hudi/log/ordering.h"
+#include "write/tasks/base_file.h"
 #include "write/batch_write.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex::check {
 namespace {

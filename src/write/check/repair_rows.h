@@ -1,8 +1,8 @@
 #pragma once
 
 #include "write/check/findings.h"
-#include "write/locked_table.h"
-#include "write/settings.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
 
 /// The repairs that change data files. Each is one commit. The file groups in `findings` must have no logs.
 namespace lakedex::check {

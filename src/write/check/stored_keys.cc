@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "source/hudi/live_keys.h"
+#include "source/hudi/keys/live_keys.h"
 
 namespace lakedex::check {
 

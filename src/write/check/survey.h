@@ -2,7 +2,7 @@
 
 #include "source/hudi/snapshot.h"
 #include "write/check/findings.h"
-#include "write/index_choice.h"
+#include "write/options/index_choice.h"
 
 namespace lakedex::check {
 

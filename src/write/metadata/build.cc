@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_index.h"
 #include "write/metadata/instants.h"

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "base/parallel.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_shard.h"
 #include "write/metadata/instants.h"

@@ -2,7 +2,7 @@
 
 #include "source/hudi/metadata/metadata_table.h"
 #include "write/metadata/wishes.h"
-#include "write/table_site.h"
+#include "write/tasks/table_site.h"
 
 namespace lakedex::metadata {
 

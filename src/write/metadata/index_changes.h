@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "source/hudi/metadata/metadata_table.h"
-#include "write/key_changes.h"
+#include "write/commit/key_changes.h"
 #include "write/metadata/wishes.h"
 
 namespace lakedex::metadata {

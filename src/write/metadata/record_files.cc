@@ -5,7 +5,7 @@
 #include "base/base64.h"
 #include "base/bytes.h"
 #include "base/errors.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/metadata/record_schema.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "write/key_changes.h"
+#include "write/commit/key_changes.h"
 #include "write/metadata/record_files.h"
 
 namespace lakedex::metadata {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/errors.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_index.h"
 #include "write/metadata/build.h"

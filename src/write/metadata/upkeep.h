@@ -4,7 +4,7 @@
 #include <string>
 
 #include "source/hudi/snapshot.h"
-#include "write/key_changes.h"
+#include "write/commit/key_changes.h"
 
 /// Spark trusts the metadata table without looking at the data, so every change to a table must reach it first.
 /// The caller holds the table's lock. `table` is the newest snapshot, in which `instant` has not completed.

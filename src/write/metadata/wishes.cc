@@ -5,7 +5,7 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "source/hudi/metadata/index_definitions.h"
-#include "write/option_catalog.h"
+#include "write/options/option_catalog.h"
 
 namespace lakedex::metadata {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/metadata_table.h"
-#include "write/checkpoints.h"
+#include "write/commit/checkpoints.h"
 #include "write/services/clean.h"
 
 namespace lakedex {

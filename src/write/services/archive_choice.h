@@ -3,7 +3,7 @@
 #include <span>
 
 #include "source/hudi/snapshot.h"
-#include "write/settings.h"
+#include "write/options/settings.h"
 
 /// Which commits may leave the active timeline. Each answer is a run from the oldest commit on.
 namespace lakedex {

@@ -7,7 +7,7 @@
 #include "format/avro/container.h"
 #include "format/avro/datum.h"
 #include "source/hudi/log/block.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/timeline_records.h"
 #include "write/services/clean_records.h"
 #include "write/services/rollback_records.h"
 

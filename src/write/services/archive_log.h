@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "source/hudi/archived_timeline.h"
+#include "source/hudi/timeline/archived_timeline.h"
 
 namespace lakedex {
 

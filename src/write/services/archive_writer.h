@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "source/hudi/archived_timeline.h"
-#include "source/hudi/timeline.h"
+#include "source/hudi/timeline/archived_timeline.h"
+#include "source/hudi/timeline/timeline.h"
 
 namespace lakedex {
 

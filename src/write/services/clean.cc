@@ -5,15 +5,15 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/instant_time.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/readable.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/timeline/instant_time.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/timeline/readable.h"
+#include "source/hudi/timeline/timeline_records.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/clean_records.h"
 #include "write/services/plans.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/locked_table.h"
-#include "write/settings.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
 
 namespace lakedex {
 

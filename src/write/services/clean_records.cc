@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "source/hudi/timeline.h"
+#include "source/hudi/timeline/timeline.h"
 #include "storage/storage.h"
 
 /// What a clean puts on the timeline.

@@ -4,15 +4,15 @@
 #include <ranges>
 
 #include "base/errors.h"
-#include "source/hudi/file_names.h"
-#include "write/external_index.h"
-#include "write/fresh_buckets.h"
-#include "write/index_fit.h"
-#include "write/option_catalog.h"
+#include "source/hudi/files/file_names.h"
+#include "write/commit/external_index.h"
+#include "write/plan/fresh_buckets.h"
+#include "write/options/index_fit.h"
+#include "write/options/option_catalog.h"
 #include "write/services/cluster_rows.h"
 #include "write/services/resize_buckets.h"
 #include "write/services/rollback.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

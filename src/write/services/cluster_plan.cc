@@ -7,8 +7,8 @@
 #include "base/option_values.h"
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex {
 namespace {

@@ -13,11 +13,11 @@
 #include "expr/value.h"
 #include "index/handlers/registry.h"
 #include "index/row_sorter.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/log_merge.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/log/log_merge.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/ordering.h"
-#include "write/base_file.h"
+#include "source/hudi/log/ordering.h"
+#include "write/tasks/base_file.h"
 
 namespace lakedex {
 

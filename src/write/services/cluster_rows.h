@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "write/services/cluster_plan.h"
-#include "write/table_site.h"
+#include "write/tasks/table_site.h"
 
 namespace lakedex {
 

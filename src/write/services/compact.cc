@@ -7,14 +7,14 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/log_merge.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/log/log_merge.h"
 #include "source/hudi/meta_columns.h"
-#include "write/base_file.h"
+#include "write/tasks/base_file.h"
 #include "write/services/plans.h"
 #include "write/services/rollback.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/locked_table.h"
-#include "write/settings.h"
-#include "write/table_site.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
+#include "write/tasks/table_site.h"
 
 namespace lakedex {
 

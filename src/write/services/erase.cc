@@ -7,13 +7,13 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/lineage.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/readable.h"
-#include "write/checkpoints.h"
-#include "write/fresh_buckets.h"
-#include "write/option_catalog.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/lineage.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/timeline/readable.h"
+#include "write/commit/checkpoints.h"
+#include "write/plan/fresh_buckets.h"
+#include "write/options/option_catalog.h"
 #include "write/services/archive.h"
 #include "write/services/clean.h"
 #include "write/services/cluster.h"
@@ -22,7 +22,7 @@
 #include "write/services/metadata_rebuild.h"
 #include "write/services/rollback.h"
 #include "write/services/savepoint.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -1,7 +1,7 @@
 #include "write/services/metadata_rebuild.h"
 
 #include "source/hudi/history.h"
-#include "write/index_choice.h"
+#include "write/options/index_choice.h"
 #include "write/metadata/build.h"
 
 namespace lakedex {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "write/locked_table.h"
+#include "write/commit/locked_table.h"
 #include "write/metadata/wishes.h"
 
 namespace lakedex {

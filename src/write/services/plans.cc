@@ -2,9 +2,9 @@
 
 #include "base/errors.h"
 #include "format/avro/container.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lakedex/commit.h"
-#include "write/locked_table.h"
-#include "write/settings.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
 
 namespace lakedex {
 

@@ -8,15 +8,15 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/log/block.h"
-#include "source/hudi/readable.h"
-#include "source/hudi/written_files.h"
+#include "source/hudi/timeline/readable.h"
+#include "source/hudi/files/written_files.h"
 #include "write/services/rollback.h"
 #include "write/services/rollback_records.h"
 #include "write/services/savepoint.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

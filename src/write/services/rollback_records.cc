@@ -1,7 +1,7 @@
 #include "write/services/rollback_records.h"
 
 #include "format/avro/container.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex {
 namespace {

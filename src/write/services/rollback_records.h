@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "source/hudi/timeline.h"
+#include "source/hudi/timeline/timeline.h"
 
 /// What a rollback and a restore put on the timeline. `paths` are within the table.
 namespace lakedex {

@@ -6,10 +6,10 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "source/hudi/readable.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/readable.h"
+#include "source/hudi/timeline/timeline_records.h"
 #include "write/services/plans.h"
-#include "write/transaction.h"
+#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/locked_table.h"
+#include "write/commit/locked_table.h"
 
 /// A savepoint keeps the files of one commit from cleaning, and that commit and all later ones from archiving.
 namespace lakedex {

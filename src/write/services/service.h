@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "write/locked_table.h"
-#include "write/settings.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
 
 namespace lakedex {
 

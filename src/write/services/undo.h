@@ -3,8 +3,8 @@
 #include <string>
 
 #include "lakedex/commit.h"
-#include "write/locked_table.h"
-#include "write/settings.h"
+#include "write/commit/locked_table.h"
+#include "write/options/settings.h"
 
 /// Takes a table back, at a user's request. The table need not have been recovered.
 namespace lakedex {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string_view>
 
-#include "write/batch_rules.h"
-#include "write/table_site.h"
+#include "write/prepare/batch_rules.h"
+#include "write/tasks/table_site.h"
 
 namespace lakedex {
 

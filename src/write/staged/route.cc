@@ -3,7 +3,7 @@
 #include <arrow/table.h>
 
 #include "base/errors.h"
-#include "write/packing.h"
+#include "write/plan/packing.h"
 #include "write/staged/regroup.h"
 
 namespace lakedex {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "write/partition_folders.h"
+#include "write/prepare/partition_folders.h"
 #include "write/staged/intake.h"
 #include "write/staged/regroup.h"
 #include "write/staged/waves.h"

@@ -2,7 +2,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/snapshot.h"
 #include "write_index/bucket/assign.h"
 #include "write_index/bucket/bucket_hash.h"

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "base/errors.h"
-#include "source/hudi/file_names.h"
+#include "source/hudi/files/file_names.h"
 #include "source/hudi/snapshot.h"
 #include "support/effort.h"
 #include "support/simulated_disk.h"

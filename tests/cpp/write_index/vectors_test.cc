@@ -13,9 +13,9 @@
 #include "base/errors.h"
 #include "base/java_hash.h"
 #include "format/avro/schema.h"
-#include "source/hudi/bloom_filter.h"
-#include "source/hudi/key_generator.h"
-#include "write/key_form.h"
+#include "source/hudi/files/bloom_filter.h"
+#include "source/hudi/keys/key_generator.h"
+#include "write/prepare/key_form.h"
 #include "write_index/bucket/bucket_hash.h"
 #include "write_index/bucket/hash_ring.h"
 

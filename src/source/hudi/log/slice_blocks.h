@@ -6,7 +6,7 @@
 
 #include "lakedex/file_group.h"
 #include "source/hudi/log/block.h"
-#include "source/hudi/timeline.h"
+#include "source/hudi/timeline/timeline.h"
 
 namespace lakedex::hudi {
 

@@ -1,7 +1,7 @@
 #include "source/hudi/metadata/file_lists.h"
 
 #include "base/errors.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/metadata/index_definitions.h"
 
 namespace lakedex::hudi {

@@ -3,7 +3,7 @@
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex::hudi {
 namespace {

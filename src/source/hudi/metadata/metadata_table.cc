@@ -7,8 +7,8 @@
 
 #include "base/errors.h"
 #include "base/option_values.h"
-#include "source/hudi/file_names.h"
-#include "source/hudi/listing.h"
+#include "source/hudi/files/file_names.h"
+#include "source/hudi/files/listing.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/log/slice_blocks.h"
 #include "source/hudi/metadata/index_definitions.h"

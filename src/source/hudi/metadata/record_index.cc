@@ -4,7 +4,7 @@
 #include "base/java_hash.h"
 #include "base/text.h"
 #include "source/hive/partitions.h"
-#include "source/hudi/key_generator.h"
+#include "source/hudi/keys/key_generator.h"
 #include "source/hudi/metadata/index_definitions.h"
 
 namespace lakedex::hudi {

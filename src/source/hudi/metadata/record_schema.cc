@@ -1,7 +1,7 @@
 #include "source/hudi/metadata/record_schema.h"
 
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex::hudi {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/avro/datum.h"
 #include "source/hudi/metadata/record_schema.h"
-#include "source/hudi/timeline_records.h"
+#include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex::hudi {
 namespace {
