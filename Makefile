@@ -31,7 +31,7 @@ test: build
 	@scripts/setup.sh test
 	ninja -C $(OUT) -j$(JOBS)
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
-	'$(PYTHON)' -m pytest -q -n $(JOBS) tests/python
+	'$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
 
 # Against real Spark, HBase, Hive and S3, on loopback.
 test-services: build

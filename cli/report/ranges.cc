@@ -2,6 +2,7 @@
 #include <arrow/compute/cast.h>
 #include <arrow/scalar.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +13,12 @@
 
 namespace lakedex::cli {
 namespace {
+
+/// Parquet stores a lower bound of zero as negative.
+std::string Shown(const arrow::Scalar& bound) {
+  const std::string text = bound.ToString();
+  return text == "-0" && arrow::is_floating(bound.type->id()) ? "0" : text;
+}
 
 /// Of one column in one file.
 struct Range {
@@ -80,8 +87,8 @@ Html Figure(const std::string& column, const std::vector<Range>& ranges) {
   const double scale = span > 0 ? (100 - kThinnest) / span : 0;
   Html lines;
   for (int row = 0; const Range& range : ranges) {
-    const std::string tip = fmt::format("{} to {} in {}", range.values->min->ToString(), range.values->max->ToString(),
-                                        range.file->location);
+    const std::string tip =
+        fmt::format("{} to {} in {}", Shown(*range.values->min), Shown(*range.values->max), range.file->location);
     lines += Html::Element("rect", Html::Element("title", tip),
                            {{"x", fmt::format("{:.2f}", (range.low - ranges[0].low) * scale)},
                             {"width", fmt::format("{:.2f}", (range.high - range.low) * scale + kThinnest)},
@@ -89,7 +96,7 @@ Html Figure(const std::string& column, const std::vector<Range>& ranges) {
                             {"height", "0.6"}});
   }
   const Html ends =
-      Html::Element("span", ranges[0].values->min->ToString()) + Html::Element("span", highest.values->max->ToString());
+      Html::Element("span", Shown(*ranges[0].values->min)) + Html::Element("span", Shown(*highest.values->max));
   return Html::Element("figure", Html::Element("figcaption", column) +
                                      Paragraph(fmt::format("A value is in range of {:.1f} of {}", Depth(ranges),
                                                            Count(std::ssize(ranges), "file"))) +

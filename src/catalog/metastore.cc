@@ -55,11 +55,10 @@ std::vector<Column> ToColumns(const Value& list) {
 Value ToValue(const StorageInfo& info) {
   Value sort_keys = Value::List(Value::kStruct);
   for (const std::string& name : info.sorted_by) sort_keys.items.push_back(Value::Struct({Text(name), I32(1)}));
-  Value value =
-      Value::Struct({ToValue(info.columns), Text(WithFileScheme(info.location)),
-                     Text(info.input_format), Text(info.output_format), Bool(false), I32(-1),
-                     Value::Struct({Text(""), Text(info.serde), Value::Map(info.serde_properties)}), Value::Texts({}),
-                     sort_keys, Value::Map({})});
+  Value value = Value::Struct({ToValue(info.columns), Text(WithFileScheme(info.location)), Text(info.input_format),
+                               Text(info.output_format), Bool(false), I32(-1),
+                               Value::Struct({Text(""), Text(info.serde), Value::Map(info.serde_properties)}),
+                               Value::Texts({}), sort_keys, Value::Map({})});
   for (const int16_t field : {storage::kLocation, storage::kInput, storage::kOutput}) {
     if (value[field].text.empty()) value.fields.erase(field);
   }

@@ -60,8 +60,8 @@ void Set(Statement& statement) {
   if (name == kFilterByIndex || name == kMinIndexedBytes) {
     const bool is_always = IntegerOption(settings, kMinIndexedBytes, 0) == 0;
     session.options[kUseIndexesOption] = !BoolOption(settings, kFilterByIndex).value_or(true) ? "never"
-                                         : is_always                                       ? "always"
-                                                                                           : "auto";
+                                         : is_always                                          ? "always"
+                                                                                              : "auto";
   } else if (name == kDefaultFormatSetting) {
     hadoop::StorageFormat::Find(value);
   } else if (!StartsWithAny(name, {"hbase.", "zookeeper."})) {

@@ -11,8 +11,7 @@
 #include "base/time_text.h"
 #include "expr/interval_set.h"
 
-namespace lakedex {
-}
+namespace lakedex {}
 
 namespace lakedex::expr {
 

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/json.h"
+#include "base/memo.h"
 #include "base/option_values.h"
 #include "base/text.h"
 #include "storage/locations.h"
@@ -96,7 +97,8 @@ std::shared_ptr<Storage> IndexHome(const std::string& location, const Options& o
   const std::optional<DirectoryEntry> entry = table->Stat("");
   if (!entry) return nullptr;
   if (entry->is_directory) return table->Child(JoinPath(kLakedexFolder, "indexes"));
-  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kLakedexFolder, NameOf(location))), options);
+  return OpenStorage(JoinPath(ParentOf(location), fmt::format("{}/files/{}", kLakedexFolder, NameOf(location))),
+                     options);
 }
 
 std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table) {
@@ -112,7 +114,11 @@ std::optional<IndexState> LoadIndexState(const Storage& folder) {
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".state"); });
   if (names.empty()) return std::nullopt;
   const std::string path = JoinPath(kLog, names.back());
-  return Reading(folder.Locate(path), [&] { return ParseIndexState(folder.Read(path)); });
+  static Memo<IndexState> memo;
+  return *Reading(folder.Locate(path), [&] {
+    const std::string file = folder.Read(path);
+    return memo.Get(file, [&] { return std::make_shared<IndexState>(ParseIndexState(file)); });
+  });
 }
 
 void CommitIndexState(Storage& folder, IndexState& state) {

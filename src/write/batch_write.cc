@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "write/commit/checkpoints.h"
 #include "write/commit/external_index.h"
-#include "write/options/index_fit.h"
+#include "write/commit/transaction.h"
 #include "write/metadata/upkeep.h"
+#include "write/options/index_fit.h"
 #include "write/plan/packing.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
 #include "write/staged/staged_rows.h"
-#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "lakedex/commit.h"
-#include "write/options/index_choice.h"
 #include "write/commit/locked_table.h"
+#include "write/options/index_choice.h"
 #include "write/plan/overwrite.h"
 #include "write/prepared_rows.h"
 

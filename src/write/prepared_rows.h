@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "write/prepare/batch_rules.h"
 #include "write/commit/key_changes.h"
-#include "write/tasks/run_task.h"
+#include "write/prepare/batch_rules.h"
 #include "write/stage_clock.h"
+#include "write/tasks/run_task.h"
 
 namespace lakedex {
 

@@ -12,9 +12,9 @@
 #include "write/commit/checkpoints.h"
 #include "write/commit/locked_table.h"
 #include "write/commit/rivals.h"
+#include "write/options/table_setup.h"
 #include "write/services/service.h"
 #include "write/stage_clock.h"
-#include "write/options/table_setup.h"
 
 namespace lakedex {
 namespace {

@@ -117,7 +117,7 @@ def test_a_point_that_cannot_mark_thousands_settles_the_column(path, save):
 
 
 def test_the_pieces_of_a_large_file_are_read_alike(path, save):
-    in_pieces = {"key": "id", "options": {"lakedex.spill.bytes": 1}}
+    in_pieces = {"key": "id", "options": {"lakedex.spill.bytes": 4_000_000}}
     start = "id,day\n" + "".join(f"{i},13/01/2026\n" for i in range(100_000))
     with refused(path, "'day'", "other text"):
         lakedex.write(path, save(start + "".join(f"-{i},01/13/2026\n" for i in range(1, 200_000))), **in_pieces)

@@ -73,16 +73,23 @@ def test_turns_with_sparks_simple_and_bloom_indexes(hudi, path):
 def test_gaps_before_large_copied_chunks(hudi, path):
     rng = random.Random(1)
     ids = [f"{rng.getrandbits(128):032x}" for _ in range(60_000)]
-    lakedex.write(path, pa.table({"id": ids, "n": [0] * 60_000}), key="id", options={"lakedex.parquet.row.group.rows": 20_000})
+    lakedex.write(
+        path, pa.table({"id": ids, "n": [0] * 60_000}), key="id", options={"lakedex.parquet.row.group.rows": 20_000}
+    )
     lakedex.write(path, pa.table({"id": ids[:1], "n": [1]}))
     (group,) = lakedex.open(path).files()
     chunks = pq.read_metadata(path / group.slices[-1].base.path).row_group(1)
-    assert chunks.column(2).data_page_offset > chunks.column(1).data_page_offset + chunks.column(1).total_compressed_size
+    assert (
+        chunks.column(2).data_page_offset > chunks.column(1).data_page_offset + chunks.column(1).total_compressed_size
+    )
 
     hudi.write(path, pa.table({"id": ids[1:2], "n": [1]}))
     expected = pa.table({"id": ids, "n": [1, 1] + [0] * 59_998})
     assert_same_rows(hudi.read(path), expected)
-    assert_same_rows(hudi.to_arrow(hudi.spark.read.parquet(str(path / group.slices[-1].base.path)).select("id")), expected.select(["id"]))
+    assert_same_rows(
+        hudi.to_arrow(hudi.spark.read.parquet(str(path / group.slices[-1].base.path)).select("id")),
+        expected.select(["id"]),
+    )
 
 
 def test_every_type_in_both_directions(hudi, path):

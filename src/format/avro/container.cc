@@ -1,10 +1,10 @@
 #include "format/avro/container.h"
 
 #include <arrow/util/compression.h>
-#include <arrow/util/crc32.h>
 
 #include <nlohmann/json.hpp>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "base/random.h"
 #include "format/avro/datum.h"
@@ -57,7 +57,7 @@ std::string DecompressSnappy(std::string_view stored) {
              ->Decompress(std::ssize(compressed), reinterpret_cast<const uint8_t*>(compressed.data()), std::ssize(raw),
                           reinterpret_cast<uint8_t*>(raw.data())),
          ErrorKind::kCorrupt);
-  if (in.BigEndian<uint32_t>() != arrow::internal::crc32(0, raw.data(), raw.size())) {
+  if (in.BigEndian<uint32_t>() != Crc32(raw)) {
     Fail(ErrorKind::kCorrupt, "an Avro block does not match its checksum");
   }
   return raw;

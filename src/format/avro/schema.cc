@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/json.h"
+#include "base/memo.h"
 
 namespace lakedex::avro {
 namespace {
@@ -119,7 +120,10 @@ class Parser {
 
 }  // namespace
 
-SchemaPtr Schema::Parse(std::string_view json) { return FromJson(TryParseJson(json)); }
+SchemaPtr Schema::Parse(std::string_view json) {
+  static Memo<Schema> memo;
+  return memo.Get(json, [&] { return FromJson(TryParseJson(json)); });
+}
 
 SchemaPtr Schema::FromJson(const Json& json) {
   try {

@@ -19,7 +19,6 @@ namespace {
 
 using arrow::Type;
 
-
 std::string_view WithoutPlus(std::string_view number) {
   return number.size() > 1 && number[0] == '+' && number[1] != '-' ? number.substr(1) : number;
 }

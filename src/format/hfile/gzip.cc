@@ -2,9 +2,9 @@
 
 #include <arrow/buffer.h>
 #include <arrow/util/compression.h>
-#include <arrow/util/crc32.h>
 
 #include "base/bytes.h"
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "format/hfile/cell_deflate.h"
 #include "format/hfile/spec.h"
@@ -18,7 +18,7 @@ std::unique_ptr<arrow::util::Codec> MakeCodec() {
 }
 
 void PutTrailer(std::string_view raw, std::string& stored) {
-  PutLittleEndian(stored, arrow::internal::crc32(0, raw.data(), raw.size()));
+  PutLittleEndian(stored, Crc32(raw));
   PutLittleEndian(stored, static_cast<uint32_t>(raw.size()));
 }
 

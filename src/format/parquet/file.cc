@@ -6,53 +6,75 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
+#include "base/memo.h"
 #include "format/parquet/spec.h"
 
 namespace lakedex::pq {
+namespace {
 
-File::File(std::shared_ptr<InputFile> input, std::string name) : input_(std::move(input)), name_(std::move(name)) {
-  Reading(name_, [&] { ParseFooter(); });
-}
-
-void File::ParseFooter() {
+BufferPtr ReadFooter(InputFile& input) {
   constexpr int64_t kTailBytes = sizeof(uint32_t) + kMagic.size();
   constexpr int64_t kMaxFooterBytes = 256 << 20;
-  constexpr int64_t kMaxGroupRows = 1 << 28;
-  const int64_t tail_at = Unwrap(input_->GetSize()) - kTailBytes;
-  const std::string tail = tail_at < 0 ? "" : ReadRange(*input_, tail_at, kTailBytes)->ToString();
+  const int64_t tail_at = Unwrap(input.GetSize()) - kTailBytes;
+  const std::string tail = tail_at < 0 ? "" : ReadRange(input, tail_at, kTailBytes)->ToString();
   if (tail.ends_with("PARE")) Fail(ErrorKind::kUnsupported, "it is encrypted");
   if (!tail.ends_with(kMagic)) Fail(ErrorKind::kCorrupt, "it does not end as a Parquet file does; it may be cut short");
   const int64_t length = Load<uint32_t>(tail.data());
   if (length > kMaxFooterBytes)
     Fail(ErrorKind::kCorrupt, "it claims a footer of {} bytes, and may have up to 256 MiB", length);
-  const BufferPtr bytes = ReadRange(*input_, tail_at - length, length);
-  ByteReader in{std::string_view(*bytes)};
-  footer_ = thrift::Value::Parse(in);
-  if (footer_.Find(footer::kEncryption) != nullptr) Fail(ErrorKind::kUnsupported, "it is encrypted");
+  return ReadRange(input, tail_at - length, length);
+}
 
-  const thrift::Value pairs = footer_.Extract(footer::kKeyValues);
-  for (const thrift::Value& pair : pairs.items()) {
-    if (const thrift::Value* value = pair.Find(key_value::kValue))
-      key_values_[pair[key_value::kKey].bytes()] = value->bytes();
-  }
-  thrift::Value groups = footer_.Extract(footer::kRowGroups);
-  layout_ = std::make_shared<Layout>(footer_.Set(footer::kRowGroups, thrift::Value::List(thrift::Type::kStruct)));
-  footer_.Set(footer::kRowGroups, std::move(groups));
+}  // namespace
 
-  for (const thrift::Value& group : footer_[footer::kRowGroups].items()) {
-    row_groups_.push_back({rows(), group[row_group::kRows].number(), group[row_group::kChunks].items()});
-    if (row_groups_.back().rows < 0 || row_groups_.back().chunks.size() != layout_->leaves().size()) {
+File::Footer::Footer(std::string_view stored) {
+  constexpr int64_t kMaxGroupRows = 1 << 28;
+  ByteReader in(stored);
+  fields = thrift::Value::ParseWithout(in, footer::kKeyValues);
+  if (fields.Find(footer::kEncryption) != nullptr) Fail(ErrorKind::kUnsupported, "it is encrypted");
+
+  thrift::Value groups = fields.Extract(footer::kRowGroups);
+  layout = std::make_shared<Layout>(fields.Set(footer::kRowGroups, thrift::Value::List(thrift::Type::kStruct)));
+  fields.Set(footer::kRowGroups, std::move(groups));
+
+  for (const thrift::Value& entry : fields[footer::kRowGroups].items()) {
+    const RowGroup group = {rows, entry[row_group::kRows].number(), entry[row_group::kChunks].items()};
+    if (group.rows < 0 || group.chunks.size() != layout->leaves().size())
       Fail(ErrorKind::kCorrupt, "a row group does not match the schema");
-    }
-    if (row_groups_.back().rows > kMaxGroupRows)
-      Fail(ErrorKind::kUnsupported, "it has a row group of {} rows, and may have up to {}", row_groups_.back().rows,
-           kMaxGroupRows);
+    if (group.rows > kMaxGroupRows)
+      Fail(ErrorKind::kUnsupported, "it has a row group of {} rows, and may have up to {}", group.rows, kMaxGroupRows);
+    row_groups.push_back(group);
+    rows += group.rows;
   }
+}
+
+File::File(std::shared_ptr<InputFile> input, std::string name) : input_(std::move(input)), name_(std::move(name)) {
+  static Memo<Footer> memo;
+  Reading(name_, [&] {
+    stored_footer_ = ReadFooter(*input_);
+    const std::string_view stored(*stored_footer_);
+    footer_ = memo.Get(stored, [&] { return std::make_shared<Footer>(stored); });
+  });
+}
+
+const KeyValues& File::key_values() const {
+  const std::scoped_lock lock(mutex_);
+  if (!stored_footer_) return key_values_;
+  Reading(name_, [&] {
+    ByteReader in{std::string_view(*stored_footer_)};
+    for (thrift::Value& pair : thrift::Value::Parse(in).Extract(footer::kKeyValues).TakeItems()) {
+      if (pair.Find(key_value::kValue) == nullptr) continue;
+      std::string value = pair.Extract(key_value::kValue).TakeBytes();
+      key_values_[pair[key_value::kKey].bytes()] = std::move(value);
+    }
+  });
+  stored_footer_ = nullptr;
+  return key_values_;
 }
 
 TablePtr File::Read(size_t row_group, const SchemaPtr& schema) const {
   std::vector<int> wanted;
-  for (int i = 0; const Leaf& leaf : layout_->leaves()) {
+  for (int i = 0; const Leaf& leaf : layout()->leaves()) {
     if (schema->GetFieldIndex(leaf.path[0]->name()) >= 0) wanted.push_back(i);
     ++i;
   }
@@ -63,7 +85,7 @@ TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) cons
   return Reading(name_, [&] {
     {
       const std::scoped_lock lock(mutex_);
-      if (!arrow_metadata_) arrow_metadata_ = ToArrowMetadata(footer_);
+      if (!arrow_metadata_) arrow_metadata_ = ToArrowMetadata(footer_->fields);
     }
     parquet::ReaderProperties settings;
     settings.set_page_checksum_verification(true);
@@ -71,7 +93,7 @@ TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) cons
         arrow::default_memory_pool(), parquet::ParquetFileReader::Open(input_, settings, arrow_metadata_),
         ArrowReadSettings()));
     TablePtr rows = Unwrap(reader->ReadRowGroup(static_cast<int>(row_group), leaves), ErrorKind::kCorrupt);
-    if (rows->num_rows() != row_groups_[row_group].rows)
+    if (rows->num_rows() != row_groups()[row_group].rows)
       Fail(ErrorKind::kCorrupt, "a row group lacks some of its rows");
     return rows;
   });

@@ -34,10 +34,10 @@ class File {
 
   const std::string& name() const { return name_; }
   InputFile& input() const { return *input_; }
-  const std::shared_ptr<const Layout>& layout() const { return layout_; }
-  const KeyValues& key_values() const { return key_values_; }
-  const std::vector<RowGroup>& row_groups() const { return row_groups_; }
-  int64_t rows() const { return row_groups_.empty() ? 0 : row_groups_.back().first_row + row_groups_.back().rows; }
+  const std::shared_ptr<const Layout>& layout() const { return footer_->layout; }
+  const KeyValues& key_values() const;
+  const std::vector<RowGroup>& row_groups() const { return footer_->row_groups; }
+  int64_t rows() const { return footer_->rows; }
 
   /// One row group, decoded by Arrow, in the columns and types of `schema`; see ConformStored().
   TablePtr Read(size_t row_group, const SchemaPtr& schema) const;
@@ -45,15 +45,21 @@ class File {
   TablePtr ReadLeaves(size_t row_group, const std::vector<int>& leaves) const;
 
  private:
-  void ParseFooter();
+  struct Footer {
+    explicit Footer(std::string_view stored);
+
+    thrift::Value fields;  ///< Less the key-value pairs, which hold megabytes of bloom filter.
+    std::shared_ptr<const Layout> layout;
+    std::vector<RowGroup> row_groups;
+    int64_t rows = 0;
+  };
 
   std::shared_ptr<InputFile> input_;
   std::string name_;
-  thrift::Value footer_;  ///< Less the key-value pairs, which hold megabytes of bloom filter.
-  KeyValues key_values_;
-  std::shared_ptr<const Layout> layout_;
-  std::vector<RowGroup> row_groups_;
+  std::shared_ptr<const Footer> footer_;
   mutable std::mutex mutex_;
+  mutable BufferPtr stored_footer_;  ///< Until the key-value pairs are asked for.
+  mutable KeyValues key_values_;
   mutable std::shared_ptr<parquet::FileMetaData> arrow_metadata_;
 };
 

@@ -1,11 +1,11 @@
 #include <arrow/buffer.h>
-#include <arrow/util/crc32.h>
 #include <parquet/encoding.h>
 #include <parquet/schema.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "format/parquet/dictionary.h"
 #include "format/parquet/page.h"
@@ -30,8 +30,7 @@ Sections SplitPage(const Leaf& leaf, const Page& page, Compression& compression)
   ByteReader in{std::string_view(*page.bytes)};
   const thrift::Value header = thrift::Value::Parse(in);
   if (const thrift::Value* checksum = header.Find(page_header::kChecksum);
-      checksum != nullptr &&
-      static_cast<uint32_t>(checksum->number()) != arrow::internal::crc32(0, in.rest().data(), in.rest().size())) {
+      checksum != nullptr && static_cast<uint32_t>(checksum->number()) != Crc32(in.rest())) {
     Fail(ErrorKind::kCorrupt, "a page does not match its checksum");
   }
 

@@ -1,10 +1,10 @@
 #include <arrow/buffer.h>
 #include <arrow/type.h>
-#include <arrow/util/crc32.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "format/parquet/page.h"
 #include "format/parquet/rle.h"
@@ -73,8 +73,7 @@ Page Frame(PageType type, Encoding encoding, int64_t levels, std::string_view ra
       .Set(page_header::kType, Value::I32(static_cast<int>(type)))
       .Set(page_header::kRawBytes, Value::I32(std::ssize(raw)))
       .Set(page_header::kStoredBytes, Value::I32(std::ssize(stored)))
-      .Set(page_header::kChecksum,
-           Value::I32(static_cast<int32_t>(arrow::internal::crc32(0, stored.data(), stored.size()))))
+      .Set(page_header::kChecksum, Value::I32(static_cast<int32_t>(Crc32(stored))))
       .Set(type == PageType::kData ? page_header::kData : page_header::kDictionary, std::move(detail))
       .AppendTo(header);
 

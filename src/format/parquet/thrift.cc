@@ -26,10 +26,17 @@ Value Value::List(Type item_type, std::vector<Value> items) {
   return value;
 }
 
-Value Value::Parse(ByteReader& in) { return Parse(in, Type::kStruct, 0); }
+Value Value::Parse(ByteReader& in) { return Parse(in, Type::kStruct, {}); }
 
-Value Value::Parse(ByteReader& in, Type type, int depth) {
-  if (depth > kMaxDepth) Fail(ErrorKind::kCorrupt, "its metadata nests more than {} deep", kMaxDepth);
+Value Value::ParseWithout(ByteReader& in, int16_t field) {
+  Value value;
+  value.ParseFields(in, {}, field);
+  value.Extract(field);
+  return value;
+}
+
+Value Value::Parse(ByteReader& in, Type type, Place place) {
+  if (place.depth++ > kMaxDepth) Fail(ErrorKind::kCorrupt, "its metadata nests more than {} deep", kMaxDepth);
   Value value(type, 0);
   switch (type) {
     case Type::kBool:
@@ -47,14 +54,14 @@ Value Value::Parse(ByteReader& in, Type type, int depth) {
       value.bytes_ = in.Take(sizeof(double));
       break;
     case Type::kBinary:
-      value.bytes_ = in.Take(in.Varint());
+      if (const std::string_view bytes = in.Take(in.Varint()); !place.is_skipped) value.bytes_ = bytes;
       break;
     case Type::kList:
     case Type::kSet:
-      value.ParseItems(in, depth);
+      value.ParseItems(in, place);
       break;
     case Type::kStruct:
-      value.ParseFields(in, depth);
+      value.ParseFields(in, place);
       break;
     default:
       Fail(ErrorKind::kCorrupt, "its metadata holds a value of the unknown type {}", static_cast<int>(type));
@@ -62,24 +69,25 @@ Value Value::Parse(ByteReader& in, Type type, int depth) {
   return value;
 }
 
-void Value::ParseItems(ByteReader& in, int depth) {
+void Value::ParseItems(ByteReader& in, Place place) {
   const uint8_t header = in.Byte();
   item_type_ = static_cast<Type>(header & 0xf);
   const uint64_t count = header >> 4 == kLongList ? in.Varint() : header >> 4;
   if (count > kMaxItems)
     Fail(ErrorKind::kCorrupt, "its metadata claims a list of {} items, and may have up to {}", count, kMaxItems);
   items_.reserve(std::min<uint64_t>(count, 1024));
-  for (uint64_t i = 0; i < count; ++i) items_.push_back(Parse(in, item_type_, depth + 1));
+  for (uint64_t i = 0; i < count; ++i) items_.push_back(Parse(in, item_type_, place));
 }
 
-void Value::ParseFields(ByteReader& in, int depth) {
+void Value::ParseFields(ByteReader& in, Place place, std::optional<int16_t> skipped) {
   items_.reserve(4);
   int16_t field = 0;
   for (uint8_t header = in.Byte(); header != 0; header = in.Byte()) {
     field = static_cast<int16_t>(header >> 4 == 0 ? in.ZigZag() : field + (header >> 4));
     const auto type = static_cast<Type>(header & 0xf);
-    items_.push_back(type == Type::kBool || type == Type::kFalse ? Bool(type == Type::kBool)
-                                                                 : Parse(in, type, depth + 1));
+    items_.push_back(type == Type::kBool || type == Type::kFalse
+                         ? Bool(type == Type::kBool)
+                         : Parse(in, type, {place.depth, place.is_skipped || field == skipped}));
     items_.back().field_ = field;
   }
 }

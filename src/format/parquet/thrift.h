@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,11 +38,15 @@ class Value {
 
   /// Reads one struct.
   static Value Parse(ByteReader& in);
+  /// The same, less one of its fields, whose strings it does not copy.
+  static Value ParseWithout(ByteReader& in, int16_t field);
   void AppendTo(std::string& out) const;
 
   int64_t number() const { return number_; }
   const std::string& bytes() const { return bytes_; }
   const std::vector<Value>& items() const { return items_; }
+  std::string TakeBytes() && { return std::move(bytes_); }
+  std::vector<Value> TakeItems() && { return std::move(items_); }
   void Add(Value item) { items_.push_back(std::move(item)); }
 
   const Value* Find(int16_t field) const;
@@ -53,10 +58,15 @@ class Value {
   Value Extract(int16_t field);
 
  private:
+  struct Place {
+    int depth = 0;
+    bool is_skipped = false;
+  };
+
   Value(Type type, int64_t number) : type_(type), number_(number) {}
-  static Value Parse(ByteReader& in, Type type, int depth);
-  void ParseItems(ByteReader& in, int depth);
-  void ParseFields(ByteReader& in, int depth);
+  static Value Parse(ByteReader& in, Type type, Place place);
+  void ParseItems(ByteReader& in, Place place);
+  void ParseFields(ByteReader& in, Place place, std::optional<int16_t> skipped = {});
   void AppendFieldsTo(std::string& out) const;
 
   Type type_ = Type::kStruct;

@@ -236,10 +236,13 @@ Value Writer::DescribeRowGroups(std::string& indexes) {
   return groups;
 }
 
-WrittenFile Writer::Finish(const KeyValues& key_values) {
+WrittenFile Writer::Finish(KeyValues key_values) {
   Value pairs = StructList();
-  for (const auto& [key, value] : key_values) {
-    pairs.Add(std::move(Value().Set(key_value::kKey, Value::Binary(key)).Set(key_value::kValue, Value::Binary(value))));
+  size_t value_bytes = 0;
+  for (auto& [key, value] : key_values) {
+    value_bytes += value.size();
+    pairs.Add(std::move(
+        Value().Set(key_value::kKey, Value::Binary(key)).Set(key_value::kValue, Value::Binary(std::move(value)))));
   }
   std::string tail;
   Value metadata = layout_->bare_footer();
@@ -248,6 +251,7 @@ WrittenFile Writer::Finish(const KeyValues& key_values) {
       .Set(footer::kKeyValues, std::move(pairs))
       .Set(footer::kCreatedBy, Value::Binary("lakedex version " LAKEDEX_VERSION " (build release)"));
   const size_t footer_at = tail.size();
+  tail.reserve(2 * (footer_at + value_bytes));  // Or megabytes of bloom filter would be copied as it grows.
   metadata.AppendTo(tail);
   PutLittleEndian(tail, static_cast<uint32_t>(tail.size() - footer_at));
   const std::array<std::string_view, 2> pieces = {tail, kMagic};

@@ -37,7 +37,7 @@ class Writer {
   /// One chunk for each leaf.
   void AppendRowGroup(int64_t rows, std::span<const Chunk> chunks);
   /// Writes the footer and closes the file.
-  WrittenFile Finish(const KeyValues& key_values);
+  WrittenFile Finish(KeyValues key_values);
 
  private:
   /// A written chunk whose indexes still wait for their place before the footer.

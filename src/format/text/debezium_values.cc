@@ -97,7 +97,8 @@ const Json& FieldOf(const Json& schema, std::string_view name) {
   for (const Json& field : Member(schema, "fields")) {
     if (Member(field, "field").is_string() && field["field"].get_ref<const std::string&>() == name) return field;
   }
-  return Member(nullptr, "");
+  static const Json kNone;
+  return kNone;
 }
 
 TypePtr TypeOf(const Json& field) {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "base/columns.h"
-#include "lakedex/options.h"
 #include "base/json.h"
+#include "lakedex/options.h"
 
 /// Debezium's encodings of decimals, times and bytes.
 namespace lakedex::debezium {

@@ -12,8 +12,8 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
-#include "storage/locations.h"
 #include "format/text/utf8_text.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {

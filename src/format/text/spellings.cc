@@ -147,7 +147,9 @@ void RefuseAmbiguousPoints(const arrow::ChunkedArray& strings, const std::string
 }  // namespace
 
 Spelling::Spelling(std::string name, TypePtr type, char separator, const Options& options)
-    : name_(std::move(name)), type_(std::move(type)), separator_(separator),
+    : name_(std::move(name)),
+      type_(std::move(type)),
+      separator_(separator),
       date_order_(Lower(TextOption(options, kDateOrderOption).value_or(""))),
       decimal_mark_(TextOption(options, kDecimalOption).value_or("")) {
   if (!date_order_.empty() && date_order_ != "dmy" && date_order_ != "mdy" && date_order_ != "none")
@@ -169,8 +171,10 @@ ColumnPtr Spelling::Standardize(const ColumnPtr& strings) {
 
 void Spelling::CheckUnchanged() const {
   if (!has_changed_) return;
-  Reject("column '{}' has dates or numbers in some parts of the input, and other text in others. To keep it all as "
-         "text, set {}=none and {}=.", name_, kDateOrderOption, kDecimalOption);
+  Reject(
+      "column '{}' has dates or numbers in some parts of the input, and other text in others. To keep it all as "
+      "text, set {}=none and {}=.",
+      name_, kDateOrderOption, kDecimalOption);
 }
 
 ColumnPtr Spelling::StandardDates(const ColumnPtr& strings) {

@@ -19,7 +19,6 @@ constexpr uint8_t kDate = 8;
 constexpr uint8_t kLocalTime = 16;
 constexpr uint8_t kInstant = 32;
 
-
 std::string_view TakeDigits(std::string_view& text) {
   const std::string_view digits = text.substr(0, std::ranges::find_if_not(text, IsDigit) - text.begin());
   text.remove_prefix(digits.size());

@@ -1,9 +1,9 @@
 #include "source/data/deletion_vector.h"
 
 #include <arrow/buffer.h>
-#include <arrow/util/crc32.h>
 
 #include "base/bytes.h"
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "format/roaring.h"
 #include "source/data/split_reader.h"
@@ -33,7 +33,7 @@ std::vector<int64_t> ReadDeletionVector(const std::string& location, const Optio
     const BufferPtr stored = ReadRange(*file, offset + kWordBytes, length + kWordBytes);
     ByteReader in{std::string_view(*stored)};
     const std::string_view bytes = in.Take(length);
-    if (in.BigEndian<uint32_t>() != arrow::internal::crc32(0, bytes.data(), bytes.size())) {
+    if (in.BigEndian<uint32_t>() != Crc32(bytes)) {
       Fail(ErrorKind::kCorrupt, "a deletion vector does not match its checksum");
     }
     return ParseDeletionVector(bytes, cardinality);

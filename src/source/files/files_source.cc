@@ -50,9 +50,8 @@ FolderValues ParseFolders(std::string_view path) {
     const size_t equals = level.find('=');
     if (equals == std::string_view::npos || equals == 0) continue;
     const std::string_view text = level.substr(equals + 1);
-    values.emplace_back(
-        arrow::util::UriUnescape(level.substr(0, equals)),
-        text == hive::kNullPartition ? std::nullopt : std::optional(arrow::util::UriUnescape(text)));
+    values.emplace_back(arrow::util::UriUnescape(level.substr(0, equals)),
+                        text == hive::kNullPartition ? std::nullopt : std::optional(arrow::util::UriUnescape(text)));
   }
   return values;
 }

@@ -1,11 +1,11 @@
 #include "source/hive/partitions.h"
 
-#include <charconv>
 #include <arrow/array.h>
 #include <arrow/array/builder_base.h>
 #include <arrow/chunked_array.h>
 #include <arrow/scalar.h>
 #include <arrow/util/uri.h>
+#include <charconv>
 
 #include "base/conform.h"
 #include "base/errors.h"

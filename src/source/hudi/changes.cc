@@ -5,9 +5,9 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "source/hudi/meta_columns.h"
 #include "source/hudi/timeline/archived_timeline.h"
 #include "source/hudi/timeline/instant_time.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/timeline/readable.h"
 
 namespace lakedex::hudi {

@@ -36,8 +36,7 @@ PartitionValues ParsePartition(const TableConfig& config, const arrow::Schema& s
     if (column < 0 || text.starts_with(fields[i] + "=") != config.IsOn(property::kHiveStyle)) continue;
     if (config.IsOn(property::kHiveStyle)) text.remove_prefix(fields[i].size() + 1);
     // Null and the empty string share a folder, and writers differ in what they escape.
-    if (text.empty() || text == hive::kNullPartition || text == "default" ||
-        text.find('%') != std::string_view::npos) {
+    if (text.empty() || text == hive::kNullPartition || text == "default" || text.find('%') != std::string_view::npos) {
       continue;
     }
     const TypePtr& type = schema.field(column)->type();

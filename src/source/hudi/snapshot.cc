@@ -7,9 +7,9 @@
 #include "base/parallel.h"
 #include "format/avro/arrow_types.h"
 #include "source/hudi/files/file_names.h"
-#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/files/listing.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/timeline/readable.h"
 
 namespace lakedex::hudi {

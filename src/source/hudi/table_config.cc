@@ -1,9 +1,8 @@
 #include "source/hudi/table_config.h"
 
-#include <arrow/util/crc32.h>
-
 #include <array>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
@@ -36,7 +35,7 @@ void Refuse(const Storage& table, bool is_used, std::string_view verb, std::stri
 
 uint32_t TableChecksum(std::string_view database, std::string_view table) {
   const std::string name = fmt::format("{}.{}", database, table);
-  return arrow::internal::crc32(0, name.data(), name.size());
+  return Crc32(name);
 }
 
 std::string KeyGeneratorOfClass(std::string_view java_class) {

@@ -12,8 +12,8 @@ namespace lakedex {
 Options StorageOptionsFor(std::string_view kind, const Options& options) {
   constexpr std::array<std::string_view, 4> kKinds = {"aws", "gcs", "azure", "hdfs"};
   Options chosen;
-  for (auto option = options.lower_bound(kStorageOptionPrefix); option != options.end() && option->first.starts_with(kStorageOptionPrefix);
-       ++option) {
+  for (auto option = options.lower_bound(kStorageOptionPrefix);
+       option != options.end() && option->first.starts_with(kStorageOptionPrefix); ++option) {
     const std::string name = Lower(option->first.substr(kStorageOptionPrefix.size()));
     const std::string start = name.substr(0, name.find('_'));
     if (start == name || std::ranges::count(kKinds, start) == 0) {

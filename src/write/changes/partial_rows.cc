@@ -14,8 +14,8 @@
 #include "lakedex/table.h"
 #include "source/hudi/hudi_source.h"
 #include "source/hudi/keys/key_generator.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/log/ordering.h"
+#include "source/hudi/meta_columns.h"
 #include "write/options/index_choice.h"
 #include "write_index/registry.h"
 

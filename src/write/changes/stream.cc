@@ -11,9 +11,9 @@
 #include "format/text/line_stream.h"
 #include "write/changes/partial_rows.h"
 #include "write/commit/checkpoints.h"
+#include "write/options/settings.h"
 #include "write/plan/overwrite.h"
 #include "write/prepared_rows.h"
-#include "write/options/settings.h"
 #include "write/write.h"
 
 namespace lakedex {

@@ -5,12 +5,12 @@
 #include "source/hudi/timeline/timeline_notes.h"
 #include "write/check/repair_rows.h"
 #include "write/check/survey.h"
+#include "write/commit/table_lock.h"
 #include "write/metadata/build.h"
 #include "write/metadata/upkeep.h"
 #include "write/options/option_catalog.h"
 #include "write/services/compact.h"
 #include "write/services/plans.h"
-#include "write/commit/table_lock.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

@@ -7,11 +7,11 @@
 #include "format/parquet/column_access.h"
 #include "source/hudi/files/file_names.h"
 #include "source/hudi/files/listing.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/log/ordering.h"
-#include "write/tasks/base_file.h"
+#include "source/hudi/meta_columns.h"
 #include "write/batch_write.h"
 #include "write/commit/transaction.h"
+#include "write/tasks/base_file.h"
 
 namespace lakedex::check {
 namespace {

@@ -1,7 +1,7 @@
 #include "write/commit/locked_table.h"
 
-#include "write/services/rollback.h"
 #include "write/commit/table_lock.h"
+#include "write/services/rollback.h"
 
 namespace lakedex {
 

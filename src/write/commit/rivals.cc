@@ -7,8 +7,8 @@
 #include "base/option_values.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "storage/lock_wait.h"
-#include "write/services/plans.h"
 #include "write/commit/table_lock.h"
+#include "write/services/plans.h"
 
 namespace lakedex {
 namespace {

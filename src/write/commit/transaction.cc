@@ -11,8 +11,8 @@
 #include "source/hudi/files/file_names.h"
 #include "source/hudi/files/listing.h"
 #include "source/hudi/files/written_files.h"
-#include "write/metadata/upkeep.h"
 #include "write/commit/table_lock.h"
+#include "write/metadata/upkeep.h"
 
 namespace lakedex {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/snapshot.h"
+#include "source/hudi/timeline/commit_metadata.h"
 #include "write/commit/key_changes.h"
 #include "write/commit/locked_table.h"
 #include "write/commit/rivals.h"

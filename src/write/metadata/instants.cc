@@ -5,9 +5,9 @@
 
 #include "base/errors.h"
 #include "source/hudi/files/file_names.h"
+#include "source/hudi/files/written_files.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_schema.h"
-#include "source/hudi/files/written_files.h"
 
 namespace lakedex::metadata {
 

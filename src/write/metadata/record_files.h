@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "format/hfile/writer.h"
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/files/file_names.h"
+#include "source/hudi/files/written_files.h"
 #include "source/hudi/metadata/file_lists.h"
 #include "source/hudi/metadata/key_directory.h"
-#include "source/hudi/files/written_files.h"
+#include "source/hudi/timeline/commit_metadata.h"
 #include "write/tasks/table_site.h"
 
 /// Makes the base files and logs of the metadata table.

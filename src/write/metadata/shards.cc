@@ -2,9 +2,9 @@
 
 #include "base/key_table.h"
 #include "base/parallel.h"
-#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/metadata/index_definitions.h"
 #include "source/hudi/metadata/record_index.h"
+#include "source/hudi/timeline/instant_time.h"
 
 namespace lakedex::metadata {
 

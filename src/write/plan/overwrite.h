@@ -8,8 +8,8 @@
 #include "format/text/input_files.h"
 #include "lakedex/write_index.h"
 #include "source/hudi/keys/key_generator.h"
-#include "write/plan/fresh_buckets.h"
 #include "write/options/settings.h"
+#include "write/plan/fresh_buckets.h"
 #include "write/plan/task.h"
 
 namespace lakedex {

@@ -11,9 +11,9 @@
 #include "source/hudi/files/file_names.h"
 #include "source/hudi/files/listing.h"
 #include "source/hudi/meta_columns.h"
+#include "write/plan/stored_rows.h"
 #include "write/tasks/base_file.h"
 #include "write/tasks/stamp.h"
-#include "write/plan/stored_rows.h"
 
 namespace lakedex {
 namespace {

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "source/hudi/snapshot.h"
-#include "write/prepare/batch.h"
-#include "write/services/plans.h"
 #include "write/options/settings.h"
 #include "write/plan/task.h"
+#include "write/prepare/batch.h"
+#include "write/services/plans.h"
 
 namespace lakedex {
 

@@ -5,8 +5,8 @@
 #include "lakedex/commit.h"
 #include "lakedex/write_index.h"
 #include "source/hudi/snapshot.h"
-#include "write/prepare/batch.h"
 #include "write/plan/task.h"
+#include "write/prepare/batch.h"
 
 namespace lakedex {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "format/parquet/file.h"
-#include "source/hudi/log/folded_logs.h"
 #include "source/hudi/keys/key_search.h"
+#include "source/hudi/log/folded_logs.h"
 #include "source/hudi/meta_columns.h"
 
 namespace lakedex {

@@ -15,9 +15,9 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/keys/key_text.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/timeline/instant_time.h"
 #include "write/tasks/stamp.h"
 
 namespace lakedex {

@@ -3,13 +3,13 @@
 #include <arrow/table.h>
 
 #include "base/errors.h"
-#include "write/plan/kept_rows.h"
-#include "write/prepare/key_form.h"
 #include "write/metadata/upkeep.h"
 #include "write/options/option_catalog.h"
-#include "write/plan/overwrite.h"
-#include "write/prepare/partition_folders.h"
 #include "write/options/table_setup.h"
+#include "write/plan/kept_rows.h"
+#include "write/plan/overwrite.h"
+#include "write/prepare/key_form.h"
+#include "write/prepare/partition_folders.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

@@ -4,9 +4,9 @@
 #include <set>
 #include <string>
 
-#include "write/prepare/batch.h"
-#include "write/plan/resolve.h"
 #include "write/options/settings.h"
+#include "write/plan/resolve.h"
+#include "write/prepare/batch.h"
 
 namespace lakedex {
 

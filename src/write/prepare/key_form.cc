@@ -8,12 +8,12 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
-#include "source/hudi/meta_columns.h"
-#include "source/hudi/log/ordering.h"
 #include "source/hudi/keys/time_partitions.h"
+#include "source/hudi/log/ordering.h"
+#include "source/hudi/meta_columns.h"
 #include "write/options/option_catalog.h"
-#include "write/prepare/sample.h"
 #include "write/options/table_setup.h"
+#include "write/prepare/sample.h"
 
 namespace lakedex {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "source/hudi/keys/key_generator.h"
-#include "source/hudi/files/listing.h"
 #include "source/hive/partitions.h"
+#include "source/hudi/files/listing.h"
+#include "source/hudi/keys/key_generator.h"
 #include "storage/locations.h"
 
 namespace lakedex {

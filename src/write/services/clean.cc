@@ -6,14 +6,14 @@
 
 #include "base/parallel.h"
 #include "source/hudi/files/file_names.h"
-#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/files/listing.h"
+#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/timeline/readable.h"
 #include "source/hudi/timeline/timeline_records.h"
+#include "write/commit/transaction.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/clean_records.h"
 #include "write/services/plans.h"
-#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -6,13 +6,13 @@
 #include "base/errors.h"
 #include "source/hudi/files/file_names.h"
 #include "write/commit/external_index.h"
-#include "write/plan/fresh_buckets.h"
+#include "write/commit/transaction.h"
 #include "write/options/index_fit.h"
 #include "write/options/option_catalog.h"
+#include "write/plan/fresh_buckets.h"
 #include "write/services/cluster_rows.h"
 #include "write/services/resize_buckets.h"
 #include "write/services/rollback.h"
-#include "write/commit/transaction.h"
 #include "write_index/registry.h"
 
 namespace lakedex {

@@ -15,8 +15,8 @@
 #include "index/row_sorter.h"
 #include "source/hudi/files/listing.h"
 #include "source/hudi/log/log_merge.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/log/ordering.h"
+#include "source/hudi/meta_columns.h"
 #include "write/tasks/base_file.h"
 
 namespace lakedex {

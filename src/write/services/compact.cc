@@ -11,10 +11,10 @@
 #include "source/hudi/files/listing.h"
 #include "source/hudi/log/log_merge.h"
 #include "source/hudi/meta_columns.h"
-#include "write/tasks/base_file.h"
+#include "write/commit/transaction.h"
 #include "write/services/plans.h"
 #include "write/services/rollback.h"
-#include "write/commit/transaction.h"
+#include "write/tasks/base_file.h"
 
 namespace lakedex {
 

@@ -12,8 +12,9 @@
 #include "source/hudi/files/listing.h"
 #include "source/hudi/timeline/readable.h"
 #include "write/commit/checkpoints.h"
-#include "write/plan/fresh_buckets.h"
+#include "write/commit/transaction.h"
 #include "write/options/option_catalog.h"
+#include "write/plan/fresh_buckets.h"
 #include "write/services/archive.h"
 #include "write/services/clean.h"
 #include "write/services/cluster.h"
@@ -22,7 +23,6 @@
 #include "write/services/metadata_rebuild.h"
 #include "write/services/rollback.h"
 #include "write/services/savepoint.h"
-#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -1,8 +1,8 @@
 #include "write/services/metadata_rebuild.h"
 
 #include "source/hudi/history.h"
-#include "write/options/index_choice.h"
 #include "write/metadata/build.h"
+#include "write/options/index_choice.h"
 
 namespace lakedex {
 

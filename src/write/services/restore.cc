@@ -10,13 +10,13 @@
 #include "base/text.h"
 #include "source/hudi/files/file_names.h"
 #include "source/hudi/files/listing.h"
+#include "source/hudi/files/written_files.h"
 #include "source/hudi/log/block.h"
 #include "source/hudi/timeline/readable.h"
-#include "source/hudi/files/written_files.h"
+#include "write/commit/transaction.h"
 #include "write/services/rollback.h"
 #include "write/services/rollback_records.h"
 #include "write/services/savepoint.h"
-#include "write/commit/transaction.h"
 
 namespace lakedex {
 namespace {

@@ -7,14 +7,14 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "source/hudi/files/listing.h"
+#include "source/hudi/files/written_files.h"
 #include "source/hudi/timeline/timeline_notes.h"
 #include "source/hudi/timeline/timeline_records.h"
-#include "source/hudi/files/written_files.h"
+#include "write/commit/table_lock.h"
+#include "write/commit/transaction.h"
 #include "write/metadata/upkeep.h"
 #include "write/services/cluster_plan.h"
 #include "write/services/restore.h"
-#include "write/commit/table_lock.h"
-#include "write/commit/transaction.h"
 #include "write_index/bucket/hash_ring.h"
 
 namespace lakedex {

@@ -8,8 +8,8 @@
 #include "format/avro/container.h"
 #include "source/hudi/timeline/readable.h"
 #include "source/hudi/timeline/timeline_records.h"
-#include "write/services/plans.h"
 #include "write/commit/transaction.h"
+#include "write/services/plans.h"
 
 namespace lakedex {
 namespace {

@@ -1,13 +1,13 @@
 #include "write/services/service.h"
 
-#include "write/options/index_choice.h"
-#include "write/metadata/upkeep.h"
 #include "write/commit/rivals.h"
+#include "write/metadata/upkeep.h"
+#include "write/options/index_choice.h"
+#include "write/options/table_setup.h"
 #include "write/services/archive.h"
 #include "write/services/clean.h"
 #include "write/services/cluster.h"
 #include "write/services/compact.h"
-#include "write/options/table_setup.h"
 
 namespace lakedex {
 

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "base/errors.h"
-#include "source/hudi/timeline/archived_timeline.h"
 #include "source/hudi/files/listing.h"
+#include "source/hudi/files/written_files.h"
+#include "source/hudi/timeline/archived_timeline.h"
 #include "source/hudi/timeline/readable.h"
 #include "source/hudi/timeline/timeline_notes.h"
-#include "source/hudi/files/written_files.h"
 #include "write/commit/external_index.h"
 #include "write/services/cluster_plan.h"
 #include "write/services/metadata_rebuild.h"

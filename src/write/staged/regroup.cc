@@ -7,8 +7,8 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "source/hudi/log/folded_logs.h"
 #include "source/hudi/keys/live_keys.h"
+#include "source/hudi/log/folded_logs.h"
 #include "write/commit/key_changes.h"
 #include "write_index/lookup_stats.h"
 

@@ -110,7 +110,7 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
     writer.Append(*edit.WithConstants(*edit.appended));
   }
   PutKeyFooter(parent, edit, settings, splices, footer);
-  return {writer.Finish(footer), splices};
+  return {writer.Finish(std::move(footer)), splices};
 }
 
 WrittenBase StoreBaseFile(Storage& table, const pq::File* parent, pq::Edit edit, const FileSettings& settings,
@@ -142,7 +142,7 @@ void StoreNewBaseFile(Storage& table, const SchemaPtr& schema, RowCutter& rows, 
   }
   pq::KeyValues footer;
   if (!has_blank_keys) keys.WriteTo(footer);
-  const pq::WrittenFile written = writer.Finish(footer);
+  const pq::WrittenFile written = writer.Finish(std::move(footer));
   stat.rows = stat.inserted = written.rows;
   stat.size_bytes = written.size_bytes;
 }

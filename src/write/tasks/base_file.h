@@ -7,8 +7,8 @@
 #include "format/parquet/file.h"
 #include "format/parquet/writer.h"
 #include "shuffle/pieces.h"
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/table_config.h"
+#include "source/hudi/timeline/commit_metadata.h"
 #include "storage/storage.h"
 #include "write/options/settings.h"
 

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "source/hudi/timeline/commit_metadata.h"
-#include "source/hudi/snapshot.h"
 #include "source/hudi/files/written_files.h"
-#include "write/prepare/batch.h"
+#include "source/hudi/snapshot.h"
+#include "source/hudi/timeline/commit_metadata.h"
 #include "write/options/settings.h"
-#include "write/prepare/table_schema.h"
 #include "write/plan/task.h"
+#include "write/prepare/batch.h"
+#include "write/prepare/table_schema.h"
 
 namespace lakedex {
 

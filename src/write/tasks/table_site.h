@@ -5,8 +5,8 @@
 #include <string>
 
 #include "shuffle/job.h"
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/snapshot.h"
+#include "source/hudi/timeline/commit_metadata.h"
 
 namespace lakedex {
 

@@ -23,12 +23,12 @@
 #include "format/roaring.h"
 #include "fuzz/targets.h"
 #include "source/hudi/files/bloom_filter.h"
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/files/file_names.h"
-#include "source/hudi/timeline/instant_time.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/metadata/key_directory.h"
 #include "source/hudi/properties.h"
+#include "source/hudi/timeline/commit_metadata.h"
+#include "source/hudi/timeline/instant_time.h"
 #include "storage/s3/answers.h"
 
 namespace lakedex::fuzz {

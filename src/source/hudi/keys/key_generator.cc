@@ -130,7 +130,8 @@ std::set<std::string> TimePartitionFields(const TableConfig& config) {
   const std::vector<std::string> typed = SplitList(config.Get(property::kPartitionFields));
   std::set<std::string> fields;
   for (size_t i = 0; const std::string& field : config.partition_fields()) {
-    if (type == "TIMESTAMP" || (type != "NON_PARTITION" && Upper(typed[i]).ends_with(":TIMESTAMP"))) fields.insert(field);
+    if (type == "TIMESTAMP" || (type != "NON_PARTITION" && Upper(typed[i]).ends_with(":TIMESTAMP")))
+      fields.insert(field);
     ++i;
   }
   return fields;
@@ -205,9 +206,9 @@ std::vector<ColumnPtr> KeyGenerator::PartitionValues(const std::string& path, co
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string_view name = hive_style ? names[i].substr(names[i].find('=') + 1) : names[i];
     const FieldPtr field = FindField(schema, partition_fields[i]);
-    values.push_back(name == hive::kNullPartition
-                         ? NullColumn(field->type(), 1)
-                         : ParseKeyText(url_encode ? hive::UnescapePartitionValue(name) : name, *field, partition_times));
+    values.push_back(name == hive::kNullPartition ? NullColumn(field->type(), 1)
+                                                  : ParseKeyText(url_encode ? hive::UnescapePartitionValue(name) : name,
+                                                                 *field, partition_times));
   }
   return values;
 }

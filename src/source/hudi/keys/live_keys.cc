@@ -3,8 +3,8 @@
 #include <arrow/table.h>
 
 #include "base/parallel.h"
-#include "source/hudi/log/log_merge.h"
 #include "source/hudi/keys/row_keys.h"
+#include "source/hudi/log/log_merge.h"
 
 namespace lakedex::hudi {
 

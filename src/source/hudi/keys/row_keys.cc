@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "source/hudi/keys/key_generator.h"
-#include "source/hudi/meta_columns.h"
 #include "source/hudi/log/ordering.h"
+#include "source/hudi/meta_columns.h"
 
 namespace lakedex::hudi {
 

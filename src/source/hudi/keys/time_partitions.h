@@ -8,8 +8,8 @@
 
 #include "base/columns.h"
 #include "base/time_zone.h"
-#include "source/hudi/table_config.h"
 #include "source/hudi/keys/time_pattern.h"
+#include "source/hudi/table_config.h"
 
 namespace lakedex::hudi {
 

@@ -14,7 +14,6 @@
 namespace lakedex::hudi {
 namespace {
 
-
 constexpr int32_t kContentVersion = 3;
 constexpr int kDecimalScale = 15;
 

@@ -10,12 +10,12 @@
 #include "base/key_table.h"
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "source/hudi/keys/row_keys.h"
 #include "source/hudi/log/data_block.h"
 #include "source/hudi/log/delete_block.h"
 #include "source/hudi/log/positions.h"
 #include "source/hudi/log/slice_blocks.h"
 #include "source/hudi/meta_columns.h"
-#include "source/hudi/keys/row_keys.h"
 
 namespace lakedex::hudi {
 namespace {

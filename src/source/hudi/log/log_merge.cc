@@ -6,8 +6,8 @@
 #include <arrow/scalar.h>
 #include "base/errors.h"
 #include "format/parquet/stored_bounds.h"
-#include "source/hudi/log/folded_logs.h"
 #include "source/hudi/keys/key_search.h"
+#include "source/hudi/log/folded_logs.h"
 
 namespace lakedex::hudi {
 namespace {

@@ -1,7 +1,6 @@
 #include "source/hudi/metadata/records.h"
 
 #include <charconv>
-#include <mutex>
 
 #include "base/errors.h"
 #include "base/random.h"
@@ -18,20 +17,9 @@ constexpr size_t kUuidLength = 36;
 enum RecordType : uint8_t { kPartitionList = 1, kFileList = 2, kRecordIndexEntry = 5 };
 enum FileIdEncoding : uint8_t { kAsUuid = 0, kAsText = 1 };
 
-/// A shard has many files and few schemas, and parsing one takes longer than a lookup.
-avro::SchemaPtr ParseOnce(const std::string& json) {
-  constexpr size_t kMaxSchemas = 16;
-  static std::mutex mutex;
-  static std::map<std::string, avro::SchemaPtr> parsed;
-  const std::scoped_lock lock(mutex);
-  if (const auto found = parsed.find(json); found != parsed.end()) return found->second;
-  if (parsed.size() == kMaxSchemas) parsed.clear();
-  return parsed.emplace(json, avro::Schema::Parse(json)).first->second;
-}
-
 /// The key is left empty, since the cell has it.
 std::string Encode(RecordType type, const char* field, Json content) {
-  static const avro::SchemaPtr schema = ParseOnce(MetadataRecordSchema());
+  static const avro::SchemaPtr schema = avro::Schema::Parse(MetadataRecordSchema());
   std::string value;
   avro::EncodeDatum(*schema, {{"key", ""}, {"type", static_cast<int>(type)}, {field, std::move(content)}}, value);
   return value;
@@ -76,7 +64,7 @@ std::string EncodeKeyPlace(const KeyPlace& place) {
 RecordDecoder::RecordDecoder(const hfile::FileInfo& info) {
   const auto schema = info.find("schema");
   if (schema == info.end()) Fail(ErrorKind::kCorrupt, "an HFile has no schema");
-  record_ = ParseOnce(schema->second);
+  record_ = avro::Schema::Parse(schema->second);
   const auto field = std::ranges::find(record_->children, kPlaceField, &avro::Field::name);
   if (field == record_->children.end()) return;
   place_field_ = &*field;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/memo.h"
 #include "base/text.h"
 #include "format/avro/container.h"
 #include "source/hudi/timeline/archived_timeline.h"
@@ -170,7 +171,11 @@ std::string Timeline::NextTime(std::string_view also_after) const {
 
 CommitMetadata Timeline::ReadCommit(const Instant& commit) const {
   const std::string& path = commit.paths.back();
-  return Reading(table_->Locate(path), [&] { return CommitMetadata::Parse(table_->Read(path)); });
+  static Memo<CommitMetadata> memo;
+  return *Reading(table_->Locate(path), [&] {
+    const std::string file = table_->Read(path);
+    return memo.Get(file, [&] { return std::make_shared<CommitMetadata>(CommitMetadata::Parse(file)); });
+  });
 }
 
 Json Timeline::ReadRecord(const std::string& path) const {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "format/avro/schema.h"
-#include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/table_config.h"
+#include "source/hudi/timeline/commit_metadata.h"
 
 namespace lakedex::hudi {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "format/avro/schema.h"
 #include "base/json.h"
+#include "format/avro/schema.h"
 
 /// Helpers for the Avro records that timeline files hold. Hudi matches their fields by name and fills in the rest.
 namespace lakedex::hudi {
