@@ -12,7 +12,7 @@ CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -n
 export AWS_EC2_METADATA_DISABLED := true
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: build demo test test-services test-browser test-install sanitize fuzz lint format bench clean
+.PHONY: build demo test test-services test-browser test-install build-sanitized sanitize fuzz lint format bench clean
 
 # Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
 build:
@@ -58,16 +58,18 @@ build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
 	cmake -S . -B build/$* -G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER=$(CLANG) -DLAKEDEX_SANITIZE=$* \
 	  -DLAKEDEX_TESTS=ON -DPython_EXECUTABLE='$(PYTHON)'
 
+build-sanitized: build/address/build.ninja build/thread/build.ninja
+	@'$(PYTHON)' cmake/unity_groups.py prune build/address/*.groups build/thread/*.groups
+	ninja -C build/address -j$(JOBS) lakedex_tests lakedex_fuzz
+	ninja -C build/thread -j$(JOBS) lakedex_tests
+
 # Arrow's own allocator would hide its buffers from the sanitizers.
 sanitize fuzz: export ARROW_DEFAULT_MEMORY_POOL := system
 
 # TSan cannot see the reference counts that Arrow's libraries drop, and would take freeing what threads shared for a race.
 sanitize: export TSAN_OPTIONS := ignore_interceptors_accesses=1
 sanitize: export LAKEDEX_STRIDE ?= 11
-sanitize: build/address/build.ninja build/thread/build.ninja
-	@'$(PYTHON)' cmake/unity_groups.py prune build/address/*.groups build/thread/*.groups
-	ninja -C build/address -j$(JOBS) lakedex_tests
-	ninja -C build/thread -j$(JOBS) lakedex_tests
+sanitize: build-sanitized
 	printf '%s\n' address thread | xargs -P $(JOBS) -I {} env build/{}/tests/cpp/lakedex_tests --gtest_brief=1
 
 fuzz: build/address/build.ninja

@@ -27,12 +27,15 @@ def run_command(*arguments: str | Path, limit: str = "1GB") -> Figures:
     return seconds, int(output) * 1024
 
 
-def run_steps(data: Path, work: Path, table_type: str, index: str) -> Iterator[tuple[str, Figures]]:
+def run_steps(data: Path, work: Path, repeat: int, table_type: str, index: str) -> Iterator[tuple[str, Figures]]:
     table, loaded = work / "table", work / "loaded"
     yield "load", run_command("write", loaded, data / "base.parquet", *LAYOUT, "--type", table_type, "--index", index)
     for batch in (*workload.BATCHES, "whole"):
-        restore(loaded, table)
-        yield batch, run_command("write", table, data / f"{batch}.parquet")
+        runs = []
+        for _ in range(1 if batch == "whole" else repeat):
+            restore(loaded, table)
+            runs.append(run_command("write", table, data / f"{batch}.parquet"))
+        yield batch, (min(seconds for seconds, _ in runs), max(peak for _, peak in runs))
         if batch == "whole" and table_type == "mor":
             yield "compaction after that", run_command("compact", table)
     rows = lakedex.open(table).scan(
@@ -60,7 +63,7 @@ def run_scale(settings: Settings) -> None:
     lines = []
     for engine in settings.engines or ["lakedex:cow:simple", "lakedex:mor:record"]:
         kind = engine.split(":")[1:]
-        few, many = (dict(run_steps(data, settings.work, *kind)) for data in (small, settings.data))
+        few, many = (dict(run_steps(data, settings.work, settings.repeat, *kind)) for data in (small, settings.data))
         lines += [
             {
                 "Table": ", ".join(kind),
@@ -72,4 +75,4 @@ def run_scale(settings: Settings) -> None:
             }
             for step, (seconds, peak) in many.items()
         ]
-    print_table("Under a memory limit of 1 GB; one run of each", lines)
+    print_table("Under a memory limit of 1 GB; only the three small upserts are repeated", lines)

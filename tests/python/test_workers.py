@@ -37,6 +37,15 @@ def test_matches_a_plain_map(path, setup, seed):
     assert list(path.glob(".hoodie/.temp/*")) == []
 
 
+def test_a_compaction_is_shared_out(path):
+    for value in "ab":
+        lakedex.write(path, numbered(0, 2000, value), key="id", partition_by="part", table_type="mor")
+    before, tasks = read_rows(path), []
+    with workers(slots=4, run=lambda task: tasks.append(task) or run_twice(task)):
+        lakedex.open(path).compact()
+    assert (len(tasks), read_rows(path)) == (4, before)
+
+
 @pytest.mark.parametrize("kind", ["covering", "zorder", "locator", "skipping", "compact", "bitmap"])
 def test_an_index_is_built_and_refreshed(path, kind):
     lakedex.write(path, numbered(0, 2000), key="id", partition_by="part")

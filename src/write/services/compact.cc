@@ -58,9 +58,21 @@ void AddInputs(const std::vector<FileSlice>& slices, ServiceResult& result) {
   AppendPaths(slices, result.files);
 }
 
+/// A plan names its files without their sizes, by which the work is cut into tasks.
+void AddSizes(const Storage& table, std::vector<FileSlice>& slices) {
+  const auto measure = [&](DataFile& file) {
+    file.size_bytes = table.Stat(file.path).value_or(DirectoryEntry()).size_bytes;
+  };
+  ForEachRequest(table, slices.size(), [&](size_t i) {
+    if (std::optional<DataFile>& base = slices[i].base) measure(*base);
+    std::ranges::for_each(slices[i].logs, measure);
+  });
+}
+
 void RunPlan(const hudi::Snapshot& table, const hudi::Instant& compaction, const WriteSettings& settings,
              ServiceResult& result) {
-  const std::vector<FileSlice> slices = ReadCompactionPlan(table.timeline(), compaction);
+  std::vector<FileSlice> slices = ReadCompactionPlan(table.timeline(), compaction);
+  AddSizes(table.storage(), slices);
   CommitRewrite(table, settings, slices, action::kCompaction, compaction.time, {.operation = "COMPACT"});
   result.instant = compaction.time;
   AddInputs(slices, result);
