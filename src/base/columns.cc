@@ -4,102 +4,20 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/chunked_array.h>
-#include <arrow/compute/api_vector.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "base/errors.h"
-#include "base/parallel.h"
 #include "base/text.h"
 
 namespace lakedex {
-namespace {
-
-/// Strings and lists have offsets of 32 bits.
-constexpr int64_t kMaxChunkBytes = INT32_MAX;
-constexpr size_t kParallelRows = 100'000;
-
-ArrayPtr TakeFromArray(const arrow::Array& array, std::span<const int64_t> rows) {
-  const arrow::Int64Array indices(std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
-  return Unwrap(arrow::compute::Take(array, indices));
-}
-
-/// Arrow's own Take would first join all chunks, which costs the whole column however few rows are wanted.
-ColumnPtr TakeAcrossChunks(const arrow::ChunkedArray& column, std::span<const int64_t> rows) {
-  std::vector<int64_t> starts = {0};
-  for (const ArrayPtr& chunk : column.chunks()) starts.push_back(starts.back() + chunk->length());
-
-  // The chunk at every so many rows. A binary search for each of many shuffled rows would cost more than moving them.
-  const int shift = std::bit_width(static_cast<uint64_t>(column.length() / (16 * column.num_chunks())));
-  std::vector<int32_t> guide;
-  for (int32_t chunk = 0; chunk < column.num_chunks(); ++chunk)
-    guide.resize(((starts[chunk + 1] - 1) >> shift) + 1, chunk);
-
-  std::vector<std::vector<int64_t>> wanted(column.num_chunks());
-  std::vector<int32_t> chunk_of(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) {
-    int32_t chunk = guide[rows[i] >> shift];
-    while (rows[i] >= starts[chunk + 1]) ++chunk;
-    chunk_of[i] = chunk;
-    wanted[chunk].push_back(rows[i] - starts[chunk]);
-  }
-
-  arrow::ArrayVector pieces;
-  std::vector<int64_t> next_in_chunk;
-  int64_t taken = 0;
-  for (int i = 0; i < column.num_chunks(); ++i) {
-    next_in_chunk.push_back(taken);
-    taken += std::ssize(wanted[i]);
-    if (!wanted[i].empty()) pieces.push_back(TakeFromArray(*column.chunk(i), wanted[i]));
-  }
-  auto in_stored_order = std::make_shared<arrow::ChunkedArray>(pieces, column.type());
-  if (std::ranges::is_sorted(chunk_of)) return in_stored_order;
-  if (arrow::util::TotalBufferSize(*in_stored_order) > kMaxChunkBytes && rows.size() > 1) {
-    in_stored_order = nullptr;
-    pieces = TakeAcrossChunks(column, rows.first(rows.size() / 2))->chunks();
-    std::ranges::copy(TakeAcrossChunks(column, rows.subspan(rows.size() / 2))->chunks(), std::back_inserter(pieces));
-    return std::make_shared<arrow::ChunkedArray>(pieces, column.type());
-  }
-
-  std::vector<int64_t> order(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) order[i] = next_in_chunk[chunk_of[i]]++;
-  return AsColumn(TakeFromArray(*Unwrap(arrow::Concatenate(pieces)), order));
-}
-
-bool IsRun(std::span<const int64_t> rows) {
-  return std::ranges::adjacent_find(rows, [](int64_t a, int64_t b) { return b != a + 1; }) == rows.end();
-}
-
-ColumnPtr Take(const ColumnPtr& column, std::span<const int64_t> rows, bool is_run) {
-  if (rows.empty()) return std::make_shared<arrow::ChunkedArray>(arrow::ArrayVector{}, column->type());
-  if (is_run) return column->Slice(rows.front(), std::ssize(rows));
-  if (column->num_chunks() == 1) return AsColumn(TakeFromArray(*column->chunk(0), rows));
-  return TakeAcrossChunks(*column, rows);
-}
-
-}  // namespace
 
 int64_t BytesOf(const arrow::Table& rows) {
   const arrow::Result<int64_t> shown = arrow::util::ReferencedBufferSize(rows);
   return shown.ok() ? *shown : arrow::util::TotalBufferSize(rows);
-}
-
-ColumnPtr TakeRows(const ColumnPtr& column, std::span<const int64_t> rows) { return Take(column, rows, IsRun(rows)); }
-
-TablePtr TakeRows(const arrow::Table& table, std::span<const int64_t> rows) {
-  const bool is_run = IsRun(rows);
-  std::vector<ColumnPtr> columns = table.columns();
-  const auto take = [&](size_t i) { columns[i] = Take(columns[i], rows, is_run); };
-  if (is_run || rows.size() < kParallelRows) {
-    for (size_t i = 0; i < columns.size(); ++i) take(i);
-  } else {
-    ParallelFor(columns.size(), take);
-  }
-  return arrow::Table::Make(table.schema(), std::move(columns), std::ssize(rows));
 }
 
 TablePtr TableOf(std::vector<ColumnPtr> columns) {
