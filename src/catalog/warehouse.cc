@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/json.h"
 #include "catalog/catalog.h"
+#include "storage/locations.h"
 
 namespace lakedex::catalog {
 
@@ -123,16 +124,19 @@ class Warehouse final : public Catalog {
  private:
   static std::string PathOf(const TableName& name) { return JoinPath(name.database, name.table).append(kExtension); }
 
-  static std::vector<std::string*> LocationsIn(Entry& entry) {
-    std::vector<std::string*> locations = {&entry.table.storage.location};
-    for (PartitionInfo& partition : entry.partitions) locations.push_back(&partition.storage.location);
+  /// Each with what it starts with if it is inside the warehouse.
+  std::vector<std::pair<std::string*, std::string>> LocationsIn(Entry& entry) const {
+    std::vector<std::pair<std::string*, std::string>> locations = {{&entry.table.storage.location, prefix_}};
+    for (PartitionInfo& partition : entry.partitions) locations.emplace_back(&partition.storage.location, prefix_);
+    Options& serde = entry.table.storage.serde_properties;
+    if (serde.contains("path")) locations.emplace_back(&serde["path"], WithFileScheme(prefix_));
     return locations;
   }
 
   /// Locations inside the warehouse start with "./", so that it can be moved.
   std::string Serialize(Entry entry) const {
-    for (std::string* location : LocationsIn(entry)) {
-      if (location->starts_with(prefix_)) location->replace(0, prefix_.size(), "./");
+    for (const auto& [location, prefix] : LocationsIn(entry)) {
+      if (location->starts_with(prefix)) location->replace(0, prefix.size(), "./");
     }
     nlohmann::json json = entry;
     json["format_version"] = kFormatVersion;
@@ -146,8 +150,8 @@ class Warehouse final : public Catalog {
       return json.get<Entry>();
     });
     entry.table.name = name;
-    for (std::string* location : LocationsIn(entry)) {
-      if (location->starts_with("./")) location->replace(0, 2, prefix_);
+    for (const auto& [location, prefix] : LocationsIn(entry)) {
+      if (location->starts_with("./")) location->replace(0, 2, prefix);
     }
     return entry;
   }

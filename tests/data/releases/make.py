@@ -1,0 +1,27 @@
+"""Stores a warehouse with the installed lakedex, as lakedex-VERSION.tar.gz in the current folder."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+
+import lakedex
+
+NAME = f"lakedex-{lakedex.__version__}"
+KINDS = ["covering", "zorder", "locator", "skipping", "compact", "bitmap"]
+ARCHIVING = {"hoodie.keep.min.commits": 3, "hoodie.keep.max.commits": 4, "hoodie.clean.commits.retained": 2}
+
+with tempfile.TemporaryDirectory() as folder:
+    db = lakedex.connect(Path(folder, NAME))
+    for table_type, index in [("cow", "bloom"), ("mor", "record")]:
+        db.sql(f"""CREATE TABLE {table_type} (id BIGINT, v BIGINT, part BIGINT) USING hudi PARTITIONED BY (part)
+            TBLPROPERTIES (primaryKey = 'id', type = '{table_type}')""")
+        table = db.table(table_type)
+        rows = pa.table({"id": range(100), "v": range(100), "part": [0, 1] * 50})
+        lakedex.write(table.path, rows, index=index, txn=("loader", 1))
+        for key in range(8):  # The last of these is newer than the indexes.
+            for kind in KINDS if key == 7 else []:
+                table.create_index(kind, "v", kind=kind)
+            lakedex.write(table.path, pa.table({"id": [key], "v": [-1], "part": [key % 2]}), options=ARCHIVING)
+    shutil.make_archive(NAME, "gztar", folder, NAME)
