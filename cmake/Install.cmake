@@ -1,5 +1,7 @@
 if(NOT SKBUILD)
-  set_target_properties(lakedex_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  # CMake would leave out an Arrow that lies inside the checkout, as that of .venv does.
+  set_target_properties(lakedex_cli PROPERTIES
+    INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$<TARGET_FILE_DIR:Arrow::arrow_shared>")
   include(GNUInstallDirs)
   include(CMakePackageConfigHelpers)
   install(TARGETS lakedex lakedex_cli)

@@ -11,7 +11,7 @@
 /// them one by one to the table, which must not change meanwhile.
 namespace lakedex {
 
-InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& input, const Options& options);
+InputRows CompletePartialRows(const hudi::Snapshot& table, const InputRows& given_rows, const Options& options);
 
 /// Thrown if a key comes back after its delete with a lower ordering value, which no single upsert can say.
 struct NeedsEarlierCommit : std::exception {

@@ -133,7 +133,8 @@ class Surveyor {
       try {
         read.Read(table_, Pass());
         keys += std::ssize(read.keys);
-        if ((bytes += WorkingBytes(*TableOf({read.column}))) >= room_bytes_) read.Forget();
+        bytes += WorkingBytes(*TableOf({read.column}));
+        if (bytes >= room_bytes_) read.Forget();
         return read.slice.base && table_.config().has_meta_fields()
                    ? FooterFault(pq::File(table_.storage(), read.slice.base->path), name_.ends_with("bloom"))
                    : "";

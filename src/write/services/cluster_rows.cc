@@ -87,7 +87,7 @@ IndexHandler::SortKey CurveFor(const hudi::Snapshot& table, const ClusterTask& t
 std::pair<RowSource, int64_t> InOrder(const hudi::Snapshot& table, const ClusterTask& task, const SchemaPtr& schema) {
   const IndexHandler::SortKey curve =
       task.order.is_zorder && task.order.columns.size() > 1 ? CurveFor(table, task) : nullptr;
-  const KeyFunction key = [curve, order = task.order](const arrow::Table& rows) {
+  KeyFunction key = [curve, order = task.order](const arrow::Table& rows) {
     const TablePtr values = SortColumnsOf(rows, order);
     return curve ? curve(*values) : NaturalKeys(values->columns());
   };

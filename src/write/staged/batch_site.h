@@ -16,7 +16,7 @@ class BatchSite : public TableSite {
  public:
   BatchSite(const hudi::Snapshot& table, std::shared_ptr<const BatchRules> rules, std::shared_ptr<Workspace> workspace);
   explicit BatchSite(const Order& order);
-  Order ToOrder() const;
+  Order ToOrder() const;  // NOLINT(bugprone-derived-method-shadowing-base-method): a Job knows its Site's type.
 
   const BatchRules& rules() const { return *rules_; }
 
