@@ -28,7 +28,7 @@ def draw(rows: list[list[str]]) -> str:
     """A row starts with the work and the peer, and ends with how many times as fast lakedex is."""
     height = ROW_HEIGHT * (len(rows) + 3)
     shapes = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" style="font: 12px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         text(LABELS_END, ROW_HEIGHT, "Times as fast as the peer, on a log scale", "end"),
     ]

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from bench import chart
 
 from support.manual import ROOT, examples, run_example, run_shell
 
@@ -14,6 +15,10 @@ def test_an_example_runs(tmp_path, example):
 
 def test_the_demo_runs(tmp_path):
     assert "lisbon" in run_shell(f"'{ROOT}/examples/demo.sh'", tmp_path)
+
+
+def test_the_chart_shows_its_table():
+    assert chart.draw(chart.first_table(chart.PAGE.read_text())) == chart.PAGE.with_suffix(".svg").read_text()
 
 
 def anchors(page):
