@@ -48,13 +48,13 @@ std::string_view Writer::first_key() const { return data_blocks_.empty() ? std::
 void Writer::Add(std::string_view key, std::string_view value) {
   CheckKeyFits(key);
   if (cells_ > 0 && key <= last_key_) Fail(ErrorKind::kCorrupt, "the key '{}' is out of order in an HFile", key);
-  if (waiting_.empty() || waiting_.back().size() >= kBlockBytes) {
+  if (waiting_.empty() || waiting_.back().bytes.size() >= kBlockBytes) {
     if (waiting_.size() >= ThreadCount() * 8) FlushData();
     waiting_.emplace_back();
-    if (cells_ > 0) waiting_.back().reserve(kBlockBytes + (kBlockBytes / 16));
+    if (cells_ > 0) waiting_.back().bytes.reserve(kBlockBytes + (kBlockBytes / 16));
     data_blocks_.push_back({.key = std::string(key)});
   }
-  std::string& block = waiting_.back();
+  std::string& block = waiting_.back().bytes;
   const size_t key_bytes = sizeof(int16_t) + key.size() + kAfterRow.size();
   const size_t start = block.size();
   block.resize(start + (2 * sizeof(int32_t)) + key_bytes + value.size() + 1);  // It ends with the sequence number, 0.
@@ -67,6 +67,8 @@ void Writer::Add(std::string_view key, std::string_view value) {
   put(kAfterRow);
   put(value);
   last_key_ = key;
+  ++waiting_.back().cells;
+  waiting_.back().value_bytes += std::ssize(value);
   ++cells_;
   key_bytes_ += static_cast<int64_t>(key_bytes);
   value_bytes_ += std::ssize(value);
@@ -74,11 +76,13 @@ void Writer::Add(std::string_view key, std::string_view value) {
 
 void Writer::FlushData() {
   // A large value, such as a list of files, repeats within itself, which only a general compressor finds.
-  std::vector<std::string> compressed =
-      ParallelMap(waiting_, value_bytes_ <= cells_ * kSmallValueBytes ? GzipCells : Gzip);
+  // Each block chooses alone, so that a retried task writes the same bytes whatever its threads.
+  std::vector<std::string> compressed = ParallelMap(waiting_, [](const Payload& block) {
+    return block.value_bytes <= block.cells * kSmallValueBytes ? GzipCells(block.bytes) : Gzip(block.bytes);
+  });
   for (size_t i = 0; i < waiting_.size(); ++i) {
     const size_t number = data_blocks_.size() - waiting_.size() + i;
-    const size_t raw_bytes = waiting_[i].size();
+    const size_t raw_bytes = waiting_[i].bytes.size();
     IndexEntry entry = WriteBlock(magic::kData, std::move(compressed[i]), raw_bytes,
                                   number == 0 ? -1 : data_blocks_[number - 1].offset);
     entry.key = std::move(data_blocks_[number].key);

@@ -32,6 +32,12 @@ class Writer {
   std::string_view last_key() const { return last_key_; }
 
  private:
+  struct Payload {
+    std::string bytes;
+    int64_t cells = 0;
+    int64_t value_bytes = 0;
+  };
+
   void FlushData();
   IndexEntry WriteBlock(std::string_view magic, std::string stored, size_t raw_bytes, int64_t previous = -1);
   IndexEntry CompressAndWrite(std::string_view magic, std::string_view raw);
@@ -44,7 +50,7 @@ class Writer {
   int64_t key_bytes_ = 0;
   int64_t value_bytes_ = 0;
   std::string last_key_;
-  std::vector<std::string> waiting_;  ///< The payloads of the last of `data_blocks_`, to be compressed together.
+  std::vector<Payload> waiting_;  ///< Of the last of `data_blocks_`, to be compressed together.
   std::vector<IndexEntry> data_blocks_;
   std::vector<IndexEntry> meta_blocks_;
 };

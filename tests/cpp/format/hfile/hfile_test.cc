@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/errors.h"
+#include "base/limits.h"
 #include "format/hfile/reader.h"
 #include "format/hfile/writer.h"
 #include "support/damage.h"
@@ -57,6 +58,16 @@ Cells RandomCells(uint64_t seed, size_t count) {
   while (cells.size() < count)
     cells[text(seed % 4 < 2 ? 40 : 400)] = random() % 8 == 0 ? text(90) : values[random() % values.size()];
   return cells;
+}
+
+TEST(HFile, IsTheSameWithAnyThreads) {
+  Cells cells;
+  for (int i = 0; i < 8000; ++i) cells[fmt::format("key-{:05}", i)] = std::string(i < 4000 ? 200 : 400, 'v');
+  const auto write = [&](const char* threads) {
+    const LimitScope limits(Options{{kThreadsOption, threads}});
+    return Write(cells);
+  };
+  EXPECT_TRUE(write("1") == write("4"));
 }
 
 TEST(HFile, ReadsHBasesMultiLevelIndex) {
