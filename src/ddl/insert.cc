@@ -80,7 +80,7 @@ void Insert(Statement& statement, bool overwrites) {
     WriteToHudi(statement, info, operation, rows);
     if (!overwrites || fixed.empty() || !is_one_partition || arranged->num_rows() > 0) return;
     // With no row to name the partition, that write changed nothing.
-    const TablePtr one_row = arrow::Table::Make(arrow::schema({arrow::field("", arrow::int64())}), {NumberColumn({0})});
+    const TablePtr one_row = TableOf({NumberColumn({0})});
     return WriteToHudi(statement, info, "delete_partition",
                        [&] { return Arrange(statement, *columns.table.schema(), *one_row, {"_unused"}, fixed); });
   }

@@ -134,3 +134,10 @@ def test_what_is_no_table_is_refused(path, golden):
         read_rows(path / "*.orc")
     with refused(path, "a part of the iceberg table"):
         lakedex.open(golden("iceberg_v1") / "table/data")
+
+
+def test_a_quote_after_another_separator_opens_nothing_in_a_large_csv(tmp_path):
+    notes = ['6;" wide' if i % 3 == 0 else "two\nlines" for i in range(200_000)]
+    lines = [f'{i},"{note}"\n' if "\n" in note else f"{i},{note}\n" for i, note in enumerate(notes)]
+    (tmp_path / "notes.csv").write_text("id,note\n" + "".join(lines))
+    assert read_rows(tmp_path / "notes.csv") == list(enumerate(notes))

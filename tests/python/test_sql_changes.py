@@ -100,3 +100,11 @@ def test_sync_into_a_warehouse(db, path):
         db.sql("UPDATE m_ro SET fare = fare + 1")
     with refused(path, "metastore.uris"):
         lakedex.open(path, options={"hoodie.datasource.hive_sync.enable": True}).delete(where="id = 1")
+
+
+def test_a_partition_with_logs_alone_is_shown(db):
+    db.sql("""CREATE TABLE logged (id BIGINT, day STRING) USING hudi PARTITIONED BY (day)
+        TBLPROPERTIES (primaryKey = 'id', type = 'mor', 'hoodie.index.type' = 'BUCKET');
+        INSERT INTO logged VALUES (1, 'x')""")
+    assert [group.slices[-1].base for group in db.table("logged").files()] == [None]
+    assert ask(db, "SHOW PARTITIONS logged") == [("day=x",)]

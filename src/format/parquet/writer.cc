@@ -3,7 +3,6 @@
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/table.h>
-#include <arrow/util/byte_size.h>
 #include <parquet/schema.h>
 
 #include <set>
@@ -67,7 +66,7 @@ Writer::Writer(OutputFile& out, std::shared_ptr<const Layout> layout, const Writ
 }
 
 int64_t Writer::RowGroupRows(const arrow::Table& rows) const {
-  const int64_t row_bytes = Unwrap(arrow::util::ReferencedBufferSize(rows)) / std::max<int64_t>(rows.num_rows(), 1);
+  const int64_t row_bytes = BytesOf(rows) / std::max<int64_t>(rows.num_rows(), 1);
   return std::clamp<int64_t>(options_.row_group_bytes / std::max<int64_t>(row_bytes, 1), 1, options_.row_group_rows);
 }
 

@@ -3,7 +3,6 @@
 
 #include <arrow/array.h>
 #include <arrow/table.h>
-#include <arrow/util/byte_size.h>
 #include <arrow/util/string.h>
 
 #include <algorithm>
@@ -70,7 +69,7 @@ class HBaseStore final : public SegmentStore {
       std::vector<std::string> keys = KeyPrefixes(segment.name, rows->column(0));
       for (std::string& key : keys) key += fmt::format("{:012x}", number++);
       if (!keys.empty()) put(rows->columns(), keys);
-      segment.size_bytes += Unwrap(arrow::util::ReferencedBufferSize(*rows));
+      segment.size_bytes += BytesOf(*rows);
     }
     std::vector<ColumnPtr> nulls;
     for (const FieldPtr& field : layout.segment_schema->fields()) nulls.push_back(NullColumn(field->type(), 1));

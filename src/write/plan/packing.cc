@@ -1,7 +1,6 @@
 #include "write/plan/packing.h"
 
 #include <arrow/table.h>
-#include <arrow/util/byte_size.h>
 
 #include <algorithm>
 #include <map>
@@ -99,8 +98,7 @@ double EstimateRowBytes(const Batch& batch, const std::vector<PartitionRows>& un
   // In memory, however well the rows compress.
   const auto max_task_bytes = static_cast<double>(std::min<int64_t>(CurrentLimits()->memory_bytes / 3, 1 << 30));
   const auto count = static_cast<double>(batch.rows->num_rows());
-  const auto bytes = Unwrap(arrow::util::ReferencedBufferSize(*batch.rows)) +
-                     Unwrap(arrow::util::ReferencedBufferSize(*batch.key_column));
+  const auto bytes = BytesOf(*batch.rows) + BytesOf(*TableOf({batch.key_column}));
   const double in_memory = static_cast<double>(bytes) / count + kMetaBytes;
   const auto max_bytes = static_cast<double>(settings.max_bytes);
   const double least = in_memory * max_bytes / max_task_bytes;

@@ -2,7 +2,6 @@
 
 #include <arrow/table.h>
 
-#include <arrow/util/byte_size.h>
 #include <algorithm>
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -48,7 +47,7 @@ void AddDataBlocks(const TaskInputs& context, const Task& task, size_t number, s
   const TablePtr stamped = Stamp(context.instant, number, task.partition, task.file_id)
                                .Apply(context.batch, rows, hudi::WithMetaColumns(*context.schema.arrow));
   const int64_t count = stamped->num_rows();
-  const int64_t step = count / (Unwrap(arrow::util::ReferencedBufferSize(*stamped)) / kBlockBytes + 1) + 1;
+  const int64_t step = count / (BytesOf(*stamped) / kBlockBytes + 1) + 1;
   for (int64_t done = 0; done < count; done += step) {
     blocks.push_back(hudi::MakeDataBlock(context.instant, context.schema.avro, *stamped->Slice(done, step)));
     if (std::ssize(task.updates.positions) < count || context.table.config().is_version_6()) continue;
