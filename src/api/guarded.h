@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "storage/listed_folder.h"
 
 namespace lakedex {
 
@@ -15,6 +16,12 @@ auto Guarded(const Given& limits, const Function& function) {
   } catch (...) {
     throw CurrentError(ErrorKind::kIo);
   }
+}
+
+/// The same for a call that reads a table without its lock, and is safe to repeat.
+template <typename Function>
+auto GuardedRead(const Options& options, const Function& function) {
+  return Guarded(options, [&] { return RestartIfOvertaken(function); });
 }
 
 }  // namespace lakedex

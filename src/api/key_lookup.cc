@@ -9,6 +9,8 @@
 #include "source/hudi/history.h"
 #include "source/hudi/keys/key_generator.h"
 #include "source/hudi/meta_columns.h"
+#include "source/hudi/metadata/index_definitions.h"
+#include "source/hudi/metadata/metadata_table.h"
 #include "write/options/index_choice.h"
 #include "write_index/registry.h"
 
@@ -68,6 +70,15 @@ KeyBatch MakeBatch(const arrow::ChunkedArray& keys, const std::set<std::string>&
   return batch;
 }
 
+/// Whether a writer has compacted or rebuilt the record index since the table was opened, or is rebuilding it.
+bool MayBeOfAnotherVersion(const hudi::MetadataTable& metadata) {
+  const hudi::Snapshot& table = metadata.data();
+  const std::optional<hudi::TableConfig> config = hudi::TableConfig::Load(table.storage());
+  if (!config || config->properties() != table.config().properties()) return true;
+  return (table.timeline().HasChanged() || metadata.timeline().HasChanged()) &&
+         hudi::MetadataTable(table).HasLaterBaseFiles();
+}
+
 }  // namespace
 
 std::optional<std::string> NarrowByWriteIndex(const hudi::Snapshot& table, const Options& options,
@@ -82,12 +93,16 @@ std::optional<std::string> NarrowByWriteIndex(const hudi::Snapshot& table, const
     if (!keys || slices.empty() || keys->length() * std::ssize(partitions) > kMaxLookups) return std::nullopt;
     const IndexChoice choice(table, options);
     name = choice.name();
+    const bool is_record_index = name.ends_with("record");
     // A record index knows one place for each key.
-    if (!kUsefulIndexes.contains(name) || (name.ends_with("record") && hudi::MayRepeatKeys(table))) return std::nullopt;
+    if (!kUsefulIndexes.contains(name) || (is_record_index && hudi::MayRepeatKeys(table))) return std::nullopt;
+    std::optional<hudi::MetadataTable> metadata;
+    if (is_record_index && !hudi::RecordIndexName(table).empty()) metadata.emplace(table);
     const std::unique_ptr<WriteIndex> index = FindWriteIndex(name)(table, choice.options());
     for (const GroupRows& group : index->Locate(MakeBatch(*keys, partitions, index->traits().global)).groups) {
       groups.emplace(group.partition, group.file_id);
     }
+    if (metadata && MayBeOfAnotherVersion(*metadata)) return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // A value that is no valid key, or a damaged index. The scan does without.
   }

@@ -45,31 +45,32 @@ Table Table::Open(const std::string& path, const Options& options, const std::st
 }
 
 SchemaPtr Table::schema() const {
-  return Guarded(options_, [&] { return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt)); });
+  return GuardedRead(options_,
+                     [&] { return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt)); });
 }
 
 Scan Table::NewScan(const ScanOptions& options) const {
   Options for_source = options_;
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
   if (!options.use_indexes) for_source[hudi::kUseWriteIndex] = "false";
-  return Guarded(options_, [&] {
+  return GuardedRead(options_, [&] {
     return Scan(std::make_shared<Scan::Plan>(
         IndexedTable{path_, format_, options_, OpenToScan(*this, for_source, options)}, options));
   });
 }
 
 std::vector<HistoryEntry> Table::History(bool archived) const {
-  return Guarded(options_, [&] {
+  return GuardedRead(options_, [&] {
     if (archived && format_ == kHudiFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
     return FindSource(format_)->History(path_, options_);
   });
 }
 
 std::vector<FileGroup> Table::Files() const {
-  return Guarded(options_, [&] {
+  return GuardedRead(options_, [&] {
     const auto table = hudi::Snapshot::Open(HudiFolder(*this));
     std::vector<FileGroup> groups;
-    for (const std::string& partition : table->Partitions()) {
+    for (const std::string& partition : table->ListUnlocked([](const std::string& /*partition*/) { return true; })) {
       std::ranges::copy_if(table->StoredGroups(partition), std::back_inserter(groups),
                            [&](const FileGroup& group) { return !table->ReplacedAt(group); });
     }

@@ -16,15 +16,15 @@ IndexedTable OpenVersion(const Table& table) {
 }
 
 IndexInfo Table::CreateIndex(const IndexDefinition& definition, const Progress& progress) const {
-  return Guarded(options_, [&] { return indexes::Create(OpenVersion(*this), definition, progress); });
+  return GuardedRead(options_, [&] { return indexes::Create(OpenVersion(*this), definition, progress); });
 }
 
 IndexInfo Table::RefreshIndex(const std::string& name, RefreshMode mode, const Progress& progress) const {
-  return Guarded(options_, [&] { return indexes::Refresh(OpenVersion(*this), name, mode, progress); });
+  return GuardedRead(options_, [&] { return indexes::Refresh(OpenVersion(*this), name, mode, progress); });
 }
 
 IndexInfo Table::OptimizeIndex(const std::string& name) const {
-  return Guarded(options_, [&] { return indexes::Optimize(OpenVersion(*this), name); });
+  return GuardedRead(options_, [&] { return indexes::Optimize(OpenVersion(*this), name); });
 }
 
 void Table::DropIndex(const std::string& name, bool purge) const {
@@ -32,7 +32,7 @@ void Table::DropIndex(const std::string& name, bool purge) const {
 }
 
 IndexInfo Table::RestoreIndex(const std::string& name) const {
-  return Guarded(options_, [&] { return indexes::Restore(OpenVersion(*this), name); });
+  return GuardedRead(options_, [&] { return indexes::Restore(OpenVersion(*this), name); });
 }
 
 int64_t Table::VacuumIndex(const std::string& name) const {
@@ -40,18 +40,18 @@ int64_t Table::VacuumIndex(const std::string& name) const {
 }
 
 std::vector<IndexInfo> Table::Indexes() const {
-  return Guarded(options_, [&] { return DescribeIndexes(OpenVersion(*this)); });
+  return GuardedRead(options_, [&] { return DescribeIndexes(OpenVersion(*this)); });
 }
 
 std::vector<IndexAdvice> Table::AdviseIndexes(const std::vector<ScanOptions>& queries) const {
-  return Guarded(options_, [&] { return Advise(OpenVersion(*this), queries); });
+  return GuardedRead(options_, [&] { return Advise(OpenVersion(*this), queries); });
 }
 
 TablePtr Table::Join(const Table& other, const std::vector<std::string>& on,
                      const std::vector<std::string>& other_on) const {
   if (on.empty() || (!other_on.empty() && other_on.size() != on.size()))
     Reject("a join needs at least one column, and as many on each side");
-  return Guarded(options_, [&] {
+  return GuardedRead(options_, [&] {
     const IndexedTable left = OpenVersion(*this);
     const IndexedTable right = OpenVersion(other);
     return MergeJoin(ReadSorted(left, on), ReadSorted(right, other_on.empty() ? on : other_on),

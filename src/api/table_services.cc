@@ -72,7 +72,7 @@ ServiceResult Table::DeleteSavepoint(const std::string& instant, bool dry_run) c
 }
 
 std::vector<Savepoint> Table::Savepoints() const {
-  return Guarded(options_, [&] { return ListSavepoints(*hudi::Snapshot::Open(HudiFolder(*this))); });
+  return GuardedRead(options_, [&] { return ListSavepoints(*hudi::Snapshot::Open(HudiFolder(*this))); });
 }
 
 CheckReport Table::Check(bool repair) const {

@@ -7,6 +7,7 @@
 #include "index/coverage.h"
 #include "index/index_layout.h"
 #include "index/stores/segment_store.h"
+#include "storage/listed_folder.h"
 
 namespace lakedex {
 namespace {
@@ -70,7 +71,13 @@ std::vector<IndexInfo> DescribeIndexes(const IndexedTable& table) {
   for (const std::string& name : names) {
     const std::shared_ptr<Storage> folder = home->Child(name);
     try {
-      if (const auto state = LoadIndexState(*folder)) all.push_back(DescribeIndex(table, splits, *folder, *state));
+      RestartIfOvertaken([&] {
+        const std::optional<IndexState> state = LoadIndexState(*folder);
+        if (!state) return;
+        IndexInfo info = DescribeIndex(table, splits, *folder, *state);
+        if (!info.problem.empty()) CheckStillNewest(*folder, *state);
+        all.push_back(std::move(info));
+      });
     } catch (const Error& error) {
       all.push_back({.definition = {.name = name, .kind = ""},
                      .state = "unusable",

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/memo.h"
 #include "base/option_values.h"
 #include "base/text.h"
+#include "storage/listed_folder.h"
 #include "storage/locations.h"
 
 namespace lakedex {
@@ -39,6 +41,14 @@ constexpr std::string_view kLog = "log";
 constexpr std::string_view kFormat = "lakedex-index 1 ";
 
 std::string StatePath(int64_t version) { return fmt::format("{}/{:020}.state", kLog, version); }
+
+/// Empty if there is none.
+std::string NewestStatePath(const ListedFolder& log) {
+  for (const std::string& name : std::views::reverse(log.names())) {
+    if (name.ends_with(".state")) return JoinPath(kLog, name);
+  }
+  return "";
+}
 
 std::string HeadLine(std::string_view json) {
   return fmt::format("{}{:016x}\n", kFormat, XXH3_64bits(json.data(), json.size()));
@@ -110,15 +120,21 @@ std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table) {
 }
 
 std::optional<IndexState> LoadIndexState(const Storage& folder) {
-  std::vector<std::string> names = folder.ListNames(kLog);
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".state"); });
-  if (names.empty()) return std::nullopt;
-  const std::string path = JoinPath(kLog, names.back());
-  static Memo<IndexState> memo;
-  return *Reading(folder.Locate(path), [&] {
-    const std::string file = folder.Read(path);
-    return memo.Get(file, [&] { return std::make_shared<IndexState>(ParseIndexState(file)); });
+  return RestartIfOvertaken([&]() -> std::optional<IndexState> {
+    const ListedFolder log(folder, std::string(kLog));
+    const std::string path = NewestStatePath(log);
+    if (path.empty()) return std::nullopt;
+    const std::string file = log.Read(path);
+    static Memo<IndexState> memo;
+    return *Reading(folder.Locate(path), [&] {
+      return memo.Get(file, [&] { return std::make_shared<IndexState>(ParseIndexState(file)); });
+    });
   });
+}
+
+void CheckStillNewest(const Storage& folder, const IndexState& state) {
+  folder.ForgetListings();
+  if (NewestStatePath({folder, std::string(kLog)}) != StatePath(state.version)) throw Overtaken(folder.Locate(""));
 }
 
 void CommitIndexState(Storage& folder, IndexState& state) {

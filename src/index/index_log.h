@@ -86,6 +86,8 @@ IndexState ParseIndexState(std::string_view file);
 
 /// The newest state; absent if the log has none. Throws if it is damaged.
 std::optional<IndexState> LoadIndexState(const Storage& folder);
+/// Tells segments that were vacuumed under a reader from damaged ones: throws Overtaken if the log has moved on.
+void CheckStillNewest(const Storage& folder, const IndexState& state);
 /// Atomically, as the version after `state.version`, which it advances.
 void CommitIndexState(Storage& folder, IndexState& state);
 /// Deletes all of an index's states but `kept`, which may be null, and gives how many went.

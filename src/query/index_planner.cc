@@ -118,6 +118,7 @@ IndexPlan IndexPlanner::Plan(const std::vector<SplitPtr>& splits) && {
       Search();
       break;
     } catch (const Damage& damage) {
+      CheckStillNewest(*damage.index->folder, damage.index->state);
       const std::string name = damage.index->state.name;
       plan_.unused[name] = damage.what();
       plan_.warnings.push_back(

@@ -170,6 +170,8 @@ def test_a_live_writer_renews_its_lease(s3, tmp_path):
 def test_a_lease_that_lapses_frees_the_table_and_bars_its_owner(s3, tmp_path, ending):
     writer, release = start_stalled_writer(s3, tmp_path)
     writer.send_signal(ending)
+    *_, data_file = (request.path for request in s3.proxy.requests if request.path.endswith(".parquet"))
+    stalled_instant = data_file.removesuffix(".parquet").rpartition("_")[2]
     release.set()
     try:
         s3.write(row(3, "c"))
@@ -177,8 +179,11 @@ def test_a_lease_that_lapses_frees_the_table_and_bars_its_owner(s3, tmp_path, en
         writer.send_signal(signal.SIGCONT)
     writer.communicate()
     s3.write(row(4, "d"))
-    assert writer.returncode != 0
-    assert s3.rows() == [(1, "a"), (3, "c"), (4, "d")]
+    assert stalled_instant.isdigit()
+    assert stalled_instant not in [entry.instant for entry in s3.open().history()]
+    # If its heartbeat outlived its lock, it was not rolled back: it lost a race, and tried again.
+    retried = [(2, "stalled")] if writer.returncode == 0 else []
+    assert s3.rows() == [(1, "a"), *retried, (3, "c"), (4, "d")]
 
 
 def test_ctrl_c_ends_a_request_that_hangs(s3, tmp_path):
@@ -188,3 +193,29 @@ def test_ctrl_c_ends_a_request_that_hangs(s3, tmp_path):
     release.set()
     assert (writer.returncode, s3.rows()) == (-signal.SIGINT, [(1, "a")])
     assert json.loads(s3.objects()[LOCK])["expired"]
+
+
+@pytest.mark.parametrize("overtaken_at", [".commit", "table%2F"], ids=["reading a commit", "listing the files"])
+def test_a_scan_that_upkeep_overtakes_starts_again(s3, overtaken_at):
+    hasty = {"hoodie.clean.fileversions.retained": 1, "hoodie.keep.min.commits": 2, "hoodie.keep.max.commits": 3}
+
+    def write(key, value):
+        s3.write(row(key, value).append_column("part", pa.array([key])), key="id", partition_by="part", options=hasty)
+
+    for key, value in [(1, "old"), (2, "a"), (2, "b"), (2, "c")]:
+        write(key, value)
+    has_listed_timeline, is_overtaken = threading.Event(), threading.Event()
+
+    def meddle(request, forward):
+        if request.path.endswith(".hoodie%2F"):
+            has_listed_timeline.set()
+        if request.path.endswith(overtaken_at) and has_listed_timeline.is_set() and not is_overtaken.is_set():
+            is_overtaken.set()
+            for _ in range(4):
+                write(1, "new")
+        return forward()
+
+    s3.proxy.meddle = meddle
+    command = [COMMAND, "read", s3.uri, "--columns", "value", "--format", "jsonl", *s3.flags]
+    lines = subprocess.check_output(command, text=True).splitlines()  # A new process has no file in its cache.
+    assert sorted(json.loads(line)["value"] for line in lines) == ["c", "new"]

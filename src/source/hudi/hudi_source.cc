@@ -123,10 +123,8 @@ class TableSnapshot final : public SourceSnapshot {
   }
 
   std::string version() const override {
-    const std::vector<Instant>& commits = table_->timeline().commits();
-    const auto last = std::find_if(commits.rbegin(), commits.rend(),
-                                   [&](const Instant& commit) { return table_->IsVisible(commit.time); });
-    return last == commits.rend() ? "" : last->time;
+    const Instant* last = table_->last_commit();
+    return last != nullptr ? last->time : "";
   }
   SchemaPtr schema() const override { return schema_; }
   int meta_column_count() const override { return kMetaColumnCount; }
@@ -135,15 +133,16 @@ class TableSnapshot final : public SourceSnapshot {
 
   SplitListing Splits(const SplitFilter& filter) const override {
     std::map<std::string, PartitionValues> values;
-    std::vector<std::string> partitions;
-    for (const std::string& partition : table_->Partitions()) {
+    const std::vector<std::string> partitions = table_->ListUnlocked([&](const std::string& partition) {
       const PartitionValues& known = values[partition] = ParsePartition(table_->config(), *schema_, partition);
       const auto statistics = [&](const ColumnPath& column) {
         return known.contains(column[0]) ? expr::StatisticsOf(known.at(column[0])) : ColumnStatistics();
       };
-      if (rows_.MayBeIn(partition) && filter.MayMatch(statistics)) partitions.push_back(partition);
-    }
-    std::vector<FileSlice> slices = table_->SlicesOf(partitions);
+      return rows_.MayBeIn(partition) && filter.MayMatch(statistics);
+    });
+    std::vector<FileSlice> slices;
+    for (const std::string& partition : partitions)
+      std::ranges::move(table_->Slices(partition), std::back_inserter(slices));
     std::erase_if(slices, [&](const FileSlice& slice) { return !rows_.MayBeIn(slice); });
 
     SplitListing list;

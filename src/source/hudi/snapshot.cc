@@ -1,5 +1,6 @@
 #include "source/hudi/snapshot.h"
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
@@ -34,14 +35,7 @@ std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, c
   if (!config) FailNoTable(*table);
   config->CheckReadable(*table);
   const std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
-  for (int retries = 3; retries > 0; --retries) {
-    try {
-      return std::make_shared<Snapshot>(table, *config, instant);
-    } catch (const Error& error) {  // An instant may be archived between the listing and the reading of it.
-      if (error.kind() != ErrorKind::kNotFound) throw;
-    }
-  }
-  return std::make_shared<Snapshot>(std::move(table), std::move(*config), instant);
+  return RestartIfOvertaken([&] { return std::make_shared<const Snapshot>(table, *config, instant); });
 }
 
 Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of)
@@ -84,6 +78,12 @@ SchemaPtr Snapshot::schema() const {
              location(), [&] { return WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::Parse(avro_schema_))); });
 }
 
+const Instant* Snapshot::last_commit() const {
+  const auto commits = std::views::reverse(timeline_.commits());
+  const auto last = std::ranges::find_if(commits, [&](const Instant& commit) { return IsVisible(commit.time); });
+  return last == commits.end() ? nullptr : &*last;
+}
+
 bool Snapshot::IsVisible(std::string_view instant) const {
   return (as_of_.empty() || instant <= as_of_) && timeline_.IsCommitted(instant);
 }
@@ -100,8 +100,11 @@ const std::vector<FileGroup>& Snapshot::StoredGroups(const std::string& partitio
     const std::scoped_lock lock(mutex_);
     if (const auto found = groups_.find(partition); found != groups_.end()) return found->second;
   }
-  auto groups =
-      ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return IsVisible(instant); });
+  auto groups = ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) {
+    if (IsVisible(instant)) return true;
+    if (!IsCommitted(instant)) has_seen_writer_ = true;
+    return false;
+  });
   if (!groups.empty() && avro_schema_.empty()) {
     Fail(ErrorKind::kCorrupt, "{} has data files, but none of its commits gives a schema. Restore {} from a copy.",
          location(), config_.timeline_folder());
@@ -119,6 +122,7 @@ void Snapshot::CheckComplete(const std::string& partition, const std::vector<Fil
     const std::optional<FileName> name = ParseFileName(NameOf(stat.path));
     if (!name || replaced_.contains({partition, name->file_id})) continue;
     if (IsPresentOrSuperseded(groups, name->file_id, name->instant, stat)) continue;
+    CheckNotOvertaken([&](const std::string& path) { return ParentOf(path) == partition; });
     if (!as_of_.empty() && timeline_.LastCompleted(action::kClean) != nullptr) {
       Fail(ErrorKind::kNotFound,
            "cannot read {} as of {}: its file {} has been cleaned, and the oldest readable commit is {}", location(),
@@ -127,6 +131,40 @@ void Snapshot::CheckComplete(const std::string& partition, const std::vector<Fil
     Fail(ErrorKind::kCorrupt, "{} is missing or cut short, though commit {} wrote it. Restore it from a copy.",
          storage_->Locate(stat.path), name->instant);
   }
+}
+
+void Snapshot::CheckNotOvertaken(const std::function<bool(const std::string& path)>& was_missed) const {
+  const Instant* last = last_commit();
+  if (last == nullptr || !timeline_.HasChanged()) return;
+  const Timeline now(storage_, config_);
+  // It was undone; or archived, and with it perhaps a later clean.
+  if (now.FindCommit(last->time) == nullptr) throw Overtaken(location());
+  for (const Instant& instant : now.instants()) {
+    if (instant.action != action::kClean || timeline_.Find(instant.time) != nullptr) continue;
+    const Json plan = now.ReadPlan(instant);  // Archiving deletes that first.
+    if (plan.is_null() || std::ranges::any_of(FilesToClean(plan), was_missed)) throw Overtaken(location());
+  }
+}
+
+/// Whether this version needs the file, and its partition's `groups` do not have it.
+bool Snapshot::Lacks(const std::vector<FileGroup>& groups, const std::string& path) const {
+  const FileName name = *ParseFileName(NameOf(path));
+  if (!IsVisible(name.instant) || replaced_.contains({std::string(ParentOf(path)), name.file_id})) return false;
+  return !IsPresentOrSuperseded(groups, name.file_id, name.is_log ? timeline_.CompletionOf(name.instant) : name.instant,
+                                {.path = path});
+}
+
+std::vector<std::string> Snapshot::ListUnlocked(const std::function<bool(const std::string&)>& wanted) const {
+  std::vector<std::string> partitions = Partitions();
+  std::erase_if(partitions, std::not_fn(wanted));
+  ForEachRequest(*storage_, partitions.size(), [&](size_t i) { StoredGroups(partitions[i]); });
+  if (storage_->is_remote() && !has_seen_writer_) return partitions;  // There a second look costs a request.
+  CheckNotOvertaken([&](const std::string& path) {
+    const std::string partition(ParentOf(path));
+    if (std::ranges::binary_search(partitions, partition)) return Lacks(StoredGroups(partition), path);
+    return wanted(partition) && Lacks({}, path);
+  });
+  return partitions;
 }
 
 std::optional<std::string> Snapshot::ReplacedAt(const FileGroup& group) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -36,11 +38,16 @@ class Snapshot final : public TableView {
   std::vector<FileSlice> Slices(const std::string& partition) const override;
   bool IsCommitted(std::string_view instant) const override { return timeline_.IsCommitted(instant); }
 
+  /// The newest commit of this version; null if there is none.
+  const Instant* last_commit() const;
   /// Whether the instant is committed, and no later than this version.
   bool IsVisible(std::string_view instant) const;
 
   std::vector<FileSlice> SlicesOf(const std::vector<std::string>& partitions) const;
   std::vector<FileSlice> AllSlices() const;
+  /// For a reader without the lock: lists the partitions that are `wanted`, and gives their names. Throws Overtaken if
+  /// files of this version were removed first, since the rest could pass for all.
+  std::vector<std::string> ListUnlocked(const std::function<bool(const std::string& partition)>& wanted) const;
   std::optional<FileSlice> FindSlice(const std::string& partition, const std::string& file_id) const;
   /// With replaced groups, which are on storage until they are cleaned.
   const std::vector<FileGroup>& StoredGroups(const std::string& partition) const;
@@ -50,6 +57,8 @@ class Snapshot final : public TableView {
  private:
   void ReadCommits();
   void CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const;
+  void CheckNotOvertaken(const std::function<bool(const std::string& path)>& was_missed) const;
+  bool Lacks(const std::vector<FileGroup>& groups, const std::string& path) const;
 
   std::shared_ptr<Storage> storage_;
   TableConfig config_;
@@ -58,6 +67,7 @@ class Snapshot final : public TableView {
   std::string avro_schema_;
   std::map<std::pair<std::string, std::string>, std::string> replaced_;
   std::map<std::string, std::vector<WriteStat>> recent_writes_;  ///< By partition.
+  mutable std::atomic<bool> has_seen_writer_ = false;            ///< A listing had a file that is not committed here.
   mutable std::mutex mutex_;
   mutable SchemaPtr schema_;
   mutable std::map<std::string, std::vector<FileGroup>> groups_;

@@ -31,6 +31,17 @@ void Refuse(const Storage& table, bool is_used, std::string_view verb, std::stri
        table.Locate(""), feature);
 }
 
+std::optional<std::string> ReadIfPresent(const Storage& table, std::string_view path) {
+  if (!table.Exists(path)) return std::nullopt;
+  try {
+    return table.Read(path);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
+    table.ForgetListings();
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 uint32_t TableChecksum(std::string_view database, std::string_view table) {
@@ -85,9 +96,11 @@ TableConfig TableConfig::New(const std::string& name, int version, std::string_v
 
 std::optional<TableConfig> TableConfig::Load(const Storage& table) {
   bool is_damaged = false;
-  for (const std::string_view path : {kPath, kBackupPath}) {  // Hudi removes the first while it updates it.
-    if (!table.Exists(path)) continue;
-    TableConfig config(Reading(table.Locate(path), [&] { return ParseProperties(table.Read(path)); }));
+  // Hudi makes the backup, removes the file, writes it anew and removes the backup.
+  for (const std::string_view path : {kPath, kBackupPath, kPath}) {
+    const std::optional<std::string> text = ReadIfPresent(table, path);
+    if (!text) continue;
+    TableConfig config(Reading(table.Locate(path), [&] { return ParseProperties(*text); }));
     const std::string checksum = config.Get(kChecksum);
     is_damaged = config.Get(property::kName).empty() || (!checksum.empty() && checksum != ChecksumOf(config));
     if (!is_damaged) return config;

@@ -109,6 +109,11 @@ class S3Storage final : public Storage {
     return OpenObject(family_->bucket, KeyOf(path), /*as_listed=*/family_->is_for_one_read);
   }
 
+  void ForgetListings() const override {
+    const std::scoped_lock lock(mutex_);
+    listings_.clear();
+  }
+
   std::unique_ptr<OutputFile> Create(std::string_view path) override {
     return StartUpload(family_->bucket, KeyToChange(path), options().contains(kDraftFolderOption),
                        [family = family_] { family->CheckLease(); });

@@ -90,9 +90,9 @@ class StreamWriter {
 
   /// Passes the lines that an earlier run committed. False if that is all of them.
   bool SkipWritten() {
-    const std::optional<Txn> stored = txn_ && hudi::TableConfig::Load(*folder_)
-                                          ? txn_->Stored(hudi::Snapshot::Open(folder_)->timeline())
-                                          : std::nullopt;
+    if (!txn_ || !hudi::TableConfig::Load(*folder_)) return true;
+    const std::optional<Txn> stored =
+        RestartIfOvertaken([&] { return txn_->Stored(hudi::Snapshot::Open(folder_)->timeline()); });
     if (!stored || stored->number < txn_->number) return true;
     if (stored->number > txn_->number || stored->lines == INT64_MAX) return false;
     while (txn_->lines < stored->lines && !stream_.is_at_end()) {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "format/avro/container.h"
-#include "source/hudi/files/file_names.h"
+#include "source/hudi/timeline/readable.h"
 #include "source/hudi/timeline/timeline_records.h"
 
 namespace lakedex {
@@ -102,18 +102,10 @@ CleanPlan ReadCleanPlan(const hudi::Timeline& timeline, const hudi::Instant& cle
   CleanPlan plan = {TextMember(record, "policy"), TextMember(earliest, "timestamp"), TextMember(earliest, "action"),
                     TextMember(record, "lastCompletedCommitTimestamp"),
                     SplitList(TextMember(Member(record, "extraMetadata"), "savepointed_timestamps"))};
-  const auto is_inside = [](const std::string& partition) {
-    return std::ranges::count(Split(partition, '/'), "..") == 0;
-  };
-  for (const auto& [partition, files] : Member(record, "filePathsToBeDeletedPerPartition").items()) {
-    if (!is_inside(partition)) continue;
-    for (const Json& file : files) {
-      const std::string name(NameOf(TextMember(file, "filePath")));
-      if (hudi::ParseFileName(name)) plan.paths.push_back(JoinPath(partition, name));
-    }
-  }
+  plan.paths = hudi::FilesToClean(record);
   for (const Json& partition : Member(record, "partitionsToBeDeleted")) {
-    if (is_inside(partition.get<std::string>())) plan.partitions.push_back(partition.get<std::string>());
+    const auto& folder = partition.get_ref<const std::string&>();
+    if (std::ranges::count(Split(folder, '/'), "..") == 0) plan.partitions.push_back(folder);
   }
   return plan;
 }

@@ -56,7 +56,8 @@ TableSite::TableSite(const Order& order) : options_(order.options) {
     Fail(ErrorKind::kNotFound,
          "a worker cannot see the driver's files in {}. Put the table where all machines reach it.", location);
   }
-  opened_ = std::make_shared<hudi::Snapshot>(folder, hudi::TableConfig(order.site.at("properties")));
+  const hudi::TableConfig config(order.site.at("properties"));
+  opened_ = RestartIfOvertaken([&] { return std::make_shared<hudi::Snapshot>(folder, config); });
   table_ = opened_.get();
   workspace_ = std::make_shared<Workspace>(folder, workspace);
 }

@@ -76,7 +76,7 @@ class SimulatedDisk::View final : public Storage {
   }
 
   std::vector<DirectoryEntry> List(std::string_view directory) const override {
-    const std::scoped_lock lock(disk_.mutex_);
+    const auto lock = disk_.LockToRead();
     const std::string folder = Full(directory);
     std::set<std::string> paths;
     for (const auto& file : Under(disk_.live_, folder)) paths.insert(StepTowards(folder, file.first));
@@ -87,12 +87,12 @@ class SimulatedDisk::View final : public Storage {
   std::vector<std::string> ListNames(std::string_view directory) const override { return NamesOf(List(directory)); }
 
   std::optional<DirectoryEntry> Stat(std::string_view path) const override {
-    const std::scoped_lock lock(disk_.mutex_);
+    const auto lock = disk_.LockToRead();
     return EntryOf(Full(path));
   }
 
   std::shared_ptr<InputFile> Open(std::string_view path) const override {
-    const std::scoped_lock lock(disk_.mutex_);
+    const auto lock = disk_.LockToRead();
     const auto found = disk_.live_.find(Full(path));
     if (found == disk_.live_.end()) Fail(ErrorKind::kNotFound, "cannot open {}: there is no such file", Locate(path));
     return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(found->second));
@@ -188,6 +188,14 @@ SimulatedDisk::SimulatedDisk(const Files& files) : live_(files), synced_(files) 
 SimulatedDisk::~SimulatedDisk() { RegisterStorageScheme("disk", nullptr); }
 
 void SimulatedDisk::SetFates(std::function<Fate(const Change&)> fate) { fate_ = std::move(fate); }
+
+void SimulatedDisk::SetRival(std::function<void(Files&)> rival) { rival_ = std::move(rival); }
+
+std::unique_lock<std::mutex> SimulatedDisk::LockToRead() {
+  std::unique_lock lock(mutex_);
+  if (rival_) rival_(live_);
+  return lock;
+}
 
 void SimulatedDisk::Make(const Change& change, const std::function<void(bool is_torn)>& apply) {
   const std::scoped_lock lock(mutex_);

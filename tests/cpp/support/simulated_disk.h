@@ -30,6 +30,8 @@ class SimulatedDisk {
 
   /// Asked before each change, by one thread at a time.
   void SetFates(std::function<Fate(const Change&)> fate);
+  /// Runs before each listing or opening, one thread at a time, and may change the files as another process would.
+  void SetRival(std::function<void(Files&)> rival);
 
   const Files& files() const { return live_; }
   /// What a power cut leaves at worst.
@@ -44,6 +46,7 @@ class SimulatedDisk {
 
   /// `apply` is told whether to do only a part.
   void Make(const Change& change, const std::function<void(bool is_torn)>& apply);
+  std::unique_lock<std::mutex> LockToRead();
   void SyncFile(const std::string& path);
   void SyncFolder(const std::string& folder);
 
@@ -53,6 +56,7 @@ class SimulatedDisk {
   std::set<std::string> atomic_;  ///< Files whose content is synced, and whose name is not yet.
   std::set<std::string> held_;    ///< Locks and claims.
   std::function<Fate(const Change&)> fate_;
+  std::function<void(Files&)> rival_;
 };
 
 }  // namespace lakedex

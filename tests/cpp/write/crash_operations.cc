@@ -1,47 +1,24 @@
 #include "write/crash_operations.h"
 
-#include <arrow/json/from_string.h>
-#include <arrow/table.h>
+#include <arrow/type.h>
 #include <gmock/gmock.h>
 
-#include "base/columns.h"
-#include "base/errors.h"
 #include "lakedex/index_handler.h"
 #include "storage/storage.h"
 
 namespace lakedex::crash {
 namespace {
 
-constexpr const char* kIndex = "by_value";
 constexpr std::string_view kOldRows = R"([["1", "a", "old 1"], ["2", "a", "old 2"], ["4", "c", "old 4"]])";
 constexpr std::string_view kUpdate = R"([["2", "a", "later 2"]])";
 /// Under a global index, the last row moves.
 constexpr std::string_view kChanges = R"([["1", "a", "new 1"], ["3", "b", "new 3"], ["4", "a", "new 4"]])";
 constexpr std::string_view kNewKeys = R"([["5", "a", "new 5"], ["6", "b", "new 6"]])";
 
-TablePtr Batch(std::string_view json) {
-  const TypePtr type = arrow::struct_({{"id", arrow::utf8()}, {"part", arrow::utf8()}, {"value", arrow::utf8()}});
-  return Unwrap(arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, json)))));
-}
-
-const Options kNoServices = {{"hoodie.table.services.enabled", "false"}};
-/// Whatever can follow a write does.
-const Options kAllServices = {{"hoodie.compact.inline.max.delta.commits", "1"},
-                              {"hoodie.clean.fileversions.retained", "1"},
-                              {"hoodie.metadata.compact.max.delta.commits", "2"}};
 const Options kShortTimeline = {
     {"hoodie.keep.min.commits", "2"}, {"hoodie.keep.max.commits", "3"}, {"hoodie.clean.commits.retained", "1"}};
 const Options kSplitBuckets = {{"hoodie.bucket.index.max.num.buckets", "4"},
                                {"hoodie.bucket.index.split.threshold", "1e-9"}};
-
-Commit Put(const Kind& kind, std::string_view rows, const std::string& operation = "upsert",
-           Options options = kNoServices) {
-  options["hoodie.write.table.version"] = std::to_string(kind.version);
-  if (kind.index.ends_with("bucket")) options["hoodie.bucket.index.num.buckets"] = "2";
-  return Write(kTable, Batch(rows), {operation, {"id"}, {}, {"part"}, kind.table_type, kind.index, options});
-}
-
-Table Open(const Options& options = kNoServices) { return Table::Open(kTable, options); }
 
 /// Two versions of a file group, or a base file and a log.
 void Fill(const Kind& kind) {
@@ -107,27 +84,12 @@ bool HasRecordIndex(const Kind& kind) { return kind.index.ends_with("record"); }
 /// Secondary indexes know nothing of write indexes.
 bool IsPlain(const Kind& kind) { return kind.index == "simple"; }
 
-Rows ValuesOf(const Scan& scan) {
+Rows ValuesWithoutWarnings(const Scan& scan) {
   EXPECT_THAT(scan.warnings(), testing::IsEmpty());
-  const TablePtr rows = scan.ToTable();
-  std::vector<std::string_view> values;
-  AppendViews(*rows->GetColumnByName("value"), values);
-  return {values.begin(), values.end()};
+  return ValuesOf(scan);
 }
 
 }  // namespace
-
-std::vector<Kind> Kinds() {
-  std::vector<Kind> kinds = {{"mor", "consistent_bucket"},
-                             {"cow", "bloom", 6},
-                             {"mor", "simple", 6},
-                             {"mor", "bucket", 6},
-                             {"mor", "record", 8}};
-  for (const char* index :
-       {"simple", "global_simple", "bloom", "global_bloom", "bucket", "record", "partitioned_record"})
-    kinds.insert(kinds.end(), {{"cow", index}, {"mor", index}});
-  return kinds;
-}
 
 std::vector<Operation> Operations() {
   std::vector<Operation> operations = {
@@ -176,11 +138,13 @@ std::vector<Operation> Operations() {
 Rows ReadRows() {
   if (!OpenStorage(kTable, {})->Exists(".hoodie/hoodie.properties") || Open().schema()->num_fields() == 0) return {};
   const Table table = Open();
-  Rows rows = ValuesOf(table.NewScan());
+  Rows rows = ValuesWithoutWarnings(table.NewScan());
   for (const IndexInfo& index : table.Indexes()) {
     EXPECT_EQ(index.problem, "");
     if (index.state != "active") continue;
-    EXPECT_EQ(ValuesOf(table.NewScan({.columns = {{"value"}}, .where = "value > ''", .indexes = {kIndex}})), rows);
+    EXPECT_EQ(
+        ValuesWithoutWarnings(table.NewScan({.columns = {{"value"}}, .where = "value > ''", .indexes = {kIndex}})),
+        rows);
   }
   return rows;
 }

@@ -2,22 +2,15 @@
 
 #include <functional>
 #include <ostream>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "lakedex/table.h"
+#include "support/small_table.h"
 
 /// What the crash test runs. An operation that is added here meets every fault, on every kind of table.
 namespace lakedex::crash {
 
-inline constexpr const char* kTable = "disk://table";
-
-struct Kind {
-  std::string table_type;
-  std::string index;
-  int version = 9;
-};
+using namespace small_table;
 
 struct Operation {
   using Step = std::function<void(const Kind&)>;
@@ -30,11 +23,7 @@ struct Operation {
 
 inline void PrintTo(const Operation& operation, std::ostream* out) { *out << operation.name; }
 
-std::vector<Kind> Kinds();
 std::vector<Operation> Operations();
-
-/// The value of each row, which no other row has.
-using Rows = std::multiset<std::string>;
 
 /// None if there is no table. It fails the test if a secondary index gives others, or is damaged.
 Rows ReadRows();

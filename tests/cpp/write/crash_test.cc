@@ -154,7 +154,7 @@ TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
   int64_t points = 0;
   for (int64_t round = 0; round < std::min(Effort(), std::ssize(kinds) * kFaults) && !HasFailure(); ++round) {
     const Kind& kind = kinds[round % kinds.size()];
-    SCOPED_TRACE(fmt::format("{} {} version {}", kind.table_type, kind.index, kind.version));
+    SCOPED_TRACE(kind.ToString());
     const Trials trials(GetParam(), kind);
     ASSERT_GT(trials.steps(), 0);
     trials.ExpectDurableOnReturn();

@@ -132,8 +132,8 @@ class RivalsTest : public testing::TestWithParam<std::tuple<std::string, std::st
         try {
           step(table);
         } catch (const Error& error) {
-          EXPECT_TRUE(may_lose_files && std::string_view(error.what()).find(".parquet") != std::string_view::npos)
-              << error.what();
+          EXPECT_TRUE(may_lose_files) << error.what();
+          EXPECT_THAT(error.what(), testing::ContainsRegex(R"(/[0-9]/[^ /]*(\.parquet|\.log\.))"));
         }
       }
     });

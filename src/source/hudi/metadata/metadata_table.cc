@@ -26,8 +26,8 @@ TableConfig LoadConfig(const Storage& folder) {
 std::string_view SuffixOf(std::string_view time) { return time.size() == 20 ? time.substr(17) : ""; }
 
 /// Most commits do not touch a given partition, and looking for its name is far quicker than decoding them.
-bool MayTouch(const Storage& folder, const Instant& commit, const std::string& partition) {
-  return folder.Read(commit.paths.back()).find(partition + "/") != std::string::npos;
+bool MayTouch(const Timeline& timeline, const Instant& commit, const std::string& partition) {
+  return timeline.ReadFile(commit.paths.back()).find(partition + "/") != std::string::npos;
 }
 
 /// When the partition was last created, if the timeline shows it. Earlier commits are of one that was dropped.
@@ -38,7 +38,7 @@ std::string BuiltAt(const Storage& folder, const std::string& partition, const T
   const Instant* first = timeline.FindCommit(TextOption(marked, "commitTime").value_or(""));
   std::string built_at = first != nullptr ? first->completed_at : "";
   for (const Instant& commit : timeline.commits()) {
-    if (IsInitialInstant(commit.time) && MayTouch(folder, commit, partition))
+    if (IsInitialInstant(commit.time) && MayTouch(timeline, commit, partition))
       built_at = std::max(built_at, commit.completed_at);
   }
   return built_at;
@@ -75,6 +75,12 @@ bool MetadataTable::Accepts(std::string_view instant) const {
   return own->is_completed() && (instant <= data_horizon_ || IsInitialInstant(instant) || !SuffixOf(instant).empty());
 }
 
+bool MetadataTable::HasLaterBaseFiles() const {
+  return std::ranges::any_of(timeline_.commits(), [&](const Instant& commit) {
+    return commit.completed_at > data_horizon_ && (commit.action == action::kCommit || IsInitialInstant(commit.time));
+  });
+}
+
 std::vector<FileGroup> MetadataTable::ListGroups(const std::string& partition) const {
   return ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return Accepts(instant); });
 }
@@ -95,7 +101,7 @@ void MetadataTable::CheckComplete(const std::string& partition, const std::vecto
     const bool may_have_live_files =
         is_compaction || IsInitialInstant(commit.time) || commit.completed_at > compacted_at;
     if (!may_have_live_files || commit.completed_at < built_at || !Accepts(commit.time)) continue;
-    if (!MayTouch(*storage_, commit, partition)) continue;
+    if (!MayTouch(timeline_, commit, partition)) continue;
     size_t files = 0;
     for (const WriteStat& stat : timeline_.ReadCommit(commit).stats) {
       if (stat.partition != partition) continue;

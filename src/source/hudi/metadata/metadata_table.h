@@ -29,6 +29,8 @@ class MetadataTable {
 
   /// Whether what was written here at `instant` counts.
   bool Accepts(std::string_view instant) const;
+  /// Whether any were written after the data snapshot. Unlike logs, they count whatever later commits they hold.
+  bool HasLaterBaseFiles() const;
   /// Sorted by file id.
   std::vector<FileGroup> ListGroups(const std::string& partition) const;
   /// The same for a caller that will trust their records: it throws if a file that a commit wrote is missing.

@@ -56,6 +56,14 @@ void ReadLogBlock(const LogBlock& block, Detail detail, std::vector<ArchivedInst
   }
 }
 
+std::vector<ArchivedInstant> ReadLog(const Storage& table, const std::string& path, Detail detail) {
+  std::vector<ArchivedInstant> instants;
+  for (const LogBlock& block : ReadLogFile(table, path, [](int64_t) { return false; })) {
+    if (block.type == BlockType::kAvroData) Reading(block.location, [&] { ReadLogBlock(block, detail, instants); });
+  }
+  return instants;
+}
+
 }  // namespace
 
 SchemaPtr ArchiveColumns() {
@@ -85,25 +93,25 @@ std::optional<ArchiveFile> ArchiveFile::Named(std::string_view name) {
 }
 
 ArchivedTimeline::ArchivedTimeline(const Storage& table, const TableConfig& config)
-    : table_(table), is_logs_(config.is_version_6()), folder_(config.history_folder()) {
-  const std::vector<std::string> names = table.ListNames(folder_);
-  if (!is_logs_) ReadManifest(names);
-  for (const std::string& name : names) {
+    : table_(table), is_logs_(config.is_version_6()), folder_(table, config.history_folder()) {
+  if (!is_logs_) folder_.Using([&] { ReadManifest(); });
+  for (const std::string& name : folder_.names()) {
     if (!is_logs_ || !name.starts_with(kArchiveLogPrefix)) continue;
     if (auto file = ArchiveFile::Named(name)) files_.push_back(std::move(*file));
   }
   std::ranges::sort(files_, {}, [](const ArchiveFile& file) { return std::tie(file.oldest, file.level); });
 }
 
-void ArchivedTimeline::ReadManifest(const std::vector<std::string>& names) {
+void ArchivedTimeline::ReadManifest() {
+  const std::vector<std::string>& names = folder_.names();
   for (const std::string& name : names) {
     if (name.starts_with(kManifestPrefix))
       version_ = std::max(version_, ParseInteger(name.substr(kManifestPrefix.size())).value_or(0));
   }
   if (std::ranges::count(names, kManifestPointer) > 0)
-    version_ = ParseInteger(Trim(table_.Read(JoinPath(folder_, kManifestPointer)))).value_or(version_);
+    version_ = ParseInteger(Trim(table_.Read(JoinPath(folder(), kManifestPointer)))).value_or(version_);
   if (version_ <= 0) return;
-  const std::string path = fmt::format("{}/{}{}", folder_, kManifestPrefix, version_);
+  const std::string path = fmt::format("{}/{}{}", folder(), kManifestPrefix, version_);
   Reading(table_.Locate(path), [&] {
     const Json manifest = ParseJson(table_.Read(path));
     for (const Json& entry : manifest.at("files")) {
@@ -116,13 +124,8 @@ void ArchivedTimeline::ReadManifest(const std::vector<std::string>& names) {
 }
 
 std::vector<ArchivedInstant> ArchivedTimeline::Read(const ArchiveFile& file, Detail detail) const {
-  const std::string path = JoinPath(folder_, file.name);
-  if (!is_logs_) return ReadParquet(pq::File(table_, path), detail);
-  std::vector<ArchivedInstant> instants;
-  for (const LogBlock& block : ReadLogFile(table_, path, [](int64_t) { return false; })) {
-    if (block.type == BlockType::kAvroData) Reading(block.location, [&] { ReadLogBlock(block, detail, instants); });
-  }
-  return instants;
+  const std::string path = JoinPath(folder(), file.name);
+  return folder_.Using([&] { return is_logs_ ? ReadLog(table_, path, detail) : ReadParquet({table_, path}, detail); });
 }
 
 }  // namespace lakedex::hudi

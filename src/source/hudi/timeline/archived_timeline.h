@@ -8,6 +8,7 @@
 
 #include "base/columns.h"
 #include "source/hudi/table_config.h"
+#include "storage/listed_folder.h"
 
 namespace lakedex::hudi {
 
@@ -39,7 +40,7 @@ class ArchivedTimeline {
 
   ArchivedTimeline(const Storage& table, const TableConfig& config);
 
-  const std::string& folder() const { return folder_; }
+  const std::string& folder() const { return folder_.path(); }
   bool is_logs() const { return is_logs_; }
   /// Of the manifest; 0 if there is none.
   int64_t version() const { return version_; }
@@ -49,11 +50,11 @@ class ArchivedTimeline {
   std::vector<ArchivedInstant> Read(const ArchiveFile& file, Detail detail) const;
 
  private:
-  void ReadManifest(const std::vector<std::string>& names);
+  void ReadManifest();
 
   const Storage& table_;
   bool is_logs_;
-  std::string folder_;
+  ListedFolder folder_;
   int64_t version_ = 0;
   std::vector<ArchiveFile> files_;
 };

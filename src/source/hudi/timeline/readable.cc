@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "base/text.h"
 #include "source/hudi/files/file_names.h"
 #include "source/hudi/timeline/timeline_records.h"
 
@@ -15,13 +16,10 @@ namespace {
 using CleanedGroups = std::map<std::pair<std::string, std::string>, std::string>;
 
 void AddCleanedGroups(const Json& plan, CleanedGroups& groups) {
-  for (const auto& [partition, files] : Member(plan, "filePathsToBeDeletedPerPartition").items()) {
-    for (const Json& file : files) {
-      const std::optional<FileName> name = ParseFileName(NameOf(TextMember(file, "filePath")));
-      if (!name) continue;
-      std::string& newest = groups[{partition, name->file_id}];
-      newest = std::max(newest, name->instant);
-    }
+  for (const std::string& path : FilesToClean(plan)) {
+    const FileName name = *ParseFileName(NameOf(path));
+    std::string& newest = groups[{std::string(ParentOf(path)), name.file_id}];
+    newest = std::max(newest, name.instant);
   }
 }
 
@@ -89,6 +87,18 @@ void CheckReadableAsOf(const Timeline& timeline, std::string_view as_of, std::st
        "cannot read {} as of {}, which was cleaned or archived, or is before its time: {}the oldest readable commit "
        "is {}",
        location, as_of, !saved.empty() && saved[0] < oldest ? "savepoints aside, " : "", oldest);
+}
+
+std::vector<std::string> FilesToClean(const Json& plan) {
+  std::vector<std::string> paths;
+  for (const auto& [partition, files] : Member(plan, "filePathsToBeDeletedPerPartition").items()) {
+    if (std::ranges::count(Split(partition, '/'), "..") > 0) continue;
+    for (const Json& file : files) {
+      const std::string name(NameOf(TextMember(file, "filePath")));
+      if (ParseFileName(name)) paths.push_back(JoinPath(partition, name));
+    }
+  }
+  return paths;
 }
 
 std::string RestoringTo(const Timeline& timeline) {

@@ -18,6 +18,9 @@ std::vector<std::string> SavedTimes(const Timeline& timeline);
 /// Throws, naming the oldest readable commit, unless the version `as_of` is whole.
 void CheckReadableAsOf(const Timeline& timeline, std::string_view as_of, std::string_view location);
 
+/// The data files that the plan of a clean names, relative to the table.
+std::vector<std::string> FilesToClean(const Json& plan);
+
 /// The savepoint that an unfinished restore is taking the table back to; empty if there is none.
 std::string RestoringTo(const Timeline& timeline);
 

@@ -32,11 +32,11 @@ std::optional<Instant> ParseInstantName(std::string_view name) {
 }
 
 /// Sorted by time, with each instant's files together.
-std::vector<Instant> ListInstants(const Storage& table, const std::string& folder) {
+std::vector<Instant> InstantsIn(const ListedFolder& folder) {
   std::vector<Instant> files;
-  for (const std::string& name : table.ListNames(folder)) {
+  for (const std::string& name : folder.names()) {
     if (std::optional<Instant> file = ParseInstantName(name)) {
-      file->paths = {JoinPath(folder, name)};
+      file->paths = {JoinPath(folder.path(), name)};
       files.push_back(std::move(*file));
     }
   }
@@ -86,15 +86,13 @@ bool Instant::is_write() const {
 
 Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config)
     : table_(std::move(table)),
-      folder_(config.timeline_folder()),
+      folder_(*table_, config.timeline_folder()),
       utc_(config.uses_utc()),
       is_version_6_(config.is_version_6()),
       archive_(std::make_shared<Archive>(config)) {
-  constexpr int kAttempts = 100;
-  instants_ = ListInstants(*table_, folder_);
-  for (int attempt = 1; MayHaveGaps(*table_, instants_); ++attempt) {
-    if (attempt == kAttempts) Fail(ErrorKind::kConflict, "{} keeps changing. Try again.", table_->Locate(folder_));
-    instants_ = ListInstants(*table_, folder_);
+  for (instants_ = InstantsIn(folder_); MayHaveGaps(*table_, instants_); instants_ = InstantsIn(folder_)) {
+    if (!folder_.HasChanged()) break;  // A link that leads nowhere, which whoever reads it reports.
+    folder_ = ListedFolder(*table_, folder_.path());
   }
 
   for (size_t i = 0; i < instants_.size(); ++i) {
@@ -171,15 +169,15 @@ std::string Timeline::NextTime(std::string_view also_after) const {
 
 CommitMetadata Timeline::ReadCommit(const Instant& commit) const {
   const std::string& path = commit.paths.back();
+  const std::string file = ReadFile(path);
   static Memo<CommitMetadata> memo;
   return *Reading(table_->Locate(path), [&] {
-    const std::string file = table_->Read(path);
     return memo.Get(file, [&] { return std::make_shared<CommitMetadata>(CommitMetadata::Parse(file)); });
   });
 }
 
 Json Timeline::ReadRecord(const std::string& path) const {
-  const std::string file = table_->Read(path);
+  const std::string file = ReadFile(path);
   return file.empty() ? Json() : Reading(table_->Locate(path), [&] { return avro::ReadRecordFile(file); });
 }
 
@@ -203,13 +201,14 @@ std::string_view Timeline::StoredAction(std::string_view action) const {
 std::string Timeline::PathOf(std::string_view time, std::string_view action, State state,
                              std::string_view completed_at) const {
   action = StoredAction(action);
-  if (state == State::kRequested) return fmt::format("{}/{}.{}.requested", folder_, time, action);
-  if (state == State::kInflight && action == action::kCommit) return fmt::format("{}/{}.inflight", folder_, time);
-  if (state == State::kInflight) return fmt::format("{}/{}.{}.inflight", folder_, time, action);
+  if (state == State::kRequested) return fmt::format("{}/{}.{}.requested", folder_.path(), time, action);
+  if (state == State::kInflight && action == action::kCommit)
+    return fmt::format("{}/{}.inflight", folder_.path(), time);
+  if (state == State::kInflight) return fmt::format("{}/{}.{}.inflight", folder_.path(), time, action);
   if (action == action::kCompaction) action = action::kCommit;
   if (action == action::kClustering) action = action::kReplaceCommit;
-  if (is_version_6_) return fmt::format("{}/{}.{}", folder_, time, action);
-  return fmt::format("{}/{}_{}.{}", folder_, time, completed_at, action);
+  if (is_version_6_) return fmt::format("{}/{}.{}", folder_.path(), time, action);
+  return fmt::format("{}/{}_{}.{}", folder_.path(), time, completed_at, action);
 }
 
 }  // namespace lakedex::hudi

@@ -9,6 +9,7 @@
 #include "format/avro/schema.h"
 #include "source/hudi/table_config.h"
 #include "source/hudi/timeline/commit_metadata.h"
+#include "storage/listed_folder.h"
 
 namespace lakedex::hudi {
 
@@ -34,12 +35,13 @@ struct Instant {
   bool is_write() const;
 };
 
-/// The active timeline, as one listing saw it.
+/// The active timeline, as one listing saw it. Reading an instant that has left it since throws Overtaken.
 class Timeline {
  public:
   Timeline(std::shared_ptr<Storage> table, const TableConfig& config);
 
   bool is_version_6() const { return is_version_6_; }
+  bool HasChanged() const { return folder_.HasChanged(); }
 
   /// By time.
   const std::vector<Instant>& instants() const { return instants_; }
@@ -59,6 +61,8 @@ class Timeline {
   /// A time later than every one here, and than `also_after`.
   std::string NextTime(std::string_view also_after = "") const;
 
+  /// The bytes of one of an instant's `paths`.
+  std::string ReadFile(const std::string& path) const { return folder_.Read(path); }
   CommitMetadata ReadCommit(const Instant& commit) const;
   /// The record in an instant's requested file, or in its completed one; null if that file is empty or absent.
   Json ReadPlan(const Instant& instant) const;
@@ -78,7 +82,7 @@ class Timeline {
   bool IsPendingClustering(const Instant& instant) const;
 
   std::shared_ptr<Storage> table_;
-  std::string folder_;
+  ListedFolder folder_;
   bool utc_;
   bool is_version_6_;
   std::vector<Instant> instants_;

@@ -1,0 +1,48 @@
+#include "support/small_table.h"
+
+#include <arrow/json/from_string.h>
+#include <arrow/table.h>
+
+#include "base/columns.h"
+#include "base/errors.h"
+
+namespace lakedex::small_table {
+namespace {
+
+TablePtr Batch(std::string_view json) {
+  const TypePtr type = arrow::struct_({{"id", arrow::utf8()}, {"part", arrow::utf8()}, {"value", arrow::utf8()}});
+  return Unwrap(arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, json)))));
+}
+
+}  // namespace
+
+std::string Kind::ToString() const { return fmt::format("{} {} version {}", table_type, index, version); }
+
+std::vector<Kind> Kinds() {
+  std::vector<Kind> kinds = {{"mor", "consistent_bucket"},
+                             {"cow", "bloom", 6},
+                             {"mor", "simple", 6},
+                             {"mor", "bucket", 6},
+                             {"mor", "record", 8}};
+  for (const char* index :
+       {"simple", "global_simple", "bloom", "global_bloom", "bucket", "record", "partitioned_record"})
+    kinds.insert(kinds.end(), {{"cow", index}, {"mor", index}});
+  return kinds;
+}
+
+Commit Put(const Kind& kind, std::string_view rows, const std::string& operation, Options options) {
+  options["hoodie.write.table.version"] = std::to_string(kind.version);
+  if (kind.index.ends_with("bucket")) options["hoodie.bucket.index.num.buckets"] = "2";
+  return Write(kTable, Batch(rows), {operation, {"id"}, {}, {"part"}, kind.table_type, kind.index, options});
+}
+
+Table Open(const Options& options) { return Table::Open(kTable, options); }
+
+Rows ValuesOf(const Scan& scan) {
+  const TablePtr rows = scan.ToTable();
+  std::vector<std::string_view> values;
+  AppendViews(*rows->GetColumnByName("value"), values);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace lakedex::small_table
