@@ -31,11 +31,13 @@ void FailNoTable(const Storage& folder) {
 }
 
 std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of) {
-  std::optional<TableConfig> config = TableConfig::Load(*table);
-  if (!config) FailNoTable(*table);
-  config->CheckReadable(*table);
-  const std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
-  return RestartIfOvertaken([&] { return std::make_shared<const Snapshot>(table, *config, instant); });
+  return RestartIfOvertaken([&] {
+    std::optional<TableConfig> config = TableConfig::Load(*table);
+    if (!config) FailNoTable(*table);
+    config->CheckReadable(*table);
+    std::string instant = as_of ? InstantOf(*as_of, config->uses_utc()) : "";
+    return std::make_shared<const Snapshot>(table, std::move(*config), std::move(instant));
+  });
 }
 
 Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of)

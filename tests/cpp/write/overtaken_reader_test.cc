@@ -209,8 +209,10 @@ TEST(OvertakenReader, FindsThePropertiesWhileHudiReplacesThem) {
   backed_up[path + ".backup"] = backed_up.extract(path).mapped();
   for (int start = 0; start < 4; ++start) {
     for (int end = start + 1; end < 8; ++end) {
-      disk.SetRival(
-          [&, request = -1](Files& files) mutable { files = ++request >= start && request < end ? backed_up : whole; });
+      disk.SetRival([&, request = 0](Files& files) mutable {
+        files = request >= start && request < end ? backed_up : whole;
+        ++request;
+      });
       EXPECT_EQ(ValuesOf(table.NewScan()), Rows{"one"}) << start << " to " << end;
     }
   }
