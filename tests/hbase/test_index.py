@@ -39,6 +39,12 @@ def test_a_row_follows_its_partition(hbase, path, setup):
     assert len(lakedex.open(path).scan(where="part = '2018'").to_arrow()) == 0
 
 
+def test_new_keys_are_not_logged_into_a_group_whose_doubled_key_is_updated(path, setup):
+    setup.write(path, "bulk_insert", [("twice", "x", 1, "old")] * 2)
+    setup.write(path, "upsert", [("twice", "x", 2, "new"), ("once", "x", 2, "new")])
+    assert_holds(path, [("once", "x", 2, "new"), *[("twice", "x", 2, "new")] * 2])
+
+
 def test_a_failed_commit_loses_no_row_and_doubles_none(hbase, path, setup):
     stored = [("moved", "x", 1, "v"), ("deleted", "x", 1, "v")]
     setup.write(path, "upsert", stored)

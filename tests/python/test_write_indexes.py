@@ -104,6 +104,17 @@ def test_a_large_merge_on_read_write_logs_rows_unchecked(path):
 
 
 @BOTH_TYPES
+@pytest.mark.parametrize("index", ["simple", "global_bloom", "record"])
+@pytest.mark.parametrize("was_updated", [False, True])
+def test_an_upsert_with_a_new_key_reaches_both_copies_of_an_old_one(path, table_type, index, was_updated):
+    lakedex.write(path, rows([1, 1, 2]), key="id", operation="bulk_insert", table_type=table_type, index=index)
+    if was_updated:
+        lakedex.write(path, rows([2]))
+    lakedex.write(path, rows([1, 3], 1))
+    assert read_rows(path) == [(1, 1), (1, 1), (2, 0), (3, 1)]
+
+
+@BOTH_TYPES
 def test_separators_inside_key_values(path, table_type):
     def batch(value, pairs=(("x,y", "10:30"), ("z", ":::"))):
         return pa.Table.from_pylist([{"a": a, "b": b, "v": value} for a, b in pairs])

@@ -118,6 +118,17 @@ def test_each_runs_what_the_other_left(hudi, path):
     turns.both_read_the_model()
 
 
+def test_an_unchecked_row_replaces_one_copy_of_a_doubled_key(hudi, path):
+    setup = Setup("record", "mor")
+    setup.write(path, "bulk_insert", [("k", "a", 1, "old"), ("k", "a", 1, "old")])
+    setup.write(path, "upsert", [("k", "a", 2, "new")], options={"lakedex.mor.check.stored.bytes": 0})
+    table = lakedex.open(path)
+    assert sorted(hudi.read(path)["value"].to_pylist()) == ["new", "old"]
+    assert_same_rows(hudi.read(path), table.scan(meta=True).to_arrow())
+    table.check(repair=True)
+    assert hudi.read(path)["value"].to_pylist() == ["new"]
+
+
 def test_every_type_in_logs(hudi, path):
     lakedex.write(path, all_types([4, 3, 2, 1])[0], key="id", table_type="mor")
     changes, stored = all_types([1, 2, 3, 4])
