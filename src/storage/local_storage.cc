@@ -152,6 +152,49 @@ class DraftFile final : public OutputFile {
   LocalOutputFile file_;
 };
 
+/// `path` is absolute, or relative to the folder that is open as `descriptor`.
+std::optional<DirectoryEntry> StatAt(int descriptor, std::string_view folder, const std::string& path,
+                                     std::string_view name) {
+  struct stat status{};
+  if (fstatat(descriptor, path.c_str(), &status, 0) != 0) {
+    if (IsAbsent(errno)) return std::nullopt;
+    FailWithErrno("look at", JoinPath(folder, path));
+  }
+  return DirectoryEntry{.name = std::string(name),
+                        .is_directory = S_ISDIR(status.st_mode),
+                        .size_bytes = status.st_size,
+                        .modified = std::chrono::system_clock::from_time_t(status.st_mtime) +
+                                    std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
+}
+
+/// Spares each entry a walk of the folder's path. An absent folder is empty.
+class OpenFolder {
+ public:
+  explicit OpenFolder(std::string path) : path_(std::move(path)), stream_(opendir(path_.c_str()), closedir) {
+    if (!stream_ && !IsAbsent(errno)) FailWithErrno("list", path_);
+  }
+
+  std::vector<std::string> ReadNames() {
+    if (!stream_) return {};
+    std::vector<std::string> names;
+    for (errno = 0; const dirent* entry = readdir(stream_.get()); errno = 0) {
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) FailWithErrno("list", path_);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::optional<DirectoryEntry> Stat(const std::string& name) const {
+    return StatAt(dirfd(stream_.get()), path_, name, name);
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<DIR, int (*)(DIR*)> stream_;
+};
+
 class LocalStorage final : public Storage {
  public:
   LocalStorage(std::string root, std::shared_ptr<const Options> options)
@@ -164,39 +207,20 @@ class LocalStorage final : public Storage {
   }
 
   std::vector<std::string> ListNames(std::string_view directory) const override {
-    const std::string path = Locate(directory);
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
-    if (!stream && IsAbsent(errno)) return {};
-    if (!stream) FailWithErrno("list", path);
-    std::vector<std::string> names;
-    for (errno = 0; const dirent* entry = readdir(stream.get()); errno = 0) {
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
-    }
-    if (errno != 0) FailWithErrno("list", path);
-    std::ranges::sort(names);
-    return names;
+    return OpenFolder(Locate(directory)).ReadNames();
   }
 
   std::vector<DirectoryEntry> List(std::string_view directory) const override {
+    OpenFolder folder(Locate(directory));
     std::vector<DirectoryEntry> entries;
-    for (const std::string& name : ListNames(directory)) {
-      if (auto entry = Stat(JoinPath(directory, name))) entries.push_back(std::move(*entry));
+    for (const std::string& name : folder.ReadNames()) {
+      if (auto entry = folder.Stat(name)) entries.push_back(std::move(*entry));
     }
     return entries;
   }
 
   std::optional<DirectoryEntry> Stat(std::string_view path) const override {
-    struct stat status{};
-    if (stat(Locate(path).c_str(), &status) != 0) {
-      if (IsAbsent(errno)) return std::nullopt;
-      FailWithErrno("look at", Locate(path));
-    }
-    return DirectoryEntry{.name = std::string(NameOf(path)),
-                          .is_directory = S_ISDIR(status.st_mode),
-                          .size_bytes = status.st_size,
-                          .modified = std::chrono::system_clock::from_time_t(status.st_mtime) +
-                                      std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
+    return StatAt(AT_FDCWD, "", Locate(path), NameOf(path));
   }
 
   std::shared_ptr<InputFile> Open(std::string_view path) const override { return OpenFile(Locate(path), options()); }

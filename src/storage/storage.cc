@@ -53,7 +53,10 @@ void ForEachRequest(const Storage& storage, size_t count, const std::function<vo
 }
 
 std::string JoinPath(std::string_view directory, std::string_view name) {
-  return fmt::format("{}{}{}", directory, directory.empty() || name.empty() ? "" : "/", name);
+  std::string path;
+  path.reserve(directory.size() + 1 + name.size());
+  path.append(directory).append(directory.empty() || name.empty() ? "" : "/").append(name);
+  return path;
 }
 
 std::string_view ParentOf(std::string_view path) {

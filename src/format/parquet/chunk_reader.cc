@@ -7,14 +7,6 @@
 
 namespace lakedex::pq {
 
-std::optional<thrift::Value> ReadPageIndex(const File& file, const thrift::Value& chunk, int16_t at_field,
-                                           int16_t bytes_field) {
-  if (chunk.NumberOr(at_field, 0) <= 0 || chunk.NumberOr(bytes_field, 0) <= 0) return std::nullopt;
-  const BufferPtr bytes = ReadRange(file.input(), chunk[at_field].number(), chunk[bytes_field].number());
-  ByteReader in{std::string_view(*bytes)};
-  return thrift::Value::Parse(in);
-}
-
 ChunkReader::ChunkReader(const File& file, const RowGroup& group, int leaf)
     : file_(file),
       leaf_(file.layout()->leaves()[leaf]),
@@ -22,27 +14,12 @@ ChunkReader::ChunkReader(const File& file, const RowGroup& group, int leaf)
       compression_(static_cast<Codec>(group.chunks[leaf][chunk::kMeta][chunk_meta::kCodec].number())),
       data_at_(range_.offset) {
   if (group.rows == 0) return;
-  if (const auto index = ReadPageIndex(file, group.chunks[leaf], chunk::kOffsetIndexAt, chunk::kOffsetIndexBytes)) {
-    ListFromIndex(*index, group.rows);
-  } else {
+  pages_ = ReadPagePlaces(file, group, leaf);
+  if (pages_.empty()) {
     ListFromHeaders(group.rows);
+  } else {
+    data_at_ = pages_[0].range.offset;
   }
-}
-
-void ChunkReader::ListFromIndex(const thrift::Value& index, int64_t rows) {
-  for (const thrift::Value& location : index[offset_index::kPages].items()) {
-    const int64_t first_row = location[page_location::kFirstRow].number();
-    if (first_row < 0) Fail(ErrorKind::kCorrupt, "an offset index does not match its row group");
-    if (!pages_.empty()) pages_.back().rows = first_row - pages_.back().first_row;
-    pages_.push_back({first_row,
-                      rows - first_row,
-                      {location[page_location::kOffset].number(), location[page_location::kBytes].number()}});
-  }
-  if (pages_.empty() || pages_[0].first_row != 0 ||
-      std::ranges::any_of(pages_, [](const Entry& page) { return page.rows < 0; })) {
-    Fail(ErrorKind::kCorrupt, "an offset index does not match its row group");
-  }
-  data_at_ = pages_[0].range.offset;
 }
 
 void ChunkReader::ListFromHeaders(int64_t rows) {

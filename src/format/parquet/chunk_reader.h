@@ -6,26 +6,17 @@
 #include "format/parquet/dictionary.h"
 #include "format/parquet/file.h"
 #include "format/parquet/page.h"
+#include "format/parquet/page_index.h"
 
 namespace lakedex::pq {
-
-/// A chunk's offset index or column index, by the footer fields that locate it.
-std::optional<thrift::Value> ReadPageIndex(const File& file, const thrift::Value& chunk, int16_t at_field,
-                                           int16_t bytes_field);
 
 /// Random access to the data pages of one column chunk, for one thread. With an offset index, it reads only those asked
 /// for.
 class ChunkReader {
  public:
-  struct Entry {
-    int64_t first_row = 0;  ///< Within the row group.
-    int64_t rows = 0;
-    ByteRange range;
-  };
-
   ChunkReader(const File& file, const RowGroup& group, int leaf);
 
-  const std::vector<Entry>& pages() const { return pages_; }
+  const std::vector<PagePlace>& pages() const { return pages_; }
   /// False if a row runs over from one page into the next; then only DecodeAll() gives whole rows.
   bool pages_hold_whole_rows() const { return whole_rows_; }
   Compression& compression() { return compression_; }
@@ -43,7 +34,6 @@ class ChunkReader {
   LeafRows DecodeAll();
 
  private:
-  void ListFromIndex(const thrift::Value& index, int64_t rows);
   void ListFromHeaders(int64_t rows);
   BufferPtr Read(ByteRange range);
 
@@ -52,7 +42,7 @@ class ChunkReader {
   ByteRange range_;
   Compression compression_;
   BufferPtr whole_chunk_;
-  std::vector<Entry> pages_;
+  std::vector<PagePlace> pages_;
   bool whole_rows_ = true;
   int64_t data_at_ = 0;  ///< Whatever comes before is the dictionary.
   std::optional<Page> dictionary_page_;

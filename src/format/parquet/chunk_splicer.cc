@@ -131,7 +131,7 @@ class ChunkSplicer {
 
   /// The pages that take the place of one, perhaps none; or nothing if it stays as it is.
   std::optional<BuiltChunk> EditPage(size_t index) {
-    const ChunkReader::Entry& entry = reader_.pages()[index];
+    const PagePlace& entry = reader_.pages()[index];
     const int64_t first_row = group_.first_row + entry.first_row;
     ChunkEdit edit = NextPageEdit(first_row, entry.rows, index + 1 == reader_.pages().size());
     if (edit.appended.rows == 0 && std::ssize(edit.deleted) == entry.rows) return BuiltChunk{};

@@ -53,7 +53,7 @@ ColumnReader::ColumnReader(const File& file, const RowGroup& group, int leaf)
 std::vector<ColumnReader::Piece> ColumnReader::SplitByPage(std::span<const int32_t> rows) const {
   std::vector<Piece> pieces;
   for (size_t page = 0; !rows.empty(); ++page) {
-    const ChunkReader::Entry& entry = chunk_.pages().at(page);
+    const PagePlace& entry = chunk_.pages().at(page);
     const int64_t end = entry.first_row + entry.rows;
     if (rows.front() >= end) continue;
     const size_t count = std::ranges::lower_bound(rows, end) - rows.begin();

@@ -6,7 +6,8 @@
 
 #include "base/errors.h"
 #include "format/parquet/array_builder.h"
-#include "format/parquet/chunk_reader.h"
+#include "format/parquet/page_index.h"
+#include "format/parquet/spec.h"
 
 namespace lakedex::pq {
 namespace {
@@ -58,10 +59,9 @@ ColumnStatistics ChunkBounds(const File& file, const RowGroup& group, int leaf) 
 std::vector<PageBounds> ReadPageBounds(const File& file, const RowGroup& group, int leaf) {
   if (!HasUsableBounds(*file.layout(), leaf)) return {};
   const auto index = ReadPageIndex(file, group.chunks[leaf], chunk::kColumnIndexAt, chunk::kColumnIndexBytes);
-  const auto offsets = ReadPageIndex(file, group.chunks[leaf], chunk::kOffsetIndexAt, chunk::kOffsetIndexBytes);
-  if (!index || !offsets) return {};
+  const std::vector<PagePlace> locations = ReadPagePlaces(file, group, leaf);
+  if (!index || locations.empty()) return {};
 
-  const std::vector<thrift::Value>& locations = (*offsets)[offset_index::kPages].items();
   const auto list = [&](int16_t field) -> const std::vector<thrift::Value>& {
     const std::vector<thrift::Value>& items = (*index)[field].items();
     if (items.size() != locations.size()) Fail(ErrorKind::kCorrupt, "a column index does not match its offset index");
@@ -71,16 +71,13 @@ std::vector<PageBounds> ReadPageBounds(const File& file, const RowGroup& group, 
   std::vector<const thrift::Value*> bounds;
   for (size_t i = 0; i < pages.size(); ++i) {
     PageBounds& page = pages[i];
-    page.first_row = locations[i][page_location::kFirstRow].number();
-    page.end_row = i + 1 < pages.size() ? locations[i + 1][page_location::kFirstRow].number() : group.rows;
-    if (page.end_row < page.first_row || (i == 0 && page.first_row != 0)) {
-      Fail(ErrorKind::kCorrupt, "an offset index does not match its row group");
-    }
+    page.first_row = locations[i].first_row;
+    page.end_row = page.first_row + locations[i].rows;
     const int64_t nulls = index->Find(column_index::kNulls) != nullptr ? list(column_index::kNulls)[i].number() : -1;
     // Some writers mark as null every page that they have no bounds for, so the count has to agree.
     const bool has_bounds = list(column_index::kAllNull)[i].number() == 0;
     page.statistics = {.may_hold_null = nulls != 0 || !has_bounds,
-                       .may_hold_value = has_bounds || nulls != page.end_row - page.first_row};
+                       .may_hold_value = has_bounds || nulls != locations[i].rows};
     for (const int16_t field : {column_index::kMins, column_index::kMaxes}) {
       bounds.push_back(has_bounds ? &list(field)[i] : nullptr);
     }

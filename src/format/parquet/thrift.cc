@@ -11,6 +11,33 @@ constexpr int kMaxDepth = 32;
 constexpr uint64_t kMaxItems = 1'000'000;  // As in Arrow.
 constexpr uint64_t kLongList = 15;
 
+struct ListHead {
+  explicit ListHead(ByteReader& in) {
+    const uint8_t header = in.Byte();
+    item_type = static_cast<Type>(header & 0xf);
+    count = header >> 4 == kLongList ? in.Varint() : header >> 4;
+    if (count > kMaxItems)
+      Fail(ErrorKind::kCorrupt, "its metadata claims a list of {} items, and may have up to {}", count, kMaxItems);
+  }
+
+  Type item_type;
+  uint64_t count;
+};
+
+struct FieldHead {
+  /// Moves to a struct's next field; false at its end.
+  bool Next(ByteReader& in) {
+    const uint8_t header = in.Byte();
+    if (header == 0) return false;
+    id = static_cast<int16_t>(header >> 4 == 0 ? in.ZigZag() : id + (header >> 4));
+    type = static_cast<Type>(header & 0xf);
+    return true;
+  }
+
+  int16_t id = 0;
+  Type type = Type::kStop;
+};
+
 }  // namespace
 
 Value Value::Binary(std::string bytes) {
@@ -26,7 +53,11 @@ Value Value::List(Type item_type, std::vector<Value> items) {
   return value;
 }
 
-Value Value::Parse(ByteReader& in) { return Parse(in, Type::kStruct, {}); }
+Value Value::Parse(ByteReader& in) {
+  Value value;
+  value.ParseAs(Type::kStruct, in, {});
+  return value;
+}
 
 Value Value::ParseWithout(ByteReader& in, int16_t field) {
   Value value;
@@ -35,60 +66,79 @@ Value Value::ParseWithout(ByteReader& in, int16_t field) {
   return value;
 }
 
-Value Value::Parse(ByteReader& in, Type type, Place place) {
+void Value::ParseEachItem(ByteReader& in, int16_t field, const std::function<void(const Value&)>& visit) {
+  for (FieldHead head; head.Next(in);) {
+    if (head.id != field || head.type != Type::kList) {
+      Value().ParseField(head.type, in, {});
+      continue;
+    }
+    const ListHead list(in);
+    Value item;
+    for (uint64_t i = 0; i < list.count; ++i) {
+      item.items_.clear();
+      item.ParseAs(list.item_type, in, {});
+      visit(item);
+    }
+    return;
+  }
+}
+
+void Value::ParseAs(Type type, ByteReader& in, Place place) {
   if (place.depth++ > kMaxDepth) Fail(ErrorKind::kCorrupt, "its metadata nests more than {} deep", kMaxDepth);
-  Value value(type, 0);
+  type_ = type;
   switch (type) {
     case Type::kBool:
     case Type::kFalse:
-      return Bool(in.Byte() == 1);
+      type_ = Type::kBool;
+      number_ = in.Byte() == 1 ? 1 : 0;
+      break;
     case Type::kByte:
-      value.number_ = in.Byte();
+      number_ = in.Byte();
       break;
     case Type::kI16:
     case Type::kI32:
     case Type::kI64:
-      value.number_ = in.ZigZag();
+      number_ = in.ZigZag();
       break;
     case Type::kDouble:
-      value.bytes_ = in.Take(sizeof(double));
+      bytes_ = in.Take(sizeof(double));
       break;
     case Type::kBinary:
-      if (const std::string_view bytes = in.Take(in.Varint()); !place.is_skipped) value.bytes_ = bytes;
+      if (const std::string_view bytes = in.Take(in.Varint()); !place.is_skipped) bytes_ = bytes;
       break;
     case Type::kList:
     case Type::kSet:
-      value.ParseItems(in, place);
+      ParseItems(in, place);
       break;
     case Type::kStruct:
-      value.ParseFields(in, place);
+      ParseFields(in, place);
       break;
     default:
       Fail(ErrorKind::kCorrupt, "its metadata holds a value of the unknown type {}", static_cast<int>(type));
   }
-  return value;
+}
+
+void Value::ParseField(Type type, ByteReader& in, Place place) {
+  if (type == Type::kBool || type == Type::kFalse) {
+    *this = Bool(type == Type::kBool);  // A field's head holds its boolean.
+  } else {
+    ParseAs(type, in, place);
+  }
 }
 
 void Value::ParseItems(ByteReader& in, Place place) {
-  const uint8_t header = in.Byte();
-  item_type_ = static_cast<Type>(header & 0xf);
-  const uint64_t count = header >> 4 == kLongList ? in.Varint() : header >> 4;
-  if (count > kMaxItems)
-    Fail(ErrorKind::kCorrupt, "its metadata claims a list of {} items, and may have up to {}", count, kMaxItems);
-  items_.reserve(std::min<uint64_t>(count, 1024));
-  for (uint64_t i = 0; i < count; ++i) items_.push_back(Parse(in, item_type_, place));
+  const ListHead list(in);
+  item_type_ = list.item_type;
+  items_.reserve(std::min<uint64_t>(list.count, 1024));
+  for (uint64_t i = 0; i < list.count; ++i) items_.emplace_back().ParseAs(item_type_, in, place);
 }
 
 void Value::ParseFields(ByteReader& in, Place place, std::optional<int16_t> skipped) {
   items_.reserve(4);
-  int16_t field = 0;
-  for (uint8_t header = in.Byte(); header != 0; header = in.Byte()) {
-    field = static_cast<int16_t>(header >> 4 == 0 ? in.ZigZag() : field + (header >> 4));
-    const auto type = static_cast<Type>(header & 0xf);
-    items_.push_back(type == Type::kBool || type == Type::kFalse
-                         ? Bool(type == Type::kBool)
-                         : Parse(in, type, {place.depth, place.is_skipped || field == skipped}));
-    items_.back().field_ = field;
+  for (FieldHead head; head.Next(in);) {
+    Value& field = items_.emplace_back();
+    field.ParseField(head.type, in, {place.depth, place.is_skipped || head.id == skipped});
+    field.field_ = head.id;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +41,8 @@ class Value {
   static Value Parse(ByteReader& in);
   /// The same, less one of its fields, whose strings it does not copy.
   static Value ParseWithout(ByteReader& in, int16_t field);
+  /// Reads a struct as far as one of its fields, a list, and hands over each item in turn without building the list.
+  static void ParseEachItem(ByteReader& in, int16_t field, const std::function<void(const Value&)>& visit);
   void AppendTo(std::string& out) const;
 
   int64_t number() const { return number_; }
@@ -64,7 +67,8 @@ class Value {
   };
 
   Value(Type type, int64_t number) : type_(type), number_(number) {}
-  static Value Parse(ByteReader& in, Type type, Place place);
+  void ParseAs(Type type, ByteReader& in, Place place);
+  void ParseField(Type type, ByteReader& in, Place place);
   void ParseItems(ByteReader& in, Place place);
   void ParseFields(ByteReader& in, Place place, std::optional<int16_t> skipped = {});
   void AppendFieldsTo(std::string& out) const;

@@ -9,7 +9,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "format/parquet/chunk_reader.h"
+#include "format/parquet/page_index.h"
 #include "format/parquet/shred.h"
 
 namespace lakedex::pq {
