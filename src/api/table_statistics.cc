@@ -9,6 +9,7 @@
 #include "format/parquet/stored_bounds.h"
 #include "index/coverage.h"
 #include "lakedex/table.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {

@@ -1,6 +1,7 @@
 #include "shuffle/run.h"
 
 #include <arrow/array/concatenate.h>
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>

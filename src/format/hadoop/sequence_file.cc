@@ -1,6 +1,7 @@
 // A record is its length, its key's length, the key, which Hive ignores, and the value. A block is a marker, a count,
 // and four compressed buffers: the lengths of the keys, the keys, the lengths of the values, the values.
 
+#include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 

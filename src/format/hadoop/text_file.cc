@@ -1,5 +1,6 @@
 // Lines end in LF, CR or both. Any range of bytes is read on its own, as the lines that start in it.
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 
