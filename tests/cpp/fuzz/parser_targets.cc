@@ -1,6 +1,5 @@
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
-#include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <parquet/arrow/writer.h>
 
@@ -30,6 +29,7 @@
 #include "source/hudi/timeline/commit_metadata.h"
 #include "source/hudi/timeline/instant_time.h"
 #include "storage/s3/answers.h"
+#include "support/json_rows.h"
 
 namespace lakedex::fuzz {
 namespace {
@@ -59,7 +59,7 @@ TablePtr SampleRows() {
                                        {"tags", arrow::list(arrow::utf8())}});
   const char* json = R"([[1, "a", true, "1.50", 0.5, 7, ["p", null]], [2, null, false, null, 1e9, 8, []],
                          [3, "a", null, "-2.00", null, null, null], [4, "bb", true, "0.01", -1, 9, ["q"]]])";
-  return Unwrap(arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, json)))));
+  return RowsFromJson(type, json);
 }
 
 void ReadParquet(std::string_view input) {

@@ -1,17 +1,17 @@
 #include "support/small_table.h"
 
-#include <arrow/json/from_string.h>
 #include <arrow/table.h>
 
 #include "base/columns.h"
 #include "base/errors.h"
+#include "support/json_rows.h"
 
 namespace lakedex::small_table {
 namespace {
 
 TablePtr Batch(std::string_view json) {
   const TypePtr type = arrow::struct_({{"id", arrow::utf8()}, {"part", arrow::utf8()}, {"value", arrow::utf8()}});
-  return Unwrap(arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, json)))));
+  return RowsFromJson(type, json);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Writers, services and readers at work on one table, on real files.
 
 #include <arrow/array.h>
-#include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <gmock/gmock.h>
 
@@ -16,6 +15,7 @@
 #include "base/errors.h"
 #include "lakedex/table.h"
 #include "support/effort.h"
+#include "support/json_rows.h"
 #include "support/scratch_folder.h"
 
 namespace lakedex {
@@ -33,8 +33,7 @@ TablePtr ToRows(const State& change) {
   for (const auto& [key, value] : change)
     json += fmt::format("{}[{},{},{}]", json.empty() ? "" : ",", key, key % kPartitions, value);
   const TypePtr type = arrow::struct_({{"id", arrow::int64()}, {"part", arrow::int64()}, {"value", arrow::int64()}});
-  return Unwrap(
-      arrow::Table::FromChunkedStructArray(AsColumn(Unwrap(arrow::json::ArrayFromJSONString(type, "[" + json + "]")))));
+  return RowsFromJson(type, "[" + json + "]");
 }
 
 State Read(const Table& table, const std::vector<std::string>& indexes = {}) {

@@ -2,7 +2,6 @@
 
 #include "format/parquet/page_index.h"
 
-#include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <gmock/gmock.h>
 
@@ -11,6 +10,8 @@
 #include "format/parquet/file_checks.h"
 #include "format/parquet/spec.h"
 #include "format/parquet/stored_bounds.h"
+#include "format/parquet/write_file.h"
+#include "support/json_rows.h"
 #include "support/scratch_folder.h"
 
 namespace lakedex::pq {
@@ -19,25 +20,17 @@ namespace {
 using testing::ElementsAre;
 using thrift::Value;
 
+constexpr WriterOptions kSmallPages = {.page_rows = 2};
+
 class PageIndexTest : public testing::Test {
  protected:
   PageIndexTest() {
-    const TablePtr rows = Rows("[1, 2, null, null, 5, null, 7, 8]");
-    Write("parent", Layout::For(*rows->schema()), [&](Writer& writer) { writer.Append(*rows); });
+    const TablePtr rows = Rows("[[1], [2], [null], [null], [5], [null], [7], [8]]");
+    WriteFile(*folder_, "parent", Layout::For(*rows->schema()), kSmallPages,
+              [&](Writer& writer) { writer.Append(*rows); });
   }
 
-  static TablePtr Rows(std::string_view json) {
-    return arrow::Table::Make(arrow::schema({arrow::field("n", arrow::int64())}),
-                              {Unwrap(arrow::json::ArrayFromJSONString(arrow::int64(), json))});
-  }
-
-  void Write(const std::string& name, const std::shared_ptr<const Layout>& layout,
-             const std::function<void(Writer&)>& fill) {
-    const auto out = folder_->Create(name);
-    Writer writer(*out, layout, {.page_rows = 2});
-    fill(writer);
-    writer.Finish({});
-  }
+  static TablePtr Rows(std::string_view json) { return RowsFromJson(arrow::struct_({{"n", arrow::int64()}}), json); }
 
   /// The index must keep its length.
   void EditIndex(int16_t at_field, int16_t bytes_field, const std::function<void(Value&)>& edit) {
@@ -83,11 +76,11 @@ TEST_F(PageIndexTest, APageMarkedAsNullMayHoldValuesUnlessItsCountAgrees) {
 TEST_F(PageIndexTest, ASpliceMeasuresPagesThatAreWronglyMarkedAsNull) {
   MarkEveryPageAsNull();
   const File parent(*folder_, "parent");
-  const Edit edit = {.replaced = {0}, .replacements = Rows("[3]"), .appended = Rows("[]")};
-  Write("spliced", parent.layout(), [&](Writer& writer) { Splice(parent, edit, writer); });
+  const Edit edit = {.replaced = {0}, .replacements = Rows("[[3]]"), .appended = Rows("[]")};
+  WriteFile(*folder_, "spliced", parent.layout(), kSmallPages, [&](Writer& writer) { Splice(parent, edit, writer); });
 
   const std::string path = folder_->Locate("spliced");
-  EXPECT_TRUE(ReadWithArrow(path)->Equals(*Rows("[3, 2, null, null, 5, null, 7, 8]")));
+  EXPECT_TRUE(ReadWithArrow(path)->Equals(*Rows("[[3], [2], [null], [null], [5], [null], [7], [8]]")));
   ExpectTrueMetadata(path, /*needs_page_index=*/true);
 }
 

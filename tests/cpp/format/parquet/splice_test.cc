@@ -17,6 +17,7 @@
 #include "format/parquet/edit.h"
 #include "format/parquet/file_checks.h"
 #include "format/parquet/random_rows.h"
+#include "format/parquet/write_file.h"
 
 namespace lakedex::pq {
 namespace {
@@ -109,14 +110,6 @@ class SpliceTest : public testing::TestWithParam<int> {
                                      random_.Pick<int64_t>({130, 1 << 20}), settings.build()));
   }
 
-  WrittenFile Write(const std::string& name, const std::shared_ptr<const Layout>& layout, const WriterOptions& options,
-                    const std::function<void(Writer&)>& fill) {
-    const auto out = storage_->Create(name);
-    Writer writer(*out, layout, options);
-    fill(writer);
-    return writer.Finish({});
-  }
-
   Edit RandomEdit(const arrow::Table& rows) {
     Edit edit;
     const auto replace_percent = random_.Pick<int64_t>({0, 1, 5, 40, 100});
@@ -165,7 +158,7 @@ TEST_P(SpliceTest, EqualsTheRewriteAndTheModel) {
   const bool is_ours = random_.OneIn(3);
   TablePtr rows = random_.Table(schema, random_.Pick<int64_t>({1, 40, 300, 600}));
   if (is_ours) {
-    Write("spliced-0", layout, RandomOptions(), [&](Writer& writer) { writer.Append(*rows); });
+    WriteFile(*storage_, "spliced-0", layout, RandomOptions(), [&](Writer& writer) { writer.Append(*rows); });
     ExpectFileHolds("spliced-0", *rows, /*needs_page_index=*/true);
   } else {
     WriteWithArrow("spliced-0", *rows);
@@ -178,11 +171,11 @@ TEST_P(SpliceTest, EqualsTheRewriteAndTheModel) {
 
     ASSERT_TRUE(CanSplice(parent, edit)) << schema->ToString();
     const std::string spliced = fmt::format("spliced-{}", generation);
-    Write(spliced, parent.layout(), options, [&](Writer& writer) { Splice(parent, edit, writer); });
+    WriteFile(*storage_, spliced, parent.layout(), options, [&](Writer& writer) { Splice(parent, edit, writer); });
     ExpectFileHolds(spliced, *rows, /*needs_page_index=*/is_ours);
 
     const std::string rewritten = fmt::format("rewritten-{}", generation);
-    Write(rewritten, layout, options, [&](Writer& writer) { Rewrite(parent, edit, schema, writer); });
+    WriteFile(*storage_, rewritten, layout, options, [&](Writer& writer) { Rewrite(parent, edit, schema, writer); });
     ExpectFileHolds(rewritten, *rows, /*needs_page_index=*/true);
   }
 }
