@@ -41,13 +41,25 @@ target_link_libraries(lakedex_internals INTERFACE
   lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json xxHash::xxhash ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/storage/s3/aws_module/")
 add_library(lakedex STATIC ${library_sources})
 add_library(lakedex::lakedex ALIAS lakedex)
 target_include_directories(lakedex PUBLIC include)
-target_link_libraries(lakedex PUBLIC Arrow::arrow_shared PRIVATE lakedex_internals ${CMAKE_DL_LIBS})
-target_include_directories(lakedex SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${ARCHIVE_INCLUDE_DIR}")
+target_link_libraries(lakedex PUBLIC Arrow::arrow_shared PRIVATE lakedex_internals pugixml::static ${CMAKE_DL_LIBS})
+target_include_directories(lakedex SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${ARCHIVE_INCLUDE_DIR}"
+  "${CRYPTO_INCLUDE_DIR}" "${CRYPTO_CONFIG_INCLUDE_DIR}")
 target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})
 lakedex_compile_in_groups(lakedex)
+
+# The module that asks the AWS SDK for credentials. Programs load it late, and find it by their run path.
+if(ARROW_S3_LIBRARY)
+  add_library(lakedex_aws MODULE src/storage/s3/aws_module/credentials.cc)
+  set_target_properties(lakedex_aws PROPERTIES LIBRARY_OUTPUT_DIRECTORY modules)
+  target_include_directories(lakedex_aws PRIVATE src)
+  target_link_libraries(lakedex_aws PRIVATE lakedex_warnings Arrow::arrow_shared "${ARROW_S3_LIBRARY}")
+  target_link_directories(lakedex INTERFACE "${PROJECT_BINARY_DIR}/modules")
+  add_dependencies(lakedex lakedex_aws)
+endif()
 
 add_subdirectory(cli)
 if(LAKEDEX_PYTHON)

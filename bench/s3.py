@@ -6,6 +6,7 @@ import json
 import os
 import random
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -85,6 +86,7 @@ class Request:
     method: str
     path: str
     headers: dict[str, str]  # By name in lower case
+    body: bytes  # `meddle` may change it, and the headers, before they are forwarded.
     bytes_returned: int = 0
 
 
@@ -104,8 +106,10 @@ class Proxy(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, server_port: int) -> None:
+    def __init__(self, server_port: int, tls: ssl.SSLContext | None = None) -> None:
         super().__init__(("127.0.0.1", 0), _Relay)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.port = self.server_address[1]
         self.upstream_port = server_port
         self.requests: list[Request] = []
@@ -128,11 +132,12 @@ class _Relay(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        request = Request(self.command, self.path, {name.lower(): value for name, value in self.headers.items()})
-        size = int(request.headers.get("content-length", 0))
-        body = self.rfile.read(size)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        size = int(headers.get("content-length", 0))
+        request = Request(self.command, self.path, headers, self.rfile.read(size))
         self.server.requests.append(request)
-        answer = self.server.meddle(request, lambda: self._forward(request, body)) if len(body) == size else None
+        answer = self.server.meddle(request, lambda: self._forward(request)) if len(request.body) == size else None
+        request.body = b""
         self.close_connection = answer is None or answer.is_cut
         if answer is None:
             return
@@ -145,8 +150,8 @@ class _Relay(BaseHTTPRequestHandler):
 
     do_PUT = do_POST = do_DELETE = do_GET
 
-    def _forward(self, request: Request, body: bytes) -> Answer:
-        self.upstream.request(request.method, request.path, body, request.headers)
+    def _forward(self, request: Request) -> Answer:
+        self.upstream.request(request.method, request.path, request.body, request.headers)
         response = self.upstream.getresponse()
         headers = {name.lower(): value for name, value in response.getheaders()}
         headers.pop("transfer-encoding", None)

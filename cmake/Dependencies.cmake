@@ -26,6 +26,11 @@ if(NOT Parquet_FOUND)
   endforeach()
 endif()
 
+# An Arrow without its S3 library leaves lakedex only the credentials in options and in the environment.
+get_target_property(arrow_library Arrow::arrow_shared LOCATION)
+cmake_path(GET arrow_library PARENT_PATH arrow_folder)
+find_file(ARROW_S3_LIBRARY libarrow_s3.so.${LAKEDEX_ARROW_MAJOR}00 PATHS "${arrow_folder}" NO_DEFAULT_PATH)
+
 # Unpacks the headers of a Debian package into the build folder. That needs no root and no access to anything but the
 # system's own mirror. Sets `result` to their folder, or leaves it unset.
 function(lakedex_unpack_headers debian_package result)
@@ -97,6 +102,39 @@ if(NOT ARCHIVE_INCLUDE_DIR)
   lakedex_require(ArchiveHeaders archive::headers libarchive-dev libarchive/libarchive v3.6.2)
   get_target_property(headers archive::headers INTERFACE_INCLUDE_DIRECTORIES)
   find_path(ARCHIVE_INCLUDE_DIR archive_entry.h PATHS "${headers}" "${headers}/libarchive" REQUIRED)
+endif()
+
+# libcrypto is loaded for the first digest, and likewise needs only headers.
+# Its sources hold no finished headers to fetch.
+find_path(CRYPTO_INCLUDE_DIR openssl/evp.h)
+if(NOT CRYPTO_INCLUDE_DIR)
+  lakedex_unpack_headers(libssl-dev crypto_headers)
+  find_path(CRYPTO_INCLUDE_DIR openssl/evp.h PATHS ${crypto_headers})
+endif()
+if(NOT CRYPTO_INCLUDE_DIR)
+  message(FATAL_ERROR "The headers of OpenSSL 3 are missing. Install them, as Debian's package libssl-dev.")
+endif()
+find_path(CRYPTO_CONFIG_INCLUDE_DIR openssl/opensslconf.h
+  HINTS "${CRYPTO_INCLUDE_DIR}" "${CRYPTO_INCLUDE_DIR}/${CMAKE_LIBRARY_ARCHITECTURE}" REQUIRED)
+
+# pugixml is linked statically, so that a wheel needs nothing more at run time.
+find_library(PUGIXML_LIBRARY libpugixml.a)
+if(NOT PUGIXML_LIBRARY)
+  lakedex_unpack_headers(libpugixml-dev pugixml_headers)
+  find_library(PUGIXML_LIBRARY libpugixml.a PATHS "${pugixml_headers}/../lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+endif()
+if(PUGIXML_LIBRARY)
+  find_path(PUGIXML_INCLUDE_DIR pugixml.hpp HINTS ${pugixml_headers} REQUIRED)
+  add_library(pugixml::static STATIC IMPORTED GLOBAL)
+  set_target_properties(pugixml::static PROPERTIES
+    IMPORTED_LOCATION "${PUGIXML_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${PUGIXML_INCLUDE_DIR}")
+else()
+  FetchContent_Declare(pugixml GIT_REPOSITORY https://github.com/zeux/pugixml GIT_TAG v1.13 GIT_SHALLOW ON
+    SOURCE_SUBDIR headers-only)
+  FetchContent_MakeAvailable(pugixml)
+  add_library(pugixml::static INTERFACE IMPORTED GLOBAL)
+  set_target_properties(pugixml::static PROPERTIES
+    INTERFACE_INCLUDE_DIRECTORIES "${pugixml_SOURCE_DIR}/src" INTERFACE_COMPILE_DEFINITIONS PUGIXML_HEADER_ONLY)
 endif()
 
 if(LAKEDEX_TESTS)

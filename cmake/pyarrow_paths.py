@@ -1,4 +1,4 @@
-"""Prints, as a CMake list, where an installed `lakedex` command should look for the pyarrow package."""
+"""Prints, as a CMake list, where an installed `lakedex` command should look for the libraries in Python packages."""
 
 import os
 import site
@@ -13,4 +13,4 @@ for scheme in sysconfig.get_scheme_names():
         folders.append("$ORIGIN/" + os.path.relpath(paths["platlib"], paths["scripts"]))
 # An environment may also borrow its packages from the interpreter that it was made from.
 folders += site.getsitepackages([sys.base_prefix])
-print(";".join(f"{folder}/pyarrow" for folder in dict.fromkeys(folders)))
+print(";".join(f"{folder}/{package}" for package in ("pyarrow", "lakedex") for folder in dict.fromkeys(folders)))

@@ -53,7 +53,7 @@ for group in "$@"; do
   case $group in
     build)
       apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
-        libcurl4-openssl-dev libarchive-dev libgtest-dev libgmock-dev tzdata
+        libcurl4-openssl-dev libssl-dev libpugixml-dev libarchive-dev libgtest-dev libgmock-dev tzdata
       ;;
     sanitize)
       apt_install clang-19 libclang-rt-19-dev llvm-19
@@ -68,6 +68,7 @@ for group in "$@"; do
     services)
       command -v javac >/dev/null || apt_install default-jdk-headless
       command -v mvn >/dev/null || apt_install maven
+      command -v openssl >/dev/null || apt_install openssl
       conda_install seaweedfs=4.18 weed
       conda_install openjdk=8 java  # For Hive 2's command line
       ;;

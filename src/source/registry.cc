@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "lakedex/error.h"
+#include "storage/access_denied.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
 #include "storage/storage.h"
@@ -32,6 +33,26 @@ Registry& TheRegistry() {
 std::vector<NamedSource> Sources() {
   const std::scoped_lock lock(TheRegistry().mutex);
   return TheRegistry().sources;
+}
+
+/// As TableFormatAt(), for a location that may be one file, which takes no right to list.
+std::string FormatOfGivenLocation(const std::string& location, const Options& options) {
+  try {
+    return TableFormatAt(location, options);
+  } catch (const AccessDenied&) {
+    const std::optional<DirectoryEntry> entry = OpenStorage(location, options)->Stat("");
+    if (!entry || entry->is_directory) throw;
+    return "";
+  }
+}
+
+/// As TableFormatAt(), for a folder above the one that the user gave, where their rights may end.
+std::string FormatOfOuterFolder(const std::string& folder, const Options& options) {
+  try {
+    return TableFormatAt(folder, options);
+  } catch (const AccessDenied&) {
+    return "";
+  }
 }
 
 }  // namespace
@@ -92,7 +113,7 @@ std::string FormatOf(const std::string& location, const Options& options, const 
     if (FindSource(format)->Recognizes(location, options)) return format;
     Fail(ErrorKind::kNotFound, "there is no {} table at {}", format, location);
   }
-  if (std::string found = TableFormatAt(location, options); !found.empty()) return found;
+  if (std::string found = FormatOfGivenLocation(location, options); !found.empty()) return found;
   if (!FindSource(kFilesFormat)->Recognizes(location, options)) {
     Fail(ErrorKind::kNotFound, "there is no table at {}: the path does not exist", location);
   }
@@ -102,7 +123,7 @@ std::string FormatOf(const std::string& location, const Options& options, const 
   const std::optional<DirectoryEntry> entry = root.empty() ? std::nullopt : OpenStorage(root, options)->Stat("");
   for (std::string_view folder = root == location ? ParentLocation(root) : root;
        entry && entry->is_directory && !folder.empty(); folder = ParentLocation(folder)) {
-    if (const std::string found = TableFormatAt(std::string(folder), options); !found.empty()) {
+    if (const std::string found = FormatOfOuterFolder(std::string(folder), options); !found.empty()) {
       Reject(
           "{} is a part of the {} table at {}, and may hold replaced or deleted rows. Open that table and filter it, "
           "or give the format as 'files' to read the files as they are.",

@@ -81,16 +81,18 @@ struct RemoteObject::Block {
   std::atomic<State> state = State::kAwaited;
 };
 
-std::shared_ptr<RemoteObject> RemoteObject::Open(const std::string& identity, int64_t size_bytes, Fetch fetch) {
+std::shared_ptr<RemoteObject> RemoteObject::Open(const std::string& identity, int64_t size_bytes, Fetch fetch,
+                                                 std::any origin) {
   const std::scoped_lock lock(TheCache().mutex);
   std::weak_ptr<RemoteObject>& known = TheCache().objects[identity];
   std::shared_ptr<RemoteObject> object = known.lock();
-  if (!object) known = object = std::make_shared<RemoteObject>(identity, size_bytes, std::move(fetch));
+  if (!object)
+    known = object = std::make_shared<RemoteObject>(identity, size_bytes, std::move(fetch), std::move(origin));
   return object;
 }
 
-RemoteObject::RemoteObject(std::string identity, int64_t size_bytes, Fetch fetch)
-    : identity_(std::move(identity)), size_bytes_(size_bytes), fetch_(std::move(fetch)) {}
+RemoteObject::RemoteObject(std::string identity, int64_t size_bytes, Fetch fetch, std::any origin)
+    : identity_(std::move(identity)), size_bytes_(size_bytes), fetch_(std::move(fetch)), origin_(std::move(origin)) {}
 
 RemoteObject::~RemoteObject() {
   const std::scoped_lock lock(TheCache().mutex);

@@ -2,6 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 
+#include <any>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,11 +25,14 @@ class RemoteObject : public std::enable_shared_from_this<RemoteObject> {
   using Blocks = std::map<int64_t, std::shared_ptr<Block>>;
 
   /// `identity` must tell this version from every other. Those who give the same one share their blocks.
-  static std::shared_ptr<RemoteObject> Open(const std::string& identity, int64_t size_bytes, Fetch fetch);
-  RemoteObject(std::string identity, int64_t size_bytes, Fetch fetch);
+  static std::shared_ptr<RemoteObject> Open(const std::string& identity, int64_t size_bytes, Fetch fetch,
+                                            std::any origin = {});
+  RemoteObject(std::string identity, int64_t size_bytes, Fetch fetch, std::any origin);
   ~RemoteObject();
 
   int64_t size_bytes() const { return size_bytes_; }
+  /// Where the object is, in its store's own terms, so that the store can copy from it.
+  const std::any& origin() const { return origin_; }
 
   /// Takes the last block from one who has it already.
   void OfferTail(std::string bytes);
@@ -46,6 +50,7 @@ class RemoteObject : public std::enable_shared_from_this<RemoteObject> {
   const std::string identity_;
   const int64_t size_bytes_;
   const Fetch fetch_;
+  const std::any origin_;
   std::mutex mutex_;
   std::map<int64_t, std::weak_ptr<Block>> blocks_;
 };

@@ -22,6 +22,13 @@ def run(*command, **arguments):
     subprocess.run(command, check=True, **arguments)
 
 
+def asks_the_aws_sdk(*command, home):
+    """Whether the command, given a location on S3, gets as far as the SDK's finding no credentials."""
+    settings = {"HOME": home, "AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": "http://127.0.0.1:1"}
+    result = subprocess.run([*command, "s3://lake/trips"], env=settings, capture_output=True, text=True)
+    return "there are no S3 credentials" in result.stderr
+
+
 @pytest.fixture
 def package(tmp_path):
     """What pip is to install. From git it builds in isolation, and so compiles everything."""
@@ -41,6 +48,8 @@ def test_the_package_and_the_command(package, tmp_path):
     run(programs / "lakedex", *write, input=b"id,fare\n1,2.5\n", cwd=tmp_path)
     run(programs / "python", "-c", MAIN_JOB, cwd=tmp_path)
     run(programs / "lakedex", "sql", "-e", "SHOW TABLES", cwd=tmp_path)
+    assert asks_the_aws_sdk(programs / "lakedex", "read", home=tmp_path)
+    assert asks_the_aws_sdk(programs / "python", "-c", "import lakedex, sys; lakedex.open(sys.argv[1])", home=tmp_path)
 
 
 def test_a_program_finds_the_installed_library(tmp_path):
@@ -56,3 +65,4 @@ def test_a_program_finds_the_installed_library(tmp_path):
     run(tmp_path / "build/app", cwd=tmp_path)
     assert len(table.history()) == 2
     run(tmp_path / "prefix/bin/lakedex", "check", "trips", cwd=tmp_path)
+    assert asks_the_aws_sdk(tmp_path / "prefix/bin/lakedex", "read", home=tmp_path)

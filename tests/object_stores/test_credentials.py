@@ -37,6 +37,34 @@ def test_from_a_profile(read, monkeypatch, tmp_path):
     assert json.loads(read().stdout) == {"id": 1}
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "endpoint_url = {0}  # a comment",
+        "endpoint_url = {1}\nservices = ours\n[services ours]\ns3 =\n  endpoint_url = {0}\nsts =\n  endpoint_url = {1}",
+    ],
+    ids=["plain", "for S3 alone"],
+)
+def test_a_profile_gives_the_region_and_the_endpoint(s3, monkeypatch, tmp_path, settings):
+    s3.put("1.csv", b"id\n1\n")
+    right, wrong = s3.options.pop("endpoint_url"), "http://127.0.0.1:1"
+    profiles = f"[default]\nregion=us-west-1\nendpoint_url={wrong}\n[profile  work]\nregion = eu-north-1\n{settings}"
+    (tmp_path / "aws-config").write_text(profiles.format(right, wrong))
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    # Were the profile ignored, the request would still stay on loopback.
+    monkeypatch.setenv("https_proxy", wrong)
+    s3.options["max_attempts"] = 1
+
+    def regions():
+        s3.proxy.requests.clear()
+        assert s3.rows() == [(1,)]
+        return {request.headers["authorization"].split("/")[2] for request in s3.proxy.requests}
+
+    assert regions() == {"eu-north-1"}
+    monkeypatch.setenv("AWS_REGION", "eu-west-3")
+    assert regions() == {"eu-west-3"}
+
+
 def test_from_a_process(read, tmp_path):
     (tmp_path / "give.py").write_text(
         f"print({json.dumps({'Version': 1, 'AccessKeyId': KEY, 'SecretAccessKey': SECRET})!r})"

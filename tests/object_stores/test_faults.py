@@ -41,6 +41,11 @@ FAULTS = {
     "landed, then 503": lambda forward: forward() and SLOW_DOWN,
     "cut short": cut,
 }
+INSIDE_A_200 = {
+    "error": b"<Error><Code>ServiceUnavailable</Code></Error>",
+    "blank": b'<?xml version="1.0" encoding="UTF-8"?>\n  ',
+    "nothing": b"",
+}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -62,6 +67,40 @@ def test_every_request_may_fail_once(s3, fault):
     assert s3.open().scan(where="id < 2").to_arrow()["value"].to_pylist() == [rows["value"][0].as_py(), b"new"]
     assert [entry.operation for entry in s3.open().history()] == ["upsert", "upsert"]
     assert any("uploadId" in request.path for request in s3.proxy.requests)
+
+
+@pytest.mark.parametrize("body", INSIDE_A_200)
+def test_a_200_without_a_result_is_a_fault(s3, body):
+    failed = set()
+
+    def meddle(request, forward):
+        call = (request.method, request.path)
+        is_judged = request.method in ("PUT", "POST") or "list-type" in request.path
+        if call in failed or not is_judged:
+            return forward()
+        failed.add(call)
+        return Answer(200, INSIDE_A_200[body], {})
+
+    s3.proxy.meddle = meddle
+    value = os.urandom(9 << 20)
+    s3.write(row(1, value), key="id")
+    assert s3.rows() == [(1, value)]
+    assert any(method == "POST" and "uploadId" in path for method, path in failed)
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(200, "InvalidPart"), (400, "InvalidPart"), (403, "AccessDenied"), (501, "NotImplemented")]
+)
+def test_a_lasting_refusal_is_not_tried_again(s3, status, code):
+    def completes(request):
+        return request.method == "POST" and "uploadId" in request.path
+
+    refusal = Answer(status, f"<Error><Code>{code}</Code></Error>".encode(), {})
+    s3.proxy.meddle = lambda request, forward: refusal if completes(request) else forward()
+    with pytest.raises(lakedex.Error, match=code):
+        s3.write(row(1, os.urandom(9 << 20)), key="id")
+    assert sum(map(completes, s3.proxy.requests)) == 1
+    assert [name for name in s3.objects() if name.endswith(".commit")] == []
 
 
 def test_attempts_back_off_and_then_end(s3):
@@ -107,6 +146,7 @@ def test_a_server_that_ignores_conditions_is_not_written_to(s3):
 
 def test_a_listing_that_ends_early_is_an_error(s3):
     s3.put("1.csv", b"id\n1\n")
+    s3.options["max_attempts"] = 2
     s3.proxy.meddle = lambda request, forward: Answer(200, forward().body.partition(b"<Contents>")[0], {})
     with pytest.raises(lakedex.Error, match="no whole listing"):
         s3.open()

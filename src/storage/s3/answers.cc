@@ -1,9 +1,8 @@
 #include "storage/s3/answers.h"
 
 #include <algorithm>
-#include <charconv>
-#include <map>
 #include <optional>
+#include <pugixml.hpp>
 
 #include "base/errors.h"
 #include "base/text.h"
@@ -12,59 +11,43 @@
 namespace lakedex::s3 {
 namespace {
 
-/// Gives the content of the next element of that name, and moves past it.
-std::optional<std::string_view> TakeElement(std::string_view& xml, std::string_view name) {
-  const size_t open = xml.find(fmt::format("<{}>", name));
-  const size_t close = xml.find(fmt::format("</{}>", name), open);
-  if (close == std::string_view::npos) return std::nullopt;
-  const std::string_view content = xml.substr(0, close).substr(open + name.size() + 2);
-  xml.remove_prefix(close);
-  return content;
+/// The root element; null unless the text is a whole document. A key may be nothing but spaces.
+pugi::xml_node ParseXml(std::string_view xml, pugi::xml_document& document) {
+  constexpr unsigned kFlags = pugi::parse_cdata | pugi::parse_escapes | pugi::parse_ws_pcdata_single;
+  return document.load_buffer(xml.data(), xml.size(), kFlags, pugi::encoding_utf8) ? document.document_element()
+                                                                                   : pugi::xml_node();
 }
 
-std::string EntityText(std::string_view name) {
-  static const std::map<std::string_view, std::string> kNamed = {
-      {"amp", "&"}, {"lt", "<"}, {"gt", ">"}, {"quot", "\""}, {"apos", "'"}};
-  if (const auto found = kNamed.find(name); found != kNamed.end()) return found->second;
-  const bool is_hex = name.starts_with("#x");
-  uint16_t unit = 0;
-  if (!name.starts_with('#') ||
-      std::from_chars(name.data() + (is_hex ? 2 : 1), name.data() + name.size(), unit, is_hex ? 16 : 10).ec !=
-          std::errc())
-    Fail(ErrorKind::kIo, "the server's answer is not XML");
-  return ToUtf8(std::u16string(1, unit));
-}
-
-ListedObject ParseObject(std::string_view xml) {
-  const std::optional<int64_t> size = ParseInteger(ElementText(xml, "Size"));
-  const std::optional<Int128> nanos = ParseTimestamp(ElementText(xml, "LastModified"));
+ListedObject ParseObject(pugi::xml_node object) {
+  const std::optional<int64_t> size = ParseInteger(object.child_value("Size"));
+  const std::optional<Int128> nanos = ParseTimestamp(object.child_value("LastModified"));
   if (!size || *size < 0 || !nanos || *nanos < 0 || *nanos > INT64_MAX)
     Fail(ErrorKind::kIo, "the server lists an object with no size or time");
-  return {ElementText(xml, "Key"), *size,
+  return {object.child_value("Key"), *size,
           std::chrono::system_clock::time_point(std::chrono::nanoseconds(static_cast<int64_t>(*nanos))),
-          ElementText(xml, "ETag")};
+          object.child_value("ETag")};
 }
 
 }  // namespace
 
-std::string ElementText(std::string_view xml, std::string_view name) {
-  std::string_view rest = TakeElement(xml, name).value_or("");
-  std::string text;
-  for (size_t start = 0, end = 0; (end = rest.find(';', start = rest.find('&'))) != std::string_view::npos;) {
-    text.append(rest.substr(0, start)).append(EntityText(rest.substr(start + 1, end - start - 1)));
-    rest.remove_prefix(end + 1);
-  }
-  return text.append(rest);
+Outcome ParseOutcome(std::string_view xml) {
+  pugi::xml_document document;
+  const pugi::xml_node root = ParseXml(xml, document);
+  Outcome outcome = {root.name()};
+  for (const pugi::xml_node field : root.children()) outcome.fields.try_emplace(field.name(), field.child_value());
+  return outcome;
 }
 
 ListPage ParseListPage(std::string_view xml) {
-  ListPage page = {.next = ElementText(xml, "NextContinuationToken")};
-  if (!Trim(xml).ends_with("</ListBucketResult>") || page.next.empty() == (ElementText(xml, "IsTruncated") == "true"))
+  pugi::xml_document document;
+  const pugi::xml_node root = ParseXml(xml, document);
+  ListPage page = {.next = root.child_value("NextContinuationToken")};
+  if (std::string_view(root.name()) != "ListBucketResult" ||
+      page.next.empty() == root.child("IsTruncated").text().as_bool())
     Fail(ErrorKind::kIo, "the server's answer is no whole listing");
-  for (std::string_view rest = xml; const auto object = TakeElement(rest, "Contents");)
-    page.objects.push_back(ParseObject(*object));
-  for (std::string_view rest = xml; const auto folder = TakeElement(rest, "CommonPrefixes");)
-    page.objects.push_back({ElementText(*folder, "Prefix")});
+  for (const pugi::xml_node object : root.children("Contents")) page.objects.push_back(ParseObject(object));
+  for (const pugi::xml_node folder : root.children("CommonPrefixes"))
+    page.objects.push_back({folder.child_value("Prefix")});
   std::ranges::sort(page.objects, {}, &ListedObject::key);
   return page;
 }

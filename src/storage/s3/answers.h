@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,14 @@ struct ListPage {
 /// Throws unless it is a whole answer to ListObjectsV2, since a short list would pass for a table with fewer files.
 ListPage ParseListPage(std::string_view xml);
 
-/// The text of the first element of that name; empty if there is none.
-std::string ElementText(std::string_view xml, std::string_view name);
+/// A result or an error: the name of its root element, and the text of that element's children.
+struct Outcome {
+  std::string Field(const std::string& field) const { return fields.contains(field) ? fields.at(field) : ""; }
+
+  std::string name;  ///< Empty unless the answer is a whole XML document.
+  std::map<std::string, std::string> fields;
+};
+
+Outcome ParseOutcome(std::string_view xml);
 
 }  // namespace lakedex::s3

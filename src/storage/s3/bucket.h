@@ -2,35 +2,47 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 
-#include "storage/s3/answers.h"
-#include "storage/s3/http.h"
-#include "storage/s3/settings.h"
+#include "storage/s3/client.h"
 
 namespace lakedex::s3 {
+
+class Bucket;
+
+/// The origin of a RemoteObject that is on S3.
+struct ObjectVersion {
+  std::shared_ptr<Bucket> bucket;
+  std::string key;
+  std::string etag;
+};
 
 /// Some bytes of an object, and what the answer told of the whole.
 struct ObjectPart {
   std::string bytes;
   int64_t size_bytes = 0;
   std::string etag;
+  std::chrono::system_clock::time_point modified;
 };
 
-/// The S3 calls that we make. Each is signed, and tried again after a passing fault. No error quotes a credential.
-/// Thread-safe.
+/// What the server said of one part of a multipart upload.
+struct UploadedPart {
+  std::string etag;
+  std::string checksum;  ///< Empty if it has none.
+};
+
+/// The S3 calls that we make. Thread-safe.
 class Bucket {
  public:
   /// Those who ask alike share one object, and with it what it has learnt.
   static std::shared_ptr<Bucket> Open(const std::string& name, const Settings& settings);
   Bucket(std::string name, Settings settings);
 
-  const Settings& settings() const { return settings_; }
+  const Settings& settings() const { return client_.settings(); }
   /// Tells the object from those of other servers and other credentials, within this process.
   std::string CacheKey(std::string_view key) const { return id_ + "/" + std::string(key); }
-  std::string Locate(std::string_view key) const { return "s3://" + name_ + "/" + std::string(key); }
+  std::string Locate(std::string_view key) const { return client_.Locate(key); }
 
   /// One page. Unless it is `flat`, the keys within a folder give way to the folder.
   ListPage List(const std::string& prefix, bool flat, const std::string& next = "", int limit = 1000);
@@ -47,28 +59,20 @@ class Bucket {
   /// Throws if the server lets PutIf() overwrite this object, which the caller has just put. It asks only once.
   void CheckConditionalPuts(const std::string& key, std::string_view content);
 
-  /// A multipart upload. Its id comes from the first call, and a part's ETag from the second.
+  /// A multipart upload. Its id comes from the first call.
   std::string BeginUpload(const std::string& key);
-  std::string PutPart(const std::string& key, const std::string& upload, size_t index, std::string_view content);
-  void CompleteUpload(const std::string& key, const std::string& upload, std::span<const std::string> etags);
+  UploadedPart PutPart(const std::string& key, const std::string& upload, size_t index, std::string_view content);
+  void CompleteUpload(const std::string& key, const std::string& upload, std::span<const UploadedPart> parts,
+                      int64_t size_bytes);
   void AbortUpload(const std::string& key, const std::string& upload);
 
  private:
-  struct Call;
-  struct Answer;
+  Answer Require(const Call& call) { return client_.Expect(call, client_.Send(call)); }
+  Call PutCall(const std::string& key, std::string_view content, Headers headers = {}) const;
+  bool IsListedAsAbsent(const std::string& key);
 
-  Answer Send(const Call& call);
-  Answer SendOnce(const Call& call);
-  std::string Region();
-  bool FollowRegion(const Answer& answer);
-  /// Gives the answer if it is a success.
-  Answer Expect(const Call& call, Answer answer) const;
-
-  const std::string name_;
-  const Settings settings_;
+  Client client_;
   const std::string id_;
-  std::mutex mutex_;
-  std::string region_;
   std::atomic<bool> has_conditional_puts_ = false;
 };
 

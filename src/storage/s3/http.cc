@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -94,9 +95,12 @@ size_t SendBody(char* out, size_t /*one*/, size_t room, std::string_view* rest) 
   return count;
 }
 
-size_t TakeBody(const char* bytes, size_t /*one*/, size_t count, std::string* body) {
-  if (body->size() + count > kMaxResponseBytes) return 0;
-  body->append(bytes, count);
+size_t TakeBody(const char* bytes, size_t /*one*/, size_t count, HttpResponse* response) {
+  std::string& body = response->body;
+  if (body.size() + count > kMaxResponseBytes) return 0;
+  if (body.empty())
+    body.reserve(std::min<size_t>(ParseInteger(response->Header("content-length")).value_or(0), kMaxResponseBytes));
+  body.append(bytes, count);
   return count;
 }
 
@@ -107,6 +111,26 @@ size_t TakeHeader(const char* bytes, size_t /*one*/, size_t count, Headers* head
   return count;
 }
 
+/// What to do about a failure that would only happen again; null for one that may pass.
+const char* RemedyFor(CURLcode code, std::string_view detail) {
+  switch (code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return "Check the endpoint's name, or give the certificate of its authority as the storage option ca_bundle";
+    case CURLE_SSL_CACERT_BADFILE:
+      return "Give the storage option ca_bundle a readable file of certificates in PEM format";
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+    case CURLE_WRITE_ERROR:
+      return "Check that the endpoint is that of an S3 server";
+    case CURLE_SSL_CONNECT_ERROR:  // Only OpenSSL's words tell a server without TLS from a dropped connection.
+      return detail.find("wrong version number") == std::string_view::npos
+                 ? nullptr
+                 : "If the server has no TLS, start the endpoint with http://";
+    default:
+      return nullptr;
+  }
+}
+
 }  // namespace
 
 HttpResponse Exchange(const HttpRequest& request) {
@@ -115,6 +139,7 @@ HttpResponse Exchange(const HttpRequest& request) {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl.slist_append(nullptr, "Expect:"),
                                                              curl.slist_free_all);
   for (const auto& [name, value] : request.headers) curl.slist_append(headers.get(), (name + ": " + value).c_str());
+  std::array<char, CURL_ERROR_SIZE> detail{};
   const std::unique_ptr<CURL, void (*)(CURL*)> transfer(curl.easy_init(), curl.easy_cleanup);
   const auto set = [&](CURLoption option, auto value) { curl.easy_setopt(transfer.get(), option, value); };
 
@@ -127,12 +152,13 @@ HttpResponse Exchange(const HttpRequest& request) {
   set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_USERAGENT, "lakedex/" LAKEDEX_VERSION);
   set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_ERRORBUFFER, detail.data());
   set(CURLOPT_CONNECTTIMEOUT, long{request.patience.count()});
   set(CURLOPT_LOW_SPEED_TIME, long{request.patience.count()});
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
   set(CURLOPT_BUFFERSIZE, long{CURL_MAX_WRITE_SIZE} * 16);
   set(CURLOPT_WRITEFUNCTION, TakeBody);
-  set(CURLOPT_WRITEDATA, &response.body);
+  set(CURLOPT_WRITEDATA, &response);
   set(CURLOPT_HEADERFUNCTION, TakeHeader);
   set(CURLOPT_HEADERDATA, &response.headers);
   if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
@@ -146,7 +172,10 @@ HttpResponse Exchange(const HttpRequest& request) {
   const CURLcode code = Connections().Run(transfer.get());
   if (code != CURLE_OK) {
     CheckInterrupt();
-    return {.failure = curl.easy_strerror(code)};
+    const std::string_view cause = detail[0] != '\0' ? detail.data() : curl.easy_strerror(code);
+    const char* remedy = RemedyFor(code, cause);
+    if (remedy == nullptr) return {.failure = std::string(cause)};
+    return {.failure = fmt::format("{}. {}", cause, remedy), .is_lasting = true};
   }
   long status = 0;
   curl.easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &status);

@@ -23,8 +23,9 @@ struct HttpRequest {
 struct HttpResponse {
   std::string Header(const std::string& name) const { return headers.contains(name) ? headers.at(name) : ""; }
 
-  int status = 0;       ///< 0 if no whole answer came.
-  std::string failure;  ///< Why not.
+  int status = 0;           ///< 0 if no whole answer came.
+  std::string failure;      ///< Why not.
+  bool is_lasting = false;  ///< Whether another attempt would fail alike.
   Headers headers;
   std::string body;
 };

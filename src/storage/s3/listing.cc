@@ -3,7 +3,10 @@
 #include <xxhash.h>
 #include <algorithm>
 #include <unordered_map>
+
+#include "base/errors.h"
 #include "base/fork.h"
+#include "storage/access_denied.h"
 
 namespace lakedex::s3 {
 namespace {
@@ -49,8 +52,21 @@ std::vector<ListedObject> ListPages(Bucket& bucket, const std::string& prefix, b
   return objects;
 }
 
+/// A folder cannot have an empty name, so a listing would leave out the objects whose keys go on with a second "/".
+void RefuseNamelessFolder(Bucket& bucket, const std::string& prefix) {
+  for (const ListedObject& object : ListPages(bucket, prefix + "/", /*flat=*/true)) {
+    if (object.size_bytes == 0) continue;
+    Fail(ErrorKind::kUnsupported,
+         "cannot list {}: the key of {} has an empty folder name. Move it to a key without '//'.",
+         bucket.Locate(prefix), bucket.Locate(object.key));
+  }
+}
+
 /// The keys start with `prefix`.
-std::vector<DirectoryEntry> EntriesOf(std::span<const ListedObject> objects, const std::string& prefix) {
+std::vector<DirectoryEntry> EntriesOf(Bucket& bucket, std::span<const ListedObject> objects,
+                                      const std::string& prefix) {
+  if (std::ranges::any_of(objects, [&](const ListedObject& object) { return object.key[prefix.size()] == '/'; }))
+    RefuseNamelessFolder(bucket, prefix);
   std::map<std::string, DirectoryEntry> entries;
   for (const ListedObject& object : objects) {
     const size_t slash = object.key.find('/', prefix.size());
@@ -75,10 +91,28 @@ std::optional<DirectoryEntry> EntryFor(std::span<const ListedObject> objects, co
   return entry;
 }
 
+/// For those who may list only below the key, or nothing at all.
+std::optional<DirectoryEntry> StatWithFewRights(Bucket& bucket, const std::string& key) {
+  std::exception_ptr denied_listing;
+  try {
+    if (!bucket.List(key + "/", /*flat=*/false, "", 1).objects.empty())
+      return DirectoryEntry{std::string(NameOf(key)), true};
+  } catch (const AccessDenied&) {
+    denied_listing = std::current_exception();
+  }
+  try {
+    if (const std::optional<ObjectPart> tail = bucket.GetTail(key, 1))
+      return FileEntry(std::string(NameOf(key)), {key, tail->size_bytes, tail->modified, tail->etag});
+  } catch (const AccessDenied&) {  // NOLINT(bugprone-empty-catch): rights to a folder do not cover its bare name.
+  }
+  if (denied_listing) std::rethrow_exception(denied_listing);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<DirectoryEntry> ListFolder(Bucket& bucket, const std::string& prefix) {
-  return EntriesOf(ListPages(bucket, prefix, /*flat=*/false), prefix);
+  return EntriesOf(bucket, ListPages(bucket, prefix, /*flat=*/false), prefix);
 }
 
 std::vector<std::string> ListTree(Bucket& bucket, const std::string& prefix) {
@@ -89,7 +123,11 @@ std::vector<std::string> ListTree(Bucket& bucket, const std::string& prefix) {
 
 /// One request finds either a file or a folder.
 std::optional<DirectoryEntry> StatKey(Bucket& bucket, const std::string& key) {
-  return EntryFor(ListPages(bucket, key, /*flat=*/false, key + "/"), key);
+  try {
+    return EntryFor(ListPages(bucket, key, /*flat=*/false, key + "/"), key);
+  } catch (const AccessDenied&) {
+    return StatWithFewRights(bucket, key);
+  }
 }
 
 std::optional<ListedObject> RecentlyListed(const Bucket& bucket, const std::string& key) {
@@ -107,7 +145,7 @@ void ForgetListed(const Bucket& bucket, const std::string& key) {
 }
 
 FlatListing::FlatListing(Bucket& bucket, std::string prefix)
-    : prefix_(std::move(prefix)), page_(ListAndNote(bucket, prefix_, /*flat=*/true, "")) {}
+    : bucket_(bucket), prefix_(std::move(prefix)), page_(ListAndNote(bucket, prefix_, /*flat=*/true, "")) {}
 
 bool FlatListing::Covers(const std::string& start) const {
   if (!start.starts_with(prefix_)) return false;
@@ -122,7 +160,7 @@ std::span<const ListedObject> FlatListing::Starting(const std::string& start) co
 }
 
 std::vector<DirectoryEntry> FlatListing::List(const std::string& prefix) const {
-  return EntriesOf(Starting(prefix), prefix);
+  return EntriesOf(bucket_, Starting(prefix), prefix);
 }
 
 std::optional<DirectoryEntry> FlatListing::Stat(const std::string& key) const { return EntryFor(Starting(key), key); }

@@ -33,6 +33,7 @@ class FlatListing {
  private:
   std::span<const ListedObject> Starting(const std::string& start) const;
 
+  Bucket& bucket_;
   std::string prefix_;
   ListPage page_;
 };

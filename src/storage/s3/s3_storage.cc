@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "storage/access_denied.h"
 #include "storage/locations.h"
 #include "storage/remote/storage_options.h"
 #include "storage/remote_file.h"
@@ -25,7 +26,8 @@ std::shared_ptr<InputFile> OpenObject(const std::shared_ptr<Bucket>& bucket, con
   const auto open = [&](const std::string& etag, int64_t size) {
     return RemoteObject::Open(
         fmt::format("{}\n{}\n{}", bucket->CacheKey(key), etag, size), size,
-        [=](int64_t offset, int64_t count) { return bucket->GetRange(key, etag, offset, count); });
+        [=](int64_t offset, int64_t count) { return bucket->GetRange(key, etag, offset, count); },
+        ObjectVersion{bucket, key, etag});
   };
   if (const auto listed = as_listed ? RecentlyListed(*bucket, key) : std::nullopt;
       listed && listed->etag.starts_with('"'))
@@ -98,9 +100,7 @@ class S3Storage final : public Storage {
   std::vector<std::string> ListNames(std::string_view directory) const override { return NamesOf(List(directory)); }
 
   std::optional<DirectoryEntry> Stat(std::string_view path) const override {
-    // A policy may allow listings only below the root.
-    if (path.empty() && (!bucket_.List(PrefixOf(""), /*flat=*/false, "", 1).objects.empty() || root_.empty()))
-      return DirectoryEntry{std::string(NameOf(root_)), true};
+    if (path.empty() && (IsListedFolder() || root_.empty())) return DirectoryEntry{std::string(NameOf(root_)), true};
     const auto listing = path.empty() ? nullptr : FindListing(KeyOf(path), TopFolderOf(path));
     return listing ? listing->Stat(KeyOf(path)) : StatKey(bucket_, KeyOf(path));
   }
@@ -155,6 +155,16 @@ class S3Storage final : public Storage {
  private:
   static std::string_view TopFolderOf(std::string_view path) {
     return path.find('/') == std::string_view::npos ? "" : path.substr(0, path.find('/'));
+  }
+
+  /// A policy may allow listings only below the root, or none.
+  bool IsListedFolder() const {
+    try {
+      return !bucket_.List(PrefixOf(""), /*flat=*/false, "", 1).objects.empty();
+    } catch (const AccessDenied&) {
+      if (root_.empty()) throw;
+      return false;
+    }
   }
 
   std::string KeyOf(std::string_view path) const { return JoinPath(root_, path); }

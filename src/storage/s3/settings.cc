@@ -1,13 +1,13 @@
 #include "storage/s3/settings.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
 #include "storage/remote/storage_options.h"
+#include "storage/s3/profile.h"
 
 namespace lakedex::s3 {
 namespace {
@@ -23,6 +23,11 @@ const std::vector<std::vector<std::string>> kNames = {
     {"scheme"},
     {"virtual_hosted_style_request", "force_virtual_addressing"},
     {"ca_bundle", "tls_ca_file_path"},
+    {"server_side_encryption"},
+    {"sse_kms_key_id"},
+    {"sse_bucket_key_enabled"},
+    {"request_payer", "requester_pays"},
+    {"checksum_algorithm"},
     {"max_attempts"},
     {"timeout_seconds"},
     {"lease_seconds"},
@@ -49,12 +54,29 @@ Options UnderUsualNames(const Options& options) {
   return known;
 }
 
-/// The first that is set.
-std::string Environment(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
-  }
-  return "";
+/// Fills in what the options leave out: from the environment, or else from the profile.
+Options WithDefaults(Options options) {
+  const Options profile = ReadProfile();
+  const auto find = [&](std::initializer_list<const char*> variables, const char* setting) {
+    const std::string value = Environment(variables);
+    return value.empty() && setting != nullptr ? TextOption(profile, setting).value_or("") : value;
+  };
+  const auto offer = [&](const char* name, const std::string& value) {
+    if (!value.empty()) options.emplace(name, value);
+  };
+  offer("region", find({"AWS_REGION", "AWS_DEFAULT_REGION"}, "region"));
+  if (Lower(find({"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"}, "ignore_configured_endpoint_urls")) != "true")
+    offer("endpoint_url", find({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"}, "endpoint_url"));
+  offer("ca_bundle", find({"AWS_CA_BUNDLE"}, "ca_bundle"));
+  offer("ca_bundle", Environment({"SSL_CERT_FILE"}));
+  for (const char* name : {"virtual_hosted_style_request", "server_side_encryption", "sse_kms_key_id",
+                           "sse_bucket_key_enabled", "request_payer", "checksum_algorithm"})
+    offer(name, Environment({("AWS_" + Upper(name)).c_str()}));
+  if (const std::string style = find({}, "addressing_style"); style == "path" || style == "virtual")
+    offer("virtual_hosted_style_request", style == "virtual" ? "true" : "false");
+  if (Lower(find({"AWS_REQUEST_CHECKSUM_CALCULATION"}, "request_checksum_calculation")) == "when_required")
+    offer("checksum_algorithm", "none");
+  return options;
 }
 
 std::optional<Credentials> CredentialsFrom(const Options& options) {
@@ -69,8 +91,7 @@ std::optional<Credentials> CredentialsFrom(const Options& options) {
 }
 
 std::string EndpointFrom(const Options& options) {
-  std::string url =
-      TextOption(options, "endpoint_url").value_or(Environment({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}));
+  std::string url = TextOption(options, "endpoint_url").value_or("");
   if (url.empty()) return url;
   if (url.find("://") == std::string::npos) url = TextOption(options, "scheme").value_or("https") + "://" + url;
   if (url.ends_with('/')) url.pop_back();
@@ -81,15 +102,44 @@ std::string EndpointFrom(const Options& options) {
   return url;
 }
 
+Headers EncryptionFrom(const Options& options) {
+  const std::string key = TextOption(options, "sse_kms_key_id").value_or("");
+  const std::string kind = TextOption(options, "server_side_encryption").value_or(key.empty() ? "" : "aws:kms");
+  const bool uses_kms = kind == "aws:kms" || kind == "aws:kms:dsse";
+  if (!uses_kms && !kind.empty() && kind != "AES256")
+    Reject("the storage option server_side_encryption must be AES256, aws:kms or aws:kms:dsse");
+  if (!uses_kms && !key.empty()) Reject("the storage option sse_kms_key_id needs server_side_encryption=aws:kms");
+  if (key.find_first_of(" \t\r\n") != std::string::npos)
+    Reject("the storage option sse_kms_key_id must be a key's id, alias or ARN, with no spaces");
+  Headers headers;
+  if (!kind.empty()) headers["x-amz-server-side-encryption"] = kind;
+  if (!key.empty()) headers["x-amz-server-side-encryption-aws-kms-key-id"] = key;
+  if (const auto enabled = BoolOption(options, "sse_bucket_key_enabled"); enabled && uses_kms)
+    headers["x-amz-server-side-encryption-bucket-key-enabled"] = *enabled ? "true" : "false";
+  return headers;
+}
+
+Checksum ChecksumFrom(const Options& options) {
+  const std::string name = Lower(TextOption(options, "checksum_algorithm").value_or("crc32"));
+  if (name == "crc32") return Checksum::kCrc32;
+  if (name == "sha256") return Checksum::kSha256;
+  if (name != "none") Reject("the storage option checksum_algorithm must be crc32, sha256 or none");
+  return Checksum::kNone;
+}
+
 }  // namespace
 
 Settings Settings::From(const Options& options) {
-  const Options known = UnderUsualNames(options);
+  const Options known = WithDefaults(UnderUsualNames(options));
   Settings settings = {
       .credentials = CredentialsFrom(known),
-      .region = TextOption(known, "region").value_or(Environment({"AWS_REGION", "AWS_DEFAULT_REGION"})),
+      .region = TextOption(known, "region").value_or(""),
       .endpoint = EndpointFrom(known),
-      .ca_file = TextOption(known, "ca_bundle").value_or(Environment({"AWS_CA_BUNDLE"})),
+      .ca_file = TextOption(known, "ca_bundle").value_or(""),
+      .encryption = EncryptionFrom(known),
+      .requester_pays =
+          TextOption(known, "request_payer") == "requester" || BoolOption(known, "request_payer").value_or(false),
+      .checksum = ChecksumFrom(known),
       .max_attempts = IntegerOption(known, "max_attempts", 1).value_or(10),
       .patience = std::chrono::seconds(IntegerOption(known, "timeout_seconds", 1).value_or(20)),
       .lease = std::chrono::seconds(std::min<int64_t>(IntegerOption(known, "lease_seconds", 1).value_or(30), 86'400))};

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "lakedex/options.h"
+#include "storage/s3/http.h"
 
 namespace lakedex::s3 {
 
@@ -17,7 +19,10 @@ struct Credentials {
   std::string token;
 };
 
-/// How to reach S3, from the `lakedex.storage.*` options and then the environment. See docs/storage.md.
+enum class Checksum : uint8_t { kNone, kCrc32, kSha256 };
+
+/// How to reach S3, from the `lakedex.storage.*` options, then the environment, then the AWS profile. See
+/// docs/storage.md.
 struct Settings {
   /// Throws, without quoting any value, if an option is unknown or malformed.
   static Settings From(const Options& options);
@@ -31,6 +36,9 @@ struct Settings {
   std::string endpoint;  ///< Empty for AWS.
   bool has_bucket_in_host = false;
   std::string ca_file;
+  Headers encryption;  ///< For each request that makes an object.
+  bool requester_pays = false;
+  Checksum checksum = Checksum::kCrc32;
   int64_t max_attempts = 0;
   std::chrono::seconds patience{};
   std::chrono::milliseconds lease{};

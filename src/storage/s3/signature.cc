@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/digest.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "storage/s3/sha256.h"
 
 namespace lakedex::s3 {
 namespace {
 
-/// Commits, locks and logs are smaller. The pages of a data file carry checksums of their own.
+/// Commits, locks and logs are smaller. A larger body is vouched for by its checksum, whose header is signed.
 constexpr size_t kMaxSignedBodyBytes = 1 << 20;
 
 std::string Hex(std::string_view bytes) {

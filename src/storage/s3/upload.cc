@@ -39,6 +39,7 @@ class Upload final : public OutputFile {
         if (part_.size() == kPartBytes) SendPart();
         const std::string_view taken = piece.substr(0, kPartBytes - part_.size());
         part_ += taken;
+        size_bytes_ += std::ssize(taken);
         piece.remove_prefix(taken.size());
       }
     }
@@ -53,7 +54,7 @@ class Upload final : public OutputFile {
     }
     SendPart();
     while (!sending_.empty()) AwaitPart();
-    bucket_->CompleteUpload(key_, upload_, etags_);
+    bucket_->CompleteUpload(key_, upload_, etags_, size_bytes_);
     upload_.clear();
   }
 
@@ -82,8 +83,9 @@ class Upload final : public OutputFile {
   const std::function<void()> before_close_;
   std::string part_;
   std::string upload_;  ///< The id, while there is one open.
-  std::vector<std::string> etags_;
-  std::deque<std::future<std::string>> sending_;
+  int64_t size_bytes_ = 0;
+  std::vector<UploadedPart> etags_;
+  std::deque<std::future<UploadedPart>> sending_;
 };
 
 }  // namespace

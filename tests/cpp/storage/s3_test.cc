@@ -25,7 +25,9 @@ TEST(S3Settings, PutTheBucketWhereTheServerExpectsIt) {
 }
 
 TEST(S3Answers, SpellKeysWithEntities) {
-  EXPECT_EQ(s3::ElementText("<a><Key>x;&amp;lt;&#x9;&#233;</Key></a>", "Key"), "x;&lt;\té");
+  EXPECT_EQ(s3::ParseOutcome("<a><Key>x;&amp;lt;&#x9;&#233;&#x1F600;</Key></a>").Field("Key"), "x;&lt;\té😀");
+  EXPECT_EQ(s3::ParseOutcome("<a xmlns='x'><Key> </Key></a>").Field("Key"), " ");
+  EXPECT_EQ(s3::ParseOutcome("<a><Key>x</Key>").name, "");
 }
 
 class RemoteObjectTest : public testing::Test {

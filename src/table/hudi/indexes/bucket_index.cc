@@ -1,6 +1,6 @@
 #include <map>
 
-#include "base/md5.h"
+#include "base/digest.h"
 #include "base/text.h"
 #include "table/hudi/indexes/assign_buckets.h"
 #include "table/hudi/indexes/bucket_hash.h"

@@ -6,9 +6,9 @@
 
 #include <utility>
 #include "base/bytes.h"
+#include "base/digest.h"
 #include "base/errors.h"
 #include "base/json.h"
-#include "base/md5.h"
 #include "base/random.h"
 
 namespace lakedex::hudi {
