@@ -21,6 +21,9 @@ _ADDRESS_COLUMNS = ("_lakedex_file", "_lakedex_position")
 _BATCH_ROWS = 16384
 _LEAST_MEMORY_BYTES = 64_000_000  # DuckDB cannot join in much less, however it spills.
 
+# A forked child must not close its parent's DuckDB, which would wait for threads that the child does not have.
+_INHERITED: list[object] = []
+
 # Takes the rows of a result as they come, and says the bytes, the threads and the spill folder that the query may use.
 Sink = tuple[Callable[[object], None], int, int, str]
 
@@ -103,10 +106,13 @@ class Engine:
     def __init__(self, catalog: _native.Connection) -> None:
         self._catalog = catalog
         self._database: Any = None
+        self._process = os.getpid()
         self._has_spill_folder = False
 
     def close(self) -> None:
-        if self._database is not None:
+        if self._database is not None and self._process != os.getpid():
+            _INHERITED.append(self._database)
+        elif self._database is not None:
             self._database.close()
         self._database = None
         self._has_spill_folder = False
@@ -123,8 +129,10 @@ class Engine:
         """A stream's capsule; or for a syntax error, its offset in bytes and what was expected there."""
         import duckdb
 
-        if self._database is None:
-            self._database = duckdb.connect(config=_SETTINGS)
+        if self._database is None or self._process != os.getpid():
+            self.close()
+            self._database, self._process = duckdb.connect(config=_SETTINGS), os.getpid()
+            self._database.execute("SET GLOBAL TimeZone = 'UTC'")
         tables: list[_WatchedTable] = []
         missing: list[str] = []
         with self._database.cursor() as cursor:

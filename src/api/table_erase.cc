@@ -1,5 +1,5 @@
 #include "api/guarded.h"
-#include "index/stores/segment_store.h"
+#include "index/forget.h"
 #include "lakedex/table.h"
 #include "table/hudi/hudi_source.h"
 #include "table/hudi/hudi_table.h"
@@ -10,30 +10,6 @@ namespace {
 
 int64_t CountRows(const Table& table, const Where& where) {
   return table.NewScan({.columns = std::vector<std::string>(), .where = where, .use_indexes = false}).Explain().rows;
-}
-
-/// Their segments keep the entries of rows that are gone. One that cannot be built again is of no use anyway.
-std::vector<std::string> RebuildIndexes(const Table& table, bool dry_run) {
-  std::vector<std::string> names;
-  for (const IndexInfo& index : table.Indexes()) {
-    const std::string& name = names.emplace_back(index.definition.name);
-    if (dry_run) continue;
-    if (index.state != "active") {
-      table.DropIndex(name, /*purge=*/true);
-      continue;
-    }
-    table.RefreshIndex(name, RefreshMode::kFull);
-    table.VacuumIndex(name);
-  }
-  if (const auto home = dry_run ? nullptr : IndexHome(Inner(table))) {
-    // A build that died has left segments and no log.
-    for (const DirectoryEntry& entry : home->List("")) {
-      const std::shared_ptr<Storage> folder = home->Child(entry.name);
-      const std::unique_ptr<StorageLock> lock = entry.is_directory ? folder->Lock() : nullptr;
-      if (lock && !LoadIndexState(*folder)) OpenSegmentStore(*folder, {})->Destroy();
-    }
-  }
-  return names;
 }
 
 }  // namespace
@@ -60,7 +36,7 @@ Commit Table::Erase(const Where& where, bool dry_run) const {
         if (const int64_t left = dry_run ? 0 : CountRows(newest, where); left > 0)
           Fail(ErrorKind::kConflict, "{} rows that match have been written meanwhile.", left);
       }
-      commit.erasure->indexes = RebuildIndexes(newest, dry_run);
+      commit.erasure->indexes = indexes::ForgetThePast(Inner(newest), dry_run);
     } catch (const Error& error) {
       if (dry_run) throw;
       Fail(ErrorKind::kCommitUnknown, "the rows are deleted from {}, but not yet purged: {} Run the same call again.",

@@ -6,6 +6,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "base/errors.h"
+#include "base/option_values.h"
 #include "base/text.h"
 
 namespace lakedex {
@@ -47,6 +49,21 @@ TimeZone TimeZone::Fixed(int64_t offset) {
   return zone;
 }
 
+TimeZone TimeZone::OfProcess() {
+  tzset();
+  TimeZone zone;
+  zone.fixed_.reset();
+  return zone;
+}
+
+std::optional<TimeZone> TimeZone::OfOption(const Options& options, const char* option) {
+  const std::optional<std::string> name = TextOption(options, option);
+  std::optional<TimeZone> zone = name ? Named(*name) : std::nullopt;
+  if (name && !zone)
+    Reject("{}={} is no time zone that lakedex knows. Use a name like Europe/Paris, UTC or GMT+8:00.", option, *name);
+  return zone;
+}
+
 std::optional<TimeZone> TimeZone::Named(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kJavaNames = {{"PST", "America/Los_Angeles"},
                                                                           {"CST", "America/Chicago"},
@@ -57,6 +74,7 @@ std::optional<TimeZone> TimeZone::Named(std::string_view name) {
   if (const auto offset = name.starts_with("GMT") ? ParseOffset(name.substr(3)) : std::nullopt) return Fixed(*offset);
   try {
     TimeZone zone;
+    zone.fixed_.reset();
     zone.named_ = date::locate_zone(kJavaNames.contains(name) ? kJavaNames.at(name) : name);
     return zone;
   } catch (const std::runtime_error&) {

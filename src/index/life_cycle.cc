@@ -11,8 +11,10 @@
 #include "base/text.h"
 #include "index/coverage.h"
 #include "index/describe.h"
+#include "index/homes.h"
 #include "index/merge_segments.h"
 #include "index/refresh.h"
+#include "index/shed.h"
 
 namespace lakedex::indexes {
 namespace {
@@ -129,6 +131,7 @@ IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, c
   const std::vector<SplitPtr> splits = AllFileSplits(table);
 
   const std::shared_ptr<Storage> folder = FolderOf(table, definition.name);
+  RecordIndexHome(table);
   const std::unique_ptr<StorageLock> lock = folder->Lock();
   if (const std::optional<IndexState> old = LoadIndexState(*folder)) {
     Reject("{} has an index '{}' already. {}", table.location, old->name,
@@ -162,13 +165,19 @@ IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMod
   IndexState state = index.LoadActive(table, name);
   const IndexLayout layout = LayoutOf(state, table);
   const std::vector<SplitPtr> splits = AllFileSplits(table);
+  RecordIndexHome(table);
+  // Another engine's cleaning does not tell the index.
+  const bool sheds = mode == RefreshMode::kIncremental && partition.empty() && !state.table &&
+                     HoldsDeletedValues(table, splits, state, &layout);
   index.Change(state, [&](SegmentStore& store) {
+    if (sheds) ShedOtherFiles({*index.folder, store, table, layout}, splits, state);
     const bool is_newer = std::exchange(state.table_version, table.snapshot->version()) != table.snapshot->version();
     const RefreshRequest request = {mode == RefreshMode::kFull, partition, progress};
     return (mode != RefreshMode::kQuick &&
             RefreshSegments({*index.folder, store, table, layout}, splits, request, state)) ||
-           is_newer;
+           is_newer || sheds;
   });
+  if (sheds) OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
   return DescribeIndex(table, splits, *index.folder, state);
 }
 
@@ -188,6 +197,28 @@ IndexInfo Optimize(const IndexedTable& table, const std::string& name) {
     return MergeSegments({*index.folder, store, table, LayoutOf(state, table)}, splits, state);
   });
   return DescribeIndex(table, splits, *index.folder, state);
+}
+
+void ShedDeletedFiles(const IndexedTable& table, const std::string& name) {
+  const LockedIndex index(table, name);
+  IndexState state = index.Load(table, name);
+  const std::vector<SplitPtr> splits = AllFileSplits(table);
+  std::optional<IndexLayout> layout;
+  if (DescribeIndex(table, {}, *index.folder, state).problem.empty()) layout.emplace(state, *table.snapshot);
+  index.Change(state, [&](SegmentStore& store) {
+    if (!HoldsDeletedValues(table, splits, state, layout ? &*layout : nullptr)) return false;
+    if (!layout) {
+      state.segments.clear();
+      return true;
+    }
+    const SegmentWorks works = {*index.folder, store, table, *layout};
+    ShedOtherFiles(works, splits, state);
+    if (state.is_dropped) return true;
+    RefreshSegments(works, splits, {}, state);
+    state.table_version = table.snapshot->version();
+    return true;
+  });
+  OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
 }
 
 void Drop(const IndexedTable& table, const std::string& name, bool purge) {

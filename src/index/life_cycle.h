@@ -32,6 +32,8 @@ IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMod
 /// Adds them to those that it has.
 void SetProperties(const IndexedTable& table, const std::string& name, const Options& properties);
 IndexInfo Optimize(const IndexedTable& table, const std::string& name);
+/// If the index holds values that went with deleted files, refreshes it and deletes the entries of earlier versions.
+void ShedDeletedFiles(const IndexedTable& table, const std::string& name);
 void Drop(const IndexedTable& table, const std::string& name, bool purge);
 IndexInfo Restore(const IndexedTable& table, const std::string& name);
 /// Gives how many files it deleted.

@@ -14,9 +14,6 @@
 namespace lakedex {
 namespace {
 
-/// File numbers, by segment.
-using Selection = std::map<size_t, std::set<size_t>>;
-
 /// The entries of the files that have a new number, under that number.
 TablePtr Renumber(const arrow::Table& entries, const std::vector<int64_t>& numbers) {
   const std::vector<int64_t> old_ids = Numbers(*entries.columns().back());
@@ -45,7 +42,9 @@ Segment MergeTables(const SegmentWorks& works, const IndexState& state, const Se
   return StoreSegment(works, std::move(about), MergeRuns(std::move(runs), keys));
 }
 
-Segment Merge(const SegmentWorks& works, const IndexState& state, const Selection& selection) {
+}  // namespace
+
+Segment MergeFiles(const SegmentWorks& works, const IndexState& state, const Selection& selection) {
   const auto& [number_of_first, first_files] = *selection.begin();
   const Segment& first = state.segments[number_of_first];
   if (selection.size() == 1 && (state.table || first_files.size() == first.files.size())) return first;
@@ -64,8 +63,6 @@ Segment Merge(const SegmentWorks& works, const IndexState& state, const Selectio
   }
   return StoreSegment(works, std::move(about), std::move(sorter).Finish());
 }
-
-}  // namespace
 
 bool MergeSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, IndexState& state) {
   const IndexedTable& table = works.table;
@@ -90,7 +87,7 @@ bool MergeSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, 
     }
   }
   std::vector<Segment> merged;
-  for (const auto& [key, selection] : selections) merged.push_back(Merge(works, state, selection));
+  for (const auto& [key, selection] : selections) merged.push_back(MergeFiles(works, state, selection));
   const bool is_same = std::ranges::is_permutation(merged, state.segments, {}, &Segment::name, &Segment::name);
   if (!is_same) state.segments = std::move(merged);
   return !is_same;

@@ -159,8 +159,7 @@ def test_rows_in_the_wrong_bucket_are_moved(path, table_type):
     """As after a writer with another bucket count, which Hudi does not notice."""
     count = "hoodie.bucket.index.num.buckets"
     lakedex.write(path, rows(range(10)), index="bucket", table_type=table_type, options={count: 1}, **LAYOUT)
-    settings = path / ".hoodie/lakedex.properties"
-    settings.write_text(settings.read_text().replace(f"{count}=1", f"{count}=2"))
+    (path / ".hoodie/lakedex.properties").write_text(f"format.version=1\nlakedex.index=bucket\n{count}=2\n")
     lakedex.write(path, rows([0], 2))
     assert_found_and_repaired(path, {"wrong_bucket": 5, "doubled_key": 1})
     assert [row[:2] for row in stored(path)] == [("0", 2)] + [(str(i), 1) for i in range(1, 10)]

@@ -41,7 +41,10 @@ def test_options_of_a_service_hold_for_that_call(path):
     assert len(list(path.glob("*.parquet"))) == 2
 
 
-@pytest.mark.parametrize("harm", [("hoodie.b", "hoodid.b"), ("num.buckets", "num.bucketr"), ("format.", "gormat.")])
+@pytest.mark.parametrize(
+    "harm",
+    [("hoodie.b", "hoodid.b"), ("num.buckets", "num.bucketr"), ("format.", "gormat."), ("buckets=2", "buckets=3")],
+)
 def test_damaged_stored_options_are_corrupt(path, harm):
     lakedex.write(path, row(1), key="id", index="bucket", options={"hoodie.bucket.index.num.buckets": 2})
     file = path / ".hoodie/lakedex.properties"
@@ -76,3 +79,76 @@ def test_a_table_inside_another_is_neither_read_nor_deleted(tmp_path, path, serv
     table.upsert(row(2))
     table.restore(saved) if service == "restore" else table.delete(where="id = 2", purge=True)
     assert (read_rows(path), read_rows(inner)) == ([(1, "a", 0)], [(7, "a", 0)])
+
+
+def age(path, commits):
+    for value in range(commits):
+        lakedex.write(path, row(2, "new", value))
+
+
+@pytest.mark.parametrize("version", [6, 9])
+@pytest.mark.parametrize(("table_type", "lost"), [("cow", "*.parquet"), ("mor", ".*.log.*"), ("mor", "")])
+def test_a_lost_file_is_noticed_at_any_age(path, version, table_type, lost):
+    short = {"hoodie.keep.min.commits": 12, "hoodie.keep.max.commits": 13, "lakedex.archive.commits.retained": 0}
+    options = short | {"hoodie.write.table.version": version, "hoodie.compact.inline": False}
+    for value in range(2):
+        lakedex.write(path, row(1, "old", value), key="id", partition_by="part", table_type=table_type, options=options)
+    age(path, 35)
+    max(path.glob(f"old/{lost}"), key=lambda file: file.stat().st_mtime).unlink() if lost else shutil.rmtree(
+        path / "old"
+    )
+    with refused(path, "missing", kind="corrupt"):
+        read_rows(path)
+    assert [problem.kind for problem in lakedex.open(path).check().problems] == ["missing_file"]
+
+
+def test_a_partition_without_its_marker_is_read_and_mended(path):
+    lakedex.write(path, row(1, "old"), key="id", partition_by="part")
+    age(path, 35)
+    marker = path / "old/.hoodie_partition_metadata"
+    marker.unlink()
+    assert read_rows(path, "id") == [(1,), (2,)]
+    assert [problem.kind for problem in lakedex.open(path).check().problems] == ["missing_marker"]
+    assert lakedex.open(path).check(repair=True).ok
+    assert marker.exists()
+
+
+def test_check_finds_a_lost_file_by_the_archive(path):
+    lakedex.write(path, row(1, "old"), key="id", partition_by="part")
+    age(path, 35)
+    (path / ".hoodie/lakedex.files").write_bytes(b"damaged")
+    assert lakedex.open(path).check().ok
+    next(path.glob("old/*.parquet")).unlink()
+    assert [problem.kind for problem in lakedex.open(path).check().problems] == ["missing_file"]
+
+
+def test_another_engines_table_is_not_cleaned_by_a_guess(golden):
+    path = golden("v9_cow_basic") / "table"
+    table = lakedex.open(path)
+    first, rows = table.history()[0].instant, table.scan(limit=1).to_arrow()
+    before = read_rows(path, as_of=first)
+    with pytest.warns(UserWarning, match="hoodie.clean.commits.retained"):
+        for _ in range(32):
+            table.upsert(rows)
+    assert read_rows(path, as_of=first) == before
+    for service in (table.clean, table.archive):
+        with refused(path, "hoodie.clean.commits.retained"):
+            service()
+    lakedex.write(path, rows, options={"hoodie.clean.commits.retained": 2})
+    with refused(path, "oldest readable", kind="not_found"):
+        read_rows(path, as_of=first)
+
+
+def test_a_refused_first_insert_leaves_the_index_open(path):
+    rows = pa.concat_tables([row(1, "a"), row(1, "b")])
+    with pytest.raises(lakedex.Error, match="two file groups"):
+        lakedex.write(path, rows, key="id", partition_by="part", operation="insert", index="record")
+    assert lakedex.write(path, rows, operation="insert", index="simple").inserted == 2
+
+
+@pytest.mark.parametrize("values", [("9", "10"), ("2026-01-01T10:00:00+02:00", "2026-01-01T09:00:00+00:00")])
+def test_misordered_text_is_refused_where_rows_could_go_unchecked(path, values):
+    options = {"lakedex.mor.check.stored.bytes": 0}
+    lakedex.write(path, row(1, value=values[0]), key="id", precombine="value", table_type="mor", index="record")
+    with refused(path, "lakedex.precombine.as.text"):
+        lakedex.write(path, row(1, value=values[1]), options=options)

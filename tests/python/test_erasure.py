@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import re
+import shutil
 import zlib
 
 import pyarrow as pa
@@ -89,14 +90,54 @@ def test_no_file_holds_the_row(path, version, table_type, index):
     assert table.check().problems == []
 
 
-def test_a_row_that_was_deleted_long_ago_is_purged_from_dictionaries(path):
-    table = create(path, [*others(), (KEY, NAME, "p0")], EAGER)
-    table.delete(where=f"id = '{KEY}'")
-    for step in range(6):
-        table.upsert(people(others(step, 5)))
-    assert table.files()[0].slices[-1].base.path in holders(path, NAME)
-    commit = table.delete(where=f"id = '{KEY}'", purge=True)
-    assert (commit.instant, commit.erasure.files_rewritten, holders(path)) == (None, 2, set())
+@pytest.mark.parametrize("version", [6, 9])
+@pytest.mark.parametrize("table_type", ["cow", "mor"])
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_cleaning_leaves_no_trace_of_a_value(tmp_path, path, version, table_type, is_deleted):
+    options = {"hoodie.clean.commits.retained": 2, VERSION: version, "lakedex.parquet.page.rows": 32}
+    table = create(path, [*others(), (KEY, NAME, "p0")], options, table_type=table_type, index="record")
+    for kind in ("covering", "compact", "locator", "skipping"):
+        table.create_index(kind, ["name"], kind=kind)
+    table.drop_index("locator")
+    elsewhere = lakedex.open(path, index_location=tmp_path / "elsewhere")
+    elsewhere.create_index("far", ["name"])
+    table.delete(where=f"id = '{KEY}'") if is_deleted else table.upsert(people([(KEY, "name-1", "p0")]))
+    assert any(file.startswith("elsewhere") for file in holders(tmp_path, NAME))
+    for step in range(8):
+        table.upsert(people(others(step, 2)))
+    assert holders(tmp_path, "secret" if is_deleted else NAME) == set()
+    for opened, name in ((table, "covering"), (elsewhere, "far")):
+        did = opened.scan(where="name = 'name-2'", use_indexes=[name]).explain()
+        assert (did.indexes, did.rows) == ([name], len(read_rows(path, where="name = 'name-2'", use_indexes=False)))
+    assert table.check().problems == []
+
+
+def test_cleaning_leaves_an_index_alone_if_its_values_stay(path):
+    table = create(path, others(), {"hoodie.clean.commits.retained": 1})
+    table.create_index("by_id", ["id"])
+    before = folder_state(path / "_lakedex")
+    for step in range(4):
+        table.upsert(people(others(step, 2)))
+    assert folder_state(path / "_lakedex") == before
+
+
+def test_a_purge_reaches_its_own_indexes_elsewhere_and_nothing_else(tmp_path, path):
+    shared = tmp_path / "indexes"
+    for table in (path, tmp_path / "other"):
+        create(table, [*others(), (KEY, NAME, "p0")])
+        lakedex.open(table, index_location=shared).create_index(f"of_{table.name}", ["name"])
+    (shared / "notes").mkdir()
+    (shared / "notes/keep.txt").write_text("mine")
+    before = folder_state(shared)
+    copy = lakedex.open(shutil.copytree(path, tmp_path / "copy"))
+    assert copy.delete(where=f"id = '{KEY}'", purge=True).erasure.indexes == []
+    assert folder_state(shared) == before
+
+    assert lakedex.open(path).delete(where=f"id = '{KEY}'", purge=True).erasure.indexes == ["of_table"]
+    assert holders(shared / "of_table") == set()
+    assert {file: content for file, content in before.items() if "of_table" not in str(file)}.items() <= folder_state(
+        shared
+    ).items()
 
 
 def test_the_key_filter_forgets_the_key(tmp_path):
@@ -105,7 +146,7 @@ def test_the_key_filter_forgets_the_key(tmp_path):
         return base64.b64decode(footer[b"org.apache.hudi.bloomfilter"])
 
     create(tmp_path / "never", others())
-    create(tmp_path / "once", [*others(), ("k10-secret", NAME, "p0")]).delete(where=f"name = '{NAME}'", purge=True)
+    create(tmp_path / "once", [*others(), ("k10-secret", NAME, "p0")]).delete(where=f"name = '{NAME}'")
     assert key_filter(tmp_path / "once") == key_filter(tmp_path / "never")
 
 

@@ -68,9 +68,9 @@ def test_a_timestamp_key_keeps_its_form_in_another_zone(path, table_type, move_t
 
 
 def test_keys_in_an_unknown_zone_are_refused_until_it_is_named(path, move_to):
-    move_to("America/New_York")
     rows = pa.table({"at": [MARCH, datetime(2024, 7, 1, 0, 0, 0, 120000, UTC)], "v": ["a", "a"]})
-    lakedex.write(path, rows, key="at", options=AS_TEXT)
+    lakedex.write(path, rows, key="at", options=AS_TEXT | {"lakedex.keygen.timezone": "America/New_York"})
+    (path / ".hoodie/lakedex.properties").unlink()
     move_to("UTC")
     with refused(path, "2024-02-29 19:00:00.0", "lakedex.keygen.timezone", kind="unsupported"):
         lakedex.write(path, rows)

@@ -104,19 +104,15 @@ def test_a_write_with_a_heartbeat_is_not_dead(path):
     assert read_rows(path) == [(1, 1)]
 
 
-def test_cleaning_by_hours(path, monkeypatch):
-    """Instants are local time, so a writer further east sees those of one in the west as hours old."""
-    try:
-        monkeypatch.setenv("TZ", "WEST+5")
-        old = [put(path, number) for number in range(3)]
-        monkeypatch.setenv("TZ", "UTC")
-        new = [put(path, number, options={"hoodie.clean.hours.retained": 6}) for number in range(2)]
-        assert versions(path) == [old + new]
-        lakedex.open(path, options={"hoodie.clean.hours.retained": 4}).clean()
-        assert versions(path) == [old[-1:] + new]
-    finally:
-        monkeypatch.undo()
-        time.tzset()
+def test_cleaning_by_hours(path):
+    """The first instants are made in a zone further west, and so seem hours old."""
+    west = {"hoodie.table.timeline.timezone": "LOCAL", "lakedex.timeline.timezone": "GMT-5"}
+    old = [put(path, number, options=west) for number in range(3)]
+    options = {"lakedex.timeline.timezone": "UTC", "hoodie.clean.hours.retained": 6}
+    new = [put(path, number, options=options) for number in range(2)]
+    assert versions(path) == [old + new]
+    lakedex.open(path, options={"hoodie.clean.hours.retained": 4}).clean()
+    assert versions(path) == [old[-1:] + new]
 
 
 def test_a_dry_run_lists_the_files_and_changes_nothing(path):

@@ -1,12 +1,13 @@
 // Two rules keep a spliced chunk as readable as a fresh one. A dictionary only grows, so copied pages keep their
-// meaning. And a page stays dictionary-coded or not as it was, so no coded page ever follows a plain one.
+// meaning. And a page stays dictionary-coded or not as it was, so no coded page ever follows a plain one. A chunk whose
+// dictionary would keep a value that no row has any more is encoded afresh.
 
 #include "format/parquet/chunk_splicer.h"
 
 #include <arrow/buffer.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <utility>
 
 #include "format/parquet/chunk_reader.h"
@@ -91,11 +92,14 @@ class ChunkSplicer {
     for (size_t i = 0; i < changed.size(); ++i) changed[i] = EditPage(i);
     if (std::ranges::none_of(changed, [](const auto& pages) { return pages.has_value(); }))
       return CopiedChunk{&parent_, &stored_};
-    if (DictionaryGrew() && MayHoldManyUnusedEntries()) return EncodeAfresh();
+    if (IsDictionaryFarTooLarge() || LeavesEntryUnused(changed)) return EncodeAfresh();
     return Assemble(changed);
   }
 
  private:
+  /// What the pages seen so far say of a dictionary's entry.
+  enum class Use : uint8_t { kUnseen, kFormer, kPresent };
+
   Chunk EncodeAfresh() {
     const LeafRows old = reader_.DecodeAll();
     changed_rows_.clear();
@@ -108,14 +112,26 @@ class ChunkSplicer {
     return page && reader_.dictionary().size() > page->levels;
   }
 
-  /// Entries that no row uses any more pile up, and starting over sheds them. Counting them would decode every page, so
-  /// that is done whenever the codes need another bit, and when the dictionary is far too large.
-  bool MayHoldManyUnusedEntries() {
-    constexpr uint32_t kFewEntries = 256;
+  bool IsDictionaryFarTooLarge() {
+    if (!DictionaryGrew()) return false;
     const Dictionary& dictionary = reader_.dictionary();
-    const uint32_t room = std::bit_ceil(std::max<uint32_t>(reader_.dictionary_page()->levels, kFewEntries));
-    return (!edit_.replaced.empty() && std::cmp_greater(dictionary.size(), room)) ||
-           dictionary.entries().values.PlainBytes(0, dictionary.size()) > 2 * options_.dictionary_bytes;
+    return dictionary.entries().values.PlainBytes(0, dictionary.size()) > 2 * options_.dictionary_bytes;
+  }
+
+  void NoteCodes(const LeafRows& coded, Use use) {
+    uses_.resize(reader_.dictionary().size());
+    for (const int32_t code : coded.values.As<int32_t>()) uses_[code] = std::max(uses_[code], use);
+  }
+
+  /// It decodes the pages that stay only until it has met every code that the edit took away.
+  bool LeavesEntryUnused(const std::vector<std::optional<BuiltChunk>>& changed) {
+    const auto lacks_some = [&] { return std::ranges::find(uses_, Use::kFormer) != uses_.end(); };
+    for (size_t i = 0; i < changed.size() && lacks_some(); ++i) {
+      if (changed[i]) continue;
+      const Page page = reader_.ReadPage(i);
+      if (UsesDictionary(page.encoding)) NoteCodes(reader_.Decode(i, page), Use::kPresent);
+    }
+    return lacks_some();
   }
 
   /// Call it for each page in order.
@@ -134,7 +150,7 @@ class ChunkSplicer {
     const PagePlace& entry = reader_.pages()[index];
     const int64_t first_row = group_.first_row + entry.first_row;
     ChunkEdit edit = NextPageEdit(first_row, entry.rows, index + 1 == reader_.pages().size());
-    if (edit.appended.rows == 0 && std::ssize(edit.deleted) == entry.rows) return BuiltChunk{};
+
     if (edit.appended.rows == 0 && edit.deleted.empty() && edit.replaced.empty()) return std::nullopt;
 
     const Page page = reader_.ReadPage(index);
@@ -147,8 +163,11 @@ class ChunkSplicer {
       edit.replacements = dictionary->Encode(edit.replacements);
       edit.appended = dictionary->Encode(edit.appended);
     }
+    const LeafRows rows = Apply(old, first_row, edit);
+    if (dictionary != nullptr && (!edit.replaced.empty() || !edit.deleted.empty())) NoteCodes(old, Use::kFormer);
+    if (dictionary != nullptr) NoteCodes(rows, Use::kPresent);
     BuiltChunk pages;
-    pages.AddPages(Apply(old, first_row, edit), page.encoding, dictionary, reader_.compression(), options_);
+    if (rows.rows > 0) pages.AddPages(rows, page.encoding, dictionary, reader_.compression(), options_);
     return pages;
   }
 
@@ -188,6 +207,7 @@ class ChunkSplicer {
   std::vector<int64_t>& changed_rows_;
   ChunkReader reader_;
   Mark next_replacement_;
+  std::vector<Use> uses_;  ///< By code.
 };
 
 }  // namespace

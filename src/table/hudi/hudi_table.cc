@@ -8,6 +8,7 @@
 #include "table/hudi/commit/transaction.h"
 #include "table/hudi/indexes/fresh_buckets.h"
 #include "table/hudi/layout/table_config.h"
+#include "table/hudi/metadata_writer/build.h"
 #include "table/hudi/options/option_catalog.h"
 #include "table/hudi/options/settings.h"
 #include "table/hudi/options/table_setup.h"
@@ -16,6 +17,7 @@
 #include "table/hudi/services/clean.h"
 #include "table/hudi/services/cluster.h"
 #include "table/hudi/services/compact.h"
+#include "table/hudi/services/keep_inventory.h"
 #include "table/hudi/snapshot/history.h"
 #include "table/hudi/snapshot/snapshot.h"
 #include "table/hudi/timeline/timeline.h"
@@ -78,13 +80,16 @@ class HudiTable final : public LockedTable {
     stored().Withdraw(snapshot().storage());
     Refresh();
     Recover();
+    if (snapshot().timeline().commits().empty()) metadata::KeepOnly(snapshot(), {});  // It would name the index.
   }
 
   /// What a rival keeps it from doing, the next write does.
   void RunUpkeep() override {
     StopYielding();
     Refresh();
-    for (const auto service : {CompactIfDue, ClusterIfDue, CleanIfDue, ArchiveIfDue}) service(*this);
+    for (const auto service : {CompactIfDue, ClusterIfDue}) service(*this);
+    KeepInventory(snapshot());
+    for (const auto service : {CleanIfDue, ArchiveIfDue}) service(*this);
   }
 
  private:

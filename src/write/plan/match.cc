@@ -4,12 +4,32 @@
 
 #include "base/columns.h"
 #include "base/parallel.h"
+#include "base/text.h"
+#include "base/time_text.h"
 #include "lakedex/error.h"
 #include "source/file_slices.h"
 #include "storage/storage.h"
 #include "write/core/settings.h"
 
 namespace lakedex {
+namespace {
+
+/// Whether precombine text spells numbers, or times in some zone but UTC, so that only the stored values show whether
+/// it sorts as they do.
+bool MayBeMisordered(const BatchRules& rules, const Batch& batch) {
+  return rules.settings.checks_text_order && std::ranges::any_of(rules.format->ordering, [&](const std::string& field) {
+           const ColumnPtr column = FindColumn(*batch.rows, field);
+           std::vector<std::string_view> texts;
+           if (column && column->type()->id() == arrow::Type::STRING) AppendViews(*column, texts);
+           return std::ranges::any_of(texts, [](std::string_view text) {
+             constexpr size_t kDateBytes = 10;
+             return ParseDouble(Trim(text)) ||
+                    (text.find_first_of("+-", kDateBytes) != std::string_view::npos && ParseTimestamp(text));
+           });
+         });
+}
+
+}  // namespace
 
 std::vector<const std::string*> PartitionsByRow(const KeyBatch& batch) {
   std::vector<const std::string*> partitions(batch.keys.size());
@@ -38,7 +58,7 @@ Matches MatchByKey(const WritableSnapshot& table, const BatchRules& rules, const
   const bool may_skip_look = !checks_all && rules.shape.logs_changes && rules.has_distinct_keys &&
                              !rules.searches_files && stored_bytes > rules.settings.check_stored_bytes &&
                              !rules.settings.skips_stored_keys && !(rules.traits.assigns_groups && rules.gives_keys) &&
-                             !rules.IsNarrow(batch);
+                             !rules.IsNarrow(batch) && !MayBeMisordered(rules, batch);
   const auto partitions =
       may_skip_look && rules.traits.global ? PartitionsByRow(batch.keys) : std::vector<const std::string*>();
   const auto is_ordered = [&](const std::string& field) { return FindColumn(*batch.rows, field) != nullptr; };

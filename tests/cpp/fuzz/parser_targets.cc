@@ -199,7 +199,7 @@ void ReadSmallTexts(std::string_view input) {
   ParseTimestamp(input);
   ParseTimeOfDay(input);
   hudi::ParseFileName(input);
-  hudi::InstantOf(std::string(input), /*utc=*/true);
+  hudi::InstantOfText(std::string(input));
 }
 
 }  // namespace

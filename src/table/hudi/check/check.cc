@@ -2,6 +2,7 @@
 
 #include "table/hudi/check/find_problems.h"
 #include "table/hudi/check/repair_rows.h"
+#include "table/hudi/layout/file_names.h"
 #include "table/hudi/metadata_writer/build.h"
 #include "table/hudi/plans/plans.h"
 #include "table/hudi/services/compact.h"
@@ -43,6 +44,7 @@ class Repair {
     // With rows unknown, any repair could make the loss permanent.
     if (report.ok || findings_.Has(kind::kMissingFile) || findings_.Has(kind::kDamagedFile)) return report;
 
+    if (findings_.Has(kind::kMissingMarker)) RestoreMarkers();
     if (findings_.Has(kind::kFileList) || findings_.Has(kind::kRecordIndex)) RebuildMetadata();
     table_.Recover();
     if (mends_rows_) RewriteGroups();
@@ -67,6 +69,16 @@ class Repair {
   void LookAgain() {
     table_.Refresh();
     findings_ = check::FindProblems(table_.snapshot(), table_.stored());
+  }
+
+  void RestoreMarkers() {
+    const Snapshot& table = table_.snapshot();
+    for (const Problem& problem : findings_.report.problems) {
+      if (problem.kind != kind::kMissingMarker) continue;
+      table.storage().Put(JoinPath(problem.path, kPartitionMarker),
+                          PartitionMarkerContent(problem.path, table.version()));
+    }
+    LookAgain();
   }
 
   /// It comes before the rollback of dead writes, which would have to read the damaged one.

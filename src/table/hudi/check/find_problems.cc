@@ -12,6 +12,8 @@
 #include "source/file_slices.h"
 #include "table/hudi/check/metadata_problems.h"
 #include "table/hudi/files/key_footer.h"
+#include "table/hudi/files/listing.h"
+#include "table/hudi/layout/file_names.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "write_index/registry.h"
 
@@ -112,7 +114,11 @@ class ProblemFinder {
     std::vector<SliceKeys> slices;
     for (const std::string& partition : partitions) {
       try {
+        const size_t before = slices.size();
         for (FileSlice& slice : table_.Slices(partition)) slices.push_back({std::move(slice)});
+        if (slices.size() == before || IsPartition(table_.storage(), partition)) continue;
+        findings_.Add(kind::kMissingMarker, partition,
+                      [] { return fmt::format("its {} is gone, so Spark may not see its rows", kPartitionMarker); });
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kCorrupt) throw;
         findings_.Add(kind::kMissingFile, partition, [&] { return error.what(); });
@@ -225,6 +231,10 @@ class ProblemFinder {
 
 }  // namespace
 
-Findings FindProblems(const Snapshot& table, const StoredOptions& stored) { return ProblemFinder(table, stored).Run(); }
+Findings FindProblems(const Snapshot& table, const StoredOptions& stored) {
+  Snapshot strict(table.shared_storage(), table.config(), std::nullopt, table.resources());
+  strict.ExpectWholeHistory();
+  return ProblemFinder(strict, stored).Run();
+}
 
 }  // namespace lakedex::hudi::check

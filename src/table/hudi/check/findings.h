@@ -13,9 +13,10 @@
 namespace lakedex::hudi::check {
 
 namespace kind {
-inline constexpr const char *kMissingFile = "missing_file", *kDamagedFile = "damaged_file",
-                            *kDoubledKey = "doubled_key", *kWrongBucket = "wrong_bucket", *kKeyFooter = "key_footer",
-                            *kFileList = "file_list", *kRecordIndex = "record_index", *kIndexEntry = "index_entry";
+inline constexpr const char *kMissingFile = "missing_file", *kMissingMarker = "missing_marker",
+                            *kDamagedFile = "damaged_file", *kDoubledKey = "doubled_key",
+                            *kWrongBucket = "wrong_bucket", *kKeyFooter = "key_footer", *kFileList = "file_list",
+                            *kRecordIndex = "record_index", *kIndexEntry = "index_entry";
 }
 
 /// A row, by its place among the live rows of its file group. With no logs, that is its position in the base file.

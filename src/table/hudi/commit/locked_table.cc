@@ -29,6 +29,7 @@ void LockedTable::Look() {
   Refresh();
   snapshot_->config().CheckWritable(*folder_);
   if (!is_new()) CheckOptionsFitTable(*folder_, snapshot_->config(), given_);
+  snapshot_->timeline().zone().CheckWritable(*folder_);
   stored_.emplace(*snapshot_, given_);
   settings_->Adopt(*stored_);
   snapshot_->metadata_settings();
@@ -46,6 +47,10 @@ void LockedTable::Store() {
   if (is_new()) snapshot_->config().Store(*folder_);
   new_config_.reset();
   stored_->Store(*folder_);
+  const std::optional<std::string> zone = TextOption(given_, kTimelineZoneOption);
+  if (!zone || snapshot_->config().uses_utc()) return;
+  TimelineNotes notes = TimelineNotes::Load(*folder_);
+  if (std::exchange(notes.zone, *zone) != *zone) notes.Store(*folder_);
 }
 
 void LockedTable::Recover() {

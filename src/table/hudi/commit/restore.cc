@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "table/hudi/commit/rollback.h"
 #include "table/hudi/commit/transaction.h"
-#include "table/hudi/files/listing.h"
+
 #include "table/hudi/files/written_files.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/log/block.h"
@@ -43,7 +43,7 @@ LaterWrites FindLaterWrites(const Snapshot& table, const std::string& path, cons
 
 std::vector<std::pair<std::string, LaterWrites>> ListLaterWrites(const Snapshot& table, const std::string& savepoint) {
   std::vector<std::pair<std::string, LaterWrites>> files;
-  for (const std::string& partition : ListPartitions(table.storage())) {
+  for (const std::string& partition : table.Partitions()) {
     for (const std::string& name : table.storage().ListNames(partition))
       files.push_back({JoinPath(partition, name), {}});
   }

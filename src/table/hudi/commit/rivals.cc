@@ -107,7 +107,7 @@ RivalCheck CheckRivalsSince(const Snapshot& table, const std::string& instant, c
   const std::optional<TableConfig> config = TableConfig::Load(table.storage());
   if (!config || config->properties() != table.config().properties())
     return {LostRace{"its properties changed meanwhile"}};
-  return {CheckRunningRivals(table, now, scope), now.NextTime()};
+  return {CheckRunningRivals(table, now, scope), now.LatestTime()};
 }
 
 }  // namespace lakedex::hudi

@@ -21,7 +21,7 @@ namespace {
 
 /// A listing finds them even if the instant's markers were lost.
 WrittenFiles FilesOf(const Snapshot& table, const std::string& instant) {
-  return FilesWrittenBy(table.storage(), table.timeline(), ListPartitions(table.storage()), instant);
+  return FilesWrittenBy(table.storage(), table.timeline(), table.Partitions(), instant);
 }
 
 /// A plan that is waiting to be run outlives an attempt to run it.

@@ -36,6 +36,14 @@ class TimePartitions {
   /// `jvm_zone` serves where the table names none. Throws if a property is missing or invalid.
   TimePartitions(const TableConfig& config, TimeZone jvm_zone);
 
+  /// Text that is parsed and formatted in one zone gives the same partition in any.
+  bool depends_on_jvm_zone() const { return nanos_per_unit_ != 0 ? !output_zone_ : output_zone_ && !input_zone_; }
+  TimePartitions InZone(const TimeZone& jvm_zone) const {
+    TimePartitions moved = *this;
+    moved.jvm_zone_ = jvm_zone;
+    return moved;
+  }
+
   /// With `knows_timestamps`, a timestamp is the time that it is; otherwise its microseconds are a number like any.
   /// Throws, naming the row, for a value that is no time.
   ColumnPtr Format(const ColumnPtr& column, const std::string& name, bool knows_timestamps) const;

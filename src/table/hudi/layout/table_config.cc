@@ -123,6 +123,13 @@ std::string TableConfig::Get(std::string_view key) const { return TextOption(pro
 bool TableConfig::IsOn(std::string_view key) const { return Lower(Get(key)) == "true"; }
 int TableConfig::version() const { return static_cast<int>(ParseInteger(Get(property::kVersion)).value_or(0)); }
 
+/// Hudi's writers record at least one of the last three, and we record none.
+bool TableConfig::is_ours() const {
+  const auto has = [&](const char* key) { return properties_.contains(key); };
+  return has(property::kTimeZone) && has(property::kUrlEncode) && !has("hoodie.partition.metafile.use.base.format") &&
+         !has("hoodie.table.cdc.enabled") && !has(property::kCreateSchema);
+}
+
 std::string TableConfig::timeline_folder() const {
   if (is_version_6()) return std::string(kMetaFolder);
   const std::string name = Get("hoodie.timeline.path");

@@ -71,6 +71,8 @@ class TableConfig {
   bool has_meta_fields() const { return Get(property::kMetaFields).empty() || IsOn(property::kMetaFields); }
   bool is_merge_on_read() const { return Get(property::kType) == kMergeOnRead; }
   bool uses_utc() const { return Get(property::kTimeZone) == "UTC"; }
+  /// Whether lakedex created the table.
+  bool is_ours() const;
   bool IsOn(std::string_view key) const;
   std::string timeline_folder() const;
   std::string history_folder() const;

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/parallel.h"
+#include "table/hudi/files/slice_blocks.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/metadata/record_shard.h"
 #include "table/hudi/metadata_writer/instants.h"
@@ -74,12 +75,8 @@ void Clean(Storage& folder, std::span<const FileGroup> groups) {
   folder.Sync(paths);
 }
 
-}  // namespace
-
-bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::string_view running_instant) {
-  const MetadataSettings& wanted = data.metadata_settings();
-  const int64_t commits = CommitsSinceCompaction(table.timeline());
-  if (commits < wanted.compact_every.value_or(kFewestCommits)) return false;
+/// Unless it is `forced`, a large index may wait longer.
+bool Compact(const WriteSnapshot& data, const MetadataTable& table, std::string_view running_instant, bool forced) {
   const std::set<std::string> partitions = MetadataPartitions(table.data());
   std::vector<FileGroup> groups;
   for (const std::string& partition : partitions) {
@@ -90,7 +87,7 @@ bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::st
   for (const FileGroup& group : groups) {
     if (!group.slices.back().logs.empty()) slices.push_back(group.slices.back());
   }
-  if (slices.empty() || (!wanted.compact_every && commits < CommitsToWait(slices))) return false;
+  if (slices.empty() || (!forced && CommitsSinceCompaction(table.timeline()) < CommitsToWait(slices))) return false;
 
   for (const std::string& partition : partitions)
     table.Groups(partition);  // Or a lost log would go unnoticed for good.
@@ -103,6 +100,36 @@ bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::st
   Commit(table.data(), table.timeline(), {time, action::kCompaction, "COMPACT", CompactionPlanFile(slices)},
          [&] { return Flatten(kMergeLayers.Run(TaskContext(data), tasks)); });
   Clean(table.storage(), groups);
+  return true;
+}
+
+bool DeletesKeys(const MetadataTable& table, const FileSlice& slice, const std::string& until) {
+  if (slice.logs.empty() || slice.logs[0].instant > until) return false;
+  const auto counts = [&](std::string_view instant) { return instant <= until && table.Accepts(instant); };
+  return std::ranges::count(ReadSliceBlocks(table.storage(), table.timeline(), slice, counts), BlockType::kDelete,
+                            &LogBlock::type) > 0;
+}
+
+}  // namespace
+
+bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::string_view running_instant) {
+  const std::optional<int64_t> every = data.metadata_settings().compact_every;
+  return CommitsSinceCompaction(table.timeline()) >= every.value_or(kFewestCommits) &&
+         Compact(data, table, running_instant, /*forced=*/every.has_value());
+}
+
+bool ForgetDeletedKeys(const WriteSnapshot& data, const std::string& time) {
+  if (RecordIndexName(data).empty()) return false;
+  const MetadataTable table(data);
+  bool is_in_newest = false;
+  bool is_in_older = false;
+  for (const FileGroup& group : table.ListGroups(kRecordIndexPartition)) {
+    for (const FileSlice& slice : group.slices)
+      (&slice == &group.slices.back() ? is_in_newest : is_in_older) |= DeletesKeys(table, slice, time);
+  }
+  if (!is_in_newest && !is_in_older) return false;
+  if (is_in_newest) Compact(data, table, "", /*forced=*/true);
+  Clean(table.storage(), MetadataTable(data).ListGroups(kRecordIndexPartition));
   return true;
 }
 

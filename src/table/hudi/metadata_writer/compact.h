@@ -11,6 +11,10 @@ namespace lakedex::hudi::metadata {
 /// Says whether it did. No write may be unfinished in it.
 bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::string_view running_instant);
 
+/// Leaves the record index with no trace of the keys that were deleted up to the commit `time`. Says whether it changed
+/// anything. The caller has the lock.
+bool ForgetDeletedKeys(const WriteSnapshot& data, const std::string& time);
+
 void AddCompactionJobs(Jobs& jobs);
 
 }  // namespace lakedex::hudi::metadata

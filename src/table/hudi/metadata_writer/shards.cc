@@ -29,7 +29,7 @@ struct ShardChange {
 
 /// As the record index holds an instant.
 int64_t EpochMillis(const Snapshot& table, std::string_view instant) {
-  const auto time = ParseInstant(instant, table.config().uses_utc());
+  const auto time = ParseInstant(instant, table.timeline().zone().OrWestmost());
   return std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch().count();
 }
 

@@ -28,6 +28,7 @@ const std::vector<Names>& Honoured() {
       {"hoodie.database.name"},
       {"hoodie.write.table.version", "hoodie.table.version"},
       {"hoodie.table.timeline.timezone"},
+      {"lakedex.timeline.timezone"},
       {"hoodie.datasource.write.keygenerator.class", "hoodie.table.keygenerator.class"},
       {"hoodie.datasource.write.keygenerator.type", "hoodie.table.keygenerator.type"},
       {"hoodie.datasource.write.hive_style_partitioning"},
@@ -46,9 +47,9 @@ const std::vector<Names>& Honoured() {
       {"hoodie.keygen.timebased.timezone", "hoodie.deltastreamer.keygen.timebased.timezone"},
       {"hoodie.keygen.timebased.input.timezone", "hoodie.deltastreamer.keygen.timebased.input.timezone"},
       {"hoodie.keygen.timebased.output.timezone", "hoodie.deltastreamer.keygen.timebased.output.timezone"},
-      {"hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"},
+      {option::kConsistentTimestamps},
       {"hoodie.write.complex.keygen.new.encoding"},
-      {"lakedex.keygen.timezone"},
+      {option::kKeyZone},
       // The schema
       {"hoodie.write.set.null.for.missing.columns"},
       {"hoodie.datasource.write.reconcile.schema"},
@@ -155,7 +156,7 @@ const std::vector<Names>& Honoured() {
       // Services
       {"hoodie.table.services.enabled"},
       {"hoodie.clean.automatic"},
-      {"hoodie.clean.policy", "hoodie.cleaner.policy"},
+      {option::kCleanPolicy, "hoodie.cleaner.policy"},
       {"hoodie.clean.commits.retained", "hoodie.cleaner.commits.retained"},
       {"hoodie.clean.fileversions.retained", "hoodie.cleaner.fileversions.retained"},
       {"hoodie.clean.hours.retained", "hoodie.cleaner.hours.retained"},

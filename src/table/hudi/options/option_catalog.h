@@ -17,6 +17,10 @@ inline constexpr const char* kPartitionBy = "hoodie.datasource.write.partitionpa
 inline constexpr const char* kTableType = "hoodie.datasource.write.table.type";
 inline constexpr const char* kIndexType = "hoodie.index.type";
 inline constexpr const char* kBucketEngine = "hoodie.index.bucket.engine";
+inline constexpr const char* kCleanPolicy = "hoodie.clean.policy";
+inline constexpr const char* kKeyZone = "lakedex.keygen.timezone";
+inline constexpr const char* kConsistentTimestamps =
+    "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled";
 inline constexpr const char* kIndex = "lakedex.index";
 inline constexpr const char* kSwitchIndex = "lakedex.index.switch";
 }  // namespace option

@@ -82,7 +82,7 @@ void ChooseCleanPolicy(const Options& options, ServiceSettings& services) {
   const auto* policy = std::ranges::count_if(kCleanPolicies, is_given) == 1
                            ? std::ranges::find_if(kCleanPolicies, is_given)
                            : kCleanPolicies.begin();
-  if (const auto name = TextOption(options, "hoodie.clean.policy")) {
+  if (const auto name = TextOption(options, option::kCleanPolicy)) {
     policy = std::ranges::find(kCleanPolicies, Upper(*name), &PolicyOption::name);
     if (policy == kCleanPolicies.end()) {
       Reject("there is no cleaning policy '{}'. Use {}, {} or {}.", *name, kCleanPolicies[0].name,
@@ -125,6 +125,8 @@ ServiceSettings ServiceSettingsOf(const Options& options) {
 
 std::string_view Name(CleanPolicy policy) { return kCleanPolicies.at(static_cast<size_t>(policy)).name; }
 
+const char* CountOptionOf(CleanPolicy policy) { return kCleanPolicies.at(static_cast<size_t>(policy)).count_option; }
+
 Settings::Settings(const WriteOptions& given, const Resources& resources) {
   this->resources = resources;
   KnownOptions known = ReviewOptions(given);
@@ -159,6 +161,7 @@ void Settings::Adopt(const StoredOptions& stored) {
   const bool dry_run = services.dry_run;
   services = ServiceSettingsOf(options);
   services.dry_run = dry_run;
+  services.knows_retention = stored.knows_retention();
 }
 
 }  // namespace lakedex::hudi

@@ -16,9 +16,12 @@ namespace lakedex::hudi {
 enum class CleanPolicy : uint8_t { kCommits, kFileVersions, kHours };
 
 std::string_view Name(CleanPolicy policy);
+/// The option that says how much the policy retains.
+const char* CountOptionOf(CleanPolicy policy);
 
 struct ServiceSettings {
   bool dry_run = false;
+  bool knows_retention = true;  ///< If not, nothing is cleaned or archived.
   bool clean = true;
   CleanPolicy clean_policy = CleanPolicy::kCommits;
   int64_t retained = 10;  ///< Commits, file versions or hours.

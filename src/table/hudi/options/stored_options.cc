@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@
 #include "table/hudi/layout/properties.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/options/option_catalog.h"
+#include "table/hudi/options/shown_retention.h"
 #include "write_index/registry.h"
 
 namespace lakedex::hudi {
@@ -18,7 +20,7 @@ namespace {
 
 constexpr std::string_view kPath = ".hoodie/lakedex.properties";
 constexpr const char* kFormatVersion = "format.version";
-constexpr const char* kCleanPolicyOption = "hoodie.clean.policy";
+constexpr const char* kChecksum = "checksum";
 
 /// Keys would land in other files under another value of these.
 constexpr std::array kBinding = {option::kIndex, kBucketCountOption, kHashFieldsOption};
@@ -35,14 +37,21 @@ bool IsOfServices(std::string_view name) {
   return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
+bool IsCountToRetain(const Options::value_type& option) {
+  return option.first.starts_with("hoodie.clean.") && option.first.ends_with(".retained");
+}
+
+bool NamesRetention(const Options& options) {
+  return options.contains(option::kCleanPolicy) || std::ranges::any_of(options, IsCountToRetain);
+}
+
+std::string ChecksumOf(const Options& options) { return std::to_string(Crc32(FormatProperties(options))); }
+
 /// A number to retain that is given without a policy chooses its own, whichever was stored.
 void ForgetOtherPolicies(Options& stored, const Options& given) {
-  const auto is_count = [](const auto& option) {
-    return option.first.starts_with("hoodie.clean.") && option.first.ends_with(".retained");
-  };
-  if (given.contains(kCleanPolicyOption) || std::ranges::none_of(given, is_count)) return;
-  std::erase_if(stored, is_count);
-  stored.erase(kCleanPolicyOption);
+  if (given.contains(option::kCleanPolicy) || std::ranges::none_of(given, IsCountToRetain)) return;
+  std::erase_if(stored, IsCountToRetain);
+  stored.erase(option::kCleanPolicy);
 }
 
 std::optional<std::string> NameOfHudiType(const Options& options) {
@@ -76,10 +85,13 @@ Options Load(const Storage& table) {
   if (ParseInteger(version) > 1)
     Fail(ErrorKind::kUnsupported, "{} was written by a newer lakedex. Upgrade.", table.Locate(kPath));
   stored.erase(kFormatVersion);
+  const auto checksum = stored.extract(kChecksum);  // Release 0.1.0 wrote none.
   const auto is_sound = [](const auto& option) {
-    return (IsOfIndex(option.first) || IsOfServices(option.first)) && IsHonoured(option.first);
+    return (IsOfIndex(option.first) || IsOfServices(option.first) || option.first == option::kKeyZone) &&
+           IsHonoured(option.first);
   };
-  if (version != "1" || stored.empty() || !std::ranges::all_of(stored, is_sound)) {
+  if (version != "1" || stored.empty() || !std::ranges::all_of(stored, is_sound) ||
+      (checksum && checksum.mapped() != ChecksumOf(stored))) {
     Fail(ErrorKind::kCorrupt,
          "{} is damaged. Restore it from a copy; or delete it, and give the next write the table's index and retention "
          "options.",
@@ -112,6 +124,10 @@ StoredOptions::StoredOptions(const Snapshot& table, const Options& options) : op
         table.location(), name, stored.at(name), *asked, option::kSwitchIndex);
   }
   options_.insert(stored.begin(), stored.end());
+  if (table.timeline().commits().empty() && BoolOption(options, option::kConsistentTimestamps) == true)
+    options_.emplace(option::kKeyZone, "UTC");
+  if (!NamesRetention(options_) && !table.config().is_ours()) options_.merge(RetentionShown(table));
+  knows_retention_ = NamesRetention(options_) || table.config().is_ours();
   const std::string record_index = RecordIndexName(table);
   index_ = options_.emplace(option::kIndex, record_index.empty() ? "simple" : record_index).first->second;
   is_settled_ = stored.contains(option::kIndex);
@@ -121,7 +137,7 @@ StoredOptions::StoredOptions(const Snapshot& table, const Options& options) : op
     options_.emplace(kHashFieldsOption, Join(table.config().key_fields(), ","));
   }
   for (const auto& [name, value] : options_) {
-    if (IsOfServices(name) || (settles && IsOfIndex(name))) stored[name] = value;
+    if (IsOfServices(name) || name == option::kKeyZone || (settles && IsOfIndex(name))) stored[name] = value;
   }
   if (stored != found) to_store_ = std::move(stored);
 }
@@ -135,6 +151,7 @@ void StoredOptions::Store(Storage& table) {
   if (to_store_.empty()) return;
   if (table.Exists(kPath)) replaced_ = table.Read(kPath);
   Options properties = to_store_;
+  properties[kChecksum] = ChecksumOf(to_store_);
   properties[kFormatVersion] = "1";
   table.Put(kPath, FormatProperties(properties));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include <optional>
 #include "lakedex/options.h"
 #include "table/hudi/snapshot/snapshot.h"
 
@@ -23,6 +23,9 @@ class StoredOptions {
   /// False if no index is stored yet, or this one replaces it, so that nothing says it suits the files.
   bool is_settled() const { return is_settled_; }
 
+  /// False for another engine's table whose retention was neither given nor shown by its cleans.
+  bool knows_retention() const { return knows_retention_; }
+
   /// Does nothing if there is nothing new to store.
   void Store(Storage& table);
   /// Puts back what Store() replaced.
@@ -34,6 +37,7 @@ class StoredOptions {
   Options to_store_;
   std::optional<std::string> replaced_;
   bool is_settled_ = false;
+  bool knows_retention_ = false;
 };
 
 }  // namespace lakedex::hudi

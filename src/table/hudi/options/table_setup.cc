@@ -11,6 +11,7 @@
 #include "table/hudi/keys/key_generator.h"
 #include "table/hudi/keys/time_partitions.h"
 #include "table/hudi/options/option_catalog.h"
+#include "table/hudi/timeline/timeline_zone.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -118,6 +119,15 @@ std::string KeyGeneratorOfNewTable(const TableConfig& config, const Options& opt
   return DefaultKeyGenerator(std::max<size_t>(config.key_fields().size(), 1), config.partition_fields().size());
 }
 
+/// Spark takes its own machine's zone wherever the timestamp generator's properties name none.
+void RecordKeyZone(TableConfig& config, const Options& options) {
+  const KeyGenerator generator = KeyGenerator::Of(config);  // It checks the formats and the zones.
+  if (generator.time_fields.empty() || !generator.time_partitions->depends_on_jvm_zone()) return;
+  TimeZone::OfOption(options, option::kKeyZone);
+  config.Set(config.Get(time_property::kOutputZone).empty() ? time_property::kOutputZone : time_property::kInputZone,
+             TextOption(options, option::kKeyZone).value_or("UTC"));
+}
+
 void SetKeys(TableConfig& config, const Options& options) {
   for (const auto& [name, key] :
        {std::pair(option::kKey, property::kKeyFields), std::pair(option::kPartitionBy, property::kPartitionFields)}) {
@@ -148,7 +158,7 @@ void SetKeys(TableConfig& config, const Options& options) {
              name);
     if (value) config.Set(name, *value);
   }
-  KeyGenerator::Of(config);  // It checks the formats and the zones.
+  RecordKeyZone(config, options);
 }
 
 void SetMerging(TableConfig& config, const Options& options) {
@@ -188,7 +198,7 @@ TableConfig ConfigForNewTable(const Storage& folder, const Options& options) {
   if (const auto database = TextOption(options, property::kDatabase)) config.Set(property::kDatabase, *database);
   config.Set(
       property::kTimeZone,
-      OneOf(property::kTimeZone, Upper(TextOption(options, property::kTimeZone).value_or("LOCAL")), {"LOCAL", "UTC"}));
+      OneOf(property::kTimeZone, Upper(TextOption(options, property::kTimeZone).value_or("UTC")), {"LOCAL", "UTC"}));
   SetKeys(config, options);
   SetMerging(config, options);
   // Hudi 0.15 takes these for plain column names, so the types are found again from the rows.
@@ -237,6 +247,11 @@ void CheckOptionsFitTable(const Storage& table, const TableConfig& recorded, con
     check(name, BoolText(options, name), config.IsOn(name) ? "true" : "false");
   check(property::kMetaFields, BoolText(options, property::kMetaFields), config.has_meta_fields() ? "true" : "false");
   for (const char* name : time_property::kAll) check(name, TextOption(options, name), TimeProperty(config, name));
+  if (const auto named = TextOption(options, time_property::kZone);
+      named && TimeProperty(recorded, time_property::kZone).empty() &&
+      !TimeProperty(recorded, time_property::kOutputZone).empty())
+    check(time_property::kOutputZone, named, TimeProperty(recorded, time_property::kOutputZone));
+  if (config.uses_utc()) check("timeline zone", TextOption(options, kTimelineZoneOption), "UTC");
 }
 
 }  // namespace lakedex::hudi

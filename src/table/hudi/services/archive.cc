@@ -14,6 +14,7 @@
 #include "table/hudi/services/archive_choice.h"
 #include "table/hudi/services/archive_writer.h"
 #include "table/hudi/services/clean.h"
+#include "table/hudi/services/keep_inventory.h"
 #include "table/hudi/timeline/readable.h"
 #include "table/hudi/timeline/timeline_notes.h"
 
@@ -97,6 +98,7 @@ void PrepareToStartAt(const Snapshot& table, const std::string& start) {
   if (notes.archived_before < timeline.commits().front().time) notes.archived_from = timeline.commits().front().time;
   notes.archived_before = start;
   notes.Store(table.storage());
+  KeepInventory(table, /*at_least_through=*/start);
 }
 
 /// Nothing needs an instant that names no file, once the data table has archived past it. The others stay, gaps and
@@ -161,10 +163,17 @@ ServiceResult ArchiveSurplus(LockedTable& locked, bool at_once) {
 
 }  // namespace
 
-ServiceResult Archive(LockedTable& table) { return ArchiveSurplus(table, /*at_once=*/true); }
+ServiceResult Archive(LockedTable& table) {
+  CheckKnowsRetention(table);
+  return ArchiveSurplus(table, /*at_once=*/true);
+}
 
 void ArchiveIfDue(LockedTable& table) {
-  if (table.settings().services.archive) ArchiveSurplus(table, /*at_once=*/false);
+  const ServiceSettings& policy = table.settings().services;
+  if (!policy.archive) return;
+  // A long timeline slows every call, so the write that makes it so warns.
+  if (std::ssize(table.snapshot().timeline().commits()) > policy.max_active_commits) CheckKnowsRetention(table);
+  ArchiveSurplus(table, /*at_once=*/false);
 }
 
 void ArchiveAllButNewest(LockedTable& locked) {

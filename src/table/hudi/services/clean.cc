@@ -5,9 +5,11 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "index/forget.h"
 #include "table/hudi/commit/transaction.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/layout/file_names.h"
+#include "table/hudi/metadata_writer/compact.h"
 #include "table/hudi/metadata_writer/upkeep.h"
 #include "table/hudi/plans/clean_records.h"
 #include "table/hudi/plans/plans.h"
@@ -157,12 +159,18 @@ void CleanPartitions(LockedTable& locked, const std::vector<std::string>& partit
   CleanPlan plan =
       NewPlan(table.timeline(), policy.clean_policy, by_versions ? nullptr : &table.timeline().commits()[expired]);
   AddExpiredFiles(table, partitions, policy, plan);
-  if (!plan.paths.empty()) CarryOut(locked, table.timeline().NextTime(), std::move(plan), result);
+  if (plan.paths.empty()) return;
+  const std::string retained_from = by_versions ? plan.last_commit : plan.earliest_retained;
+  CarryOut(locked, table.timeline().NextTime(), std::move(plan), result);
+  if (locked.settings().services.dry_run) return;
+  if (metadata::ForgetDeletedKeys(locked.snapshot(), retained_from)) locked.Refresh();
+  ForgetInIndexes(locked.snapshot());
 }
 
 }  // namespace
 
 Commits ExpiredCommits(const Snapshot& table, const ServiceSettings& policy) {
+  if (!policy.knows_retention) return {};
   const Commits commits = table.timeline().commits();
   const auto count_before = [&](const std::string& time) {
     return std::ranges::lower_bound(commits, time, {}, &Instant::time) - commits.begin();
@@ -171,18 +179,34 @@ Commits ExpiredCommits(const Snapshot& table, const ServiceSettings& policy) {
   if (policy.clean_policy == CleanPolicy::kHours) {
     constexpr int64_t kCentury = 100 * 365 * 24;
     const auto cutoff = table.resources().now() - std::chrono::hours(std::min(policy.retained, kCentury));
-    count = std::min<int64_t>(count_before(FormatInstant(cutoff, table.config().uses_utc())), std::ssize(commits) - 1);
+    count = std::min<int64_t>(count_before(FormatInstant(cutoff, table.timeline().zone().OrWestmost())),
+                              std::ssize(commits) - 1);
   }
   if (const Instant* pending = FirstPendingWrite(table.timeline()))
     count = std::min<int64_t>(count, count_before(pending->time) - 1);
   return commits.first(std::max<int64_t>(count, 0));
 }
 
+void CheckKnowsRetention(const LockedTable& table) {
+  if (table.settings().services.knows_retention) return;
+  Reject(
+      "cannot clean or archive {}: another engine created it, and no clean of that engine shows how much history it "
+      "retains. Give its retention, as in {}=10; a write stores it for good.",
+      table.snapshot().location(), CountOptionOf(CleanPolicy::kCommits));
+}
+
 ServiceResult Clean(LockedTable& table) {
+  CheckKnowsRetention(table);
   ServiceResult result;
   FinishPending(table, result);
   CleanPartitions(table, table.snapshot().Partitions(), result);
   return result;
+}
+
+void ForgetInIndexes(const WriteSnapshot& table) {
+  Options options = table.storage().options();
+  for (const char* name : {kQueryType, kAsOf}) options.erase(name);
+  indexes::ForgetDeletedFiles({table.location(), kFormat, options, nullptr, table.resources()});
 }
 
 void CleanIfDue(LockedTable& table) {

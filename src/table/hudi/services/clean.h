@@ -13,6 +13,12 @@ namespace lakedex::hudi {
 /// The commits that need not stay readable, from the oldest on. None if the policy counts file versions.
 std::span<const Instant> ExpiredCommits(const Snapshot& table, const ServiceSettings& policy);
 
+/// Throws, asking for it, if the table is another engine's and its retention is not known.
+void CheckKnowsRetention(const LockedTable& table);
+
+/// Has the secondary indexes drop the values that only deleted files held.
+void ForgetInIndexes(const WriteSnapshot& table);
+
 /// Deletes the file versions that the policy no longer retains, after finishing any clean that died.
 ServiceResult Clean(LockedTable& table);
 

@@ -68,7 +68,7 @@ std::optional<Change> RetireEmptyPartitions(LockedTable& locked) {
 /// Every data file on storage other than those of the newest slices: also what failed writes and retried tasks left.
 std::vector<std::string> NeedlessFiles(const Snapshot& table) {
   std::vector<std::string> paths;
-  for (const std::string& partition : ListPartitions(table.storage())) {
+  for (const std::string& partition : table.Partitions()) {
     std::set<std::string> live;
     for (const FileSlice& slice : table.Slices(partition)) {
       for (const DataFile& file : FilesOf(slice)) live.insert(file.path);

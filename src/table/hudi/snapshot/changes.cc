@@ -6,8 +6,8 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "table/hudi/layout/meta_columns.h"
+#include "table/hudi/snapshot/history.h"
 #include "table/hudi/timeline/archived_timeline.h"
-#include "table/hudi/timeline/instant_time.h"
 #include "table/hudi/timeline/readable.h"
 
 namespace lakedex::hudi {
@@ -24,7 +24,11 @@ const std::string& EndOf(const Snapshot& table, const Instant& commit) {
 std::string EndOf(const Snapshot& table, const Version& version) {
   const auto* text = std::get_if<std::string>(&version);
   if (text != nullptr && (*text == "earliest" || (IsDigits(*text) && ParseInteger(*text) == 0))) return "0";
-  const std::string time = InstantOf(version, table.config().uses_utc());
+  const std::string time = table.timeline().InstantOf(version);
+  const std::vector<Instant>& commits = table.timeline().commits();
+  const bool is_archived = text == nullptr && !commits.empty() && time < commits[0].time;
+  if (is_archived && !table.timeline().zone().is_known() && !HasWholeTimeline(table))
+    table.timeline().zone().Ask(table.storage());
   const bool names_commit = text != nullptr && KnowsCompletions(table) && table.IsCommitted(time);
   return names_commit ? table.timeline().CompletionOf(time) : time;
 }

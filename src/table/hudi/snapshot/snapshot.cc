@@ -10,7 +10,7 @@
 #include "table/hudi/files/listing.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/layout/meta_columns.h"
-#include "table/hudi/timeline/instant_time.h"
+#include "table/hudi/timeline/archived_timeline.h"
 #include "table/hudi/timeline/readable.h"
 
 namespace lakedex::hudi {
@@ -18,8 +18,6 @@ namespace {
 
 /// Spark archives all but about this many commits, so no reader can check a listing against more.
 constexpr size_t kCheckedCommits = 30;
-/// There each costs a request, and no file is lost to a power cut.
-constexpr size_t kCheckedRemoteCommits = 2;
 
 }  // namespace
 
@@ -38,33 +36,50 @@ TableConfig ReadableConfig(const Storage& folder) {
 }
 
 std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of) {
-  return RestartIfOvertaken([&] {
-    TableConfig config = ReadableConfig(*table);
-    std::string instant = as_of ? InstantOf(*as_of, config.uses_utc()) : "";
-    return std::make_shared<const Snapshot>(table, std::move(config), std::move(instant));
-  });
+  return RestartIfOvertaken([&] { return std::make_shared<const Snapshot>(table, ReadableConfig(*table), as_of); });
 }
 
-Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of, Resources resources)
+Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, const std::optional<Version>& as_of,
+                   Resources resources)
     : storage_(std::move(table)),
       resources_(std::move(resources)),
       config_(std::move(config)),
       timeline_(storage_, config_, resources_.now),
-      as_of_(std::move(as_of)) {
+      as_of_(as_of ? timeline_.InstantOf(*as_of) : "") {
   if (const std::string savepoint = RestoringTo(timeline_);
       !savepoint.empty() && (as_of_.empty() || as_of_ > savepoint))
     as_of_ = savepoint;
   if (!as_of_.empty()) CheckReadableAsOf(timeline_, as_of_, storage_->Locate(""));
+  inventory_ = Inventory::Load(*storage_, timeline_);
+  if (inventory_ && !IsVisible(inventory_->through())) inventory_.reset();
   ReadCommits();
 }
 
+/// Newest first. Each costs a request on an object store, so there they are fewer.
+std::vector<const Instant*> Snapshot::CommitsToCheck() const {
+  const size_t most = storage_->is_remote() ? kRecentCommits : kCheckedCommits;
+  std::vector<const Instant*> commits;
+  for (const Instant& commit : std::views::reverse(timeline_.commits())) {
+    if (inventory_ ? commit.time <= inventory_->through() : commits.size() == most && as_of_.empty()) break;
+    if (IsVisible(commit.time)) commits.push_back(&commit);
+  }
+  return commits;
+}
+
+void Snapshot::ExpectWholeHistory() {
+  const Inventory history = Inventory::OfHistory(*storage_, config_, timeline_, version());
+  for (const std::string& partition : history.Partitions())
+    std::ranges::move(history.FilesOf(partition), std::back_inserter(written_[partition]));
+}
+
 void Snapshot::ReadCommits() {
-  size_t checked = 0;
+  const std::vector<const Instant*> checked = CommitsToCheck();
+  knows_every_file_ = inventory_ || (storage_->is_remote() && checked.size() == timeline_.commits().size() &&
+                                     ArchivedTimeline(*storage_, config_).files().empty());
   std::string of_service;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     if (!IsVisible(commit.time)) continue;
-    const bool is_checked =
-        checked++ < (storage_->is_remote() ? kCheckedRemoteCommits : kCheckedCommits) || !as_of_.empty();
+    const bool is_checked = !checked.empty() && commit.time >= checked.back()->time;
     if (!is_checked && !avro_schema_.empty() && commit.action != action::kReplaceCommit) continue;
     CommitMetadata metadata = timeline_.ReadCommit(commit);
     // A service repeats the schema that it found, which a write that began before it may have changed since.
@@ -76,7 +91,7 @@ void Snapshot::ReadCommits() {
       for (const std::string& id : ids) replaced_[{partition, id}] = commit.time;
     }
     for (FileChange& stat : metadata.stats) {
-      if (is_checked) recent_writes_[stat.partition].push_back(std::move(stat));
+      if (is_checked) written_[stat.partition].push_back(std::move(stat));
     }
   }
   if (avro_schema_.empty()) avro_schema_ = of_service.empty() ? config_.Get(property::kCreateSchema) : of_service;
@@ -102,7 +117,9 @@ bool Snapshot::IsVisible(std::string_view instant) const {
 std::vector<std::string> Snapshot::Partitions() const {
   const std::vector<std::string> listed = ListPartitions(*storage_);
   std::set<std::string> partitions(listed.begin(), listed.end());
-  for (const auto& [partition, stats] : recent_writes_) partitions.insert(partition);  // So that a lost one is noticed.
+  // A partition that has lost its marker, or all of its files, is still one.
+  for (const auto& [partition, stats] : written_) partitions.insert(partition);
+  if (inventory_) std::ranges::move(inventory_->Partitions(), std::inserter(partitions, partitions.end()));
   return {partitions.begin(), partitions.end()};
 }
 
@@ -111,11 +128,8 @@ const std::vector<FileGroup>& Snapshot::StoredGroups(const std::string& partitio
     const std::scoped_lock lock(mutex_);
     if (const auto found = groups_.find(partition); found != groups_.end()) return found->second;
   }
-  auto groups = ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) {
-    if (IsVisible(instant)) return true;
-    if (!IsCommitted(instant)) has_seen_writer_ = true;
-    return false;
-  });
+  auto groups =
+      ListFileGroups(*storage_, timeline_, partition, [&](const std::string& instant) { return IsVisible(instant); });
   if (!groups.empty() && avro_schema_.empty()) {
     Fail(ErrorKind::kCorrupt, "{} has data files, but none of its commits gives a schema. Restore {} from a copy.",
          location(), config_.timeline_folder());
@@ -125,11 +139,10 @@ const std::vector<FileGroup>& Snapshot::StoredGroups(const std::string& partitio
   return groups_.emplace(partition, std::move(groups)).first->second;
 }
 
-/// A listing alone would answer a lost file with an older version of it, or with fewer rows.
 void Snapshot::CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const {
-  const auto writes = recent_writes_.find(partition);
-  if (writes == recent_writes_.end()) return;
-  for (const FileChange& stat : writes->second) {
+  std::vector<FileChange> expected = inventory_ ? inventory_->FilesOf(partition) : std::vector<FileChange>();
+  if (written_.contains(partition)) std::ranges::copy(written_.at(partition), std::back_inserter(expected));
+  for (const FileChange& stat : expected) {
     const std::optional<FileName> name = ParseFileName(NameOf(stat.path));
     if (!name || replaced_.contains({partition, name->file_id})) continue;
     if (IsPresentOrSuperseded(groups, name->file_id, name->instant, stat)) continue;
@@ -169,7 +182,7 @@ std::vector<std::string> Snapshot::ListUnlocked(const std::function<bool(const s
   std::vector<std::string> partitions = Partitions();
   std::erase_if(partitions, std::not_fn(wanted));
   ForEachRequest(*storage_, partitions.size(), [&](size_t i) { StoredGroups(partitions[i]); });
-  if (storage_->is_remote() && !has_seen_writer_) return partitions;  // There a second look costs a request.
+  if (knows_every_file_ && storage_->is_remote()) return partitions;  // A second look would cost a round trip.
   CheckNotOvertaken([&](const std::string& path) {
     const std::string partition(ParentOf(path));
     if (std::ranges::binary_search(partitions, partition)) return Lacks(StoredGroups(partition), path);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -11,6 +10,7 @@
 
 #include "base/columns.h"
 #include "lakedex/write_index.h"
+#include "table/hudi/files/inventory.h"
 #include "table/hudi/timeline/timeline.h"
 #include "table/hudi/timeline/timeline_notes.h"
 
@@ -19,16 +19,25 @@ namespace lakedex::hudi {
 /// One version of a Hudi table. Partitions are listed when first asked for. Thread-safe.
 class Snapshot : public virtual TableView {
  public:
+  /// The inventory is stored anew once it is so many commits behind.
+  static constexpr size_t kRecentCommits = 10;
+
   /// Throws if the folder is no table, or one that we cannot read.
   static std::shared_ptr<const Snapshot> Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of = {});
-  /// `config` need not be stored yet. An empty `as_of` means the newest version.
-  Snapshot(std::shared_ptr<Storage> table, TableConfig config, std::string as_of = "", Resources resources = {});
+  /// `config` need not be stored yet.
+  Snapshot(std::shared_ptr<Storage> table, TableConfig config, const std::optional<Version>& as_of = {},
+           Resources resources = {});
 
   Storage& storage() const { return *storage_; }
   const std::shared_ptr<Storage>& shared_storage() const { return storage_; }
   const Resources& resources() const { return resources_; }
   const TableConfig& config() const { return config_; }
   const Timeline& timeline() const { return timeline_; }
+
+  /// Absent unless the table has one that is no later than this version.
+  const std::optional<Inventory>& inventory() const { return inventory_; }
+  /// Has every listing checked against the archive too, which is slow to read. Call it before anything is listed.
+  void ExpectWholeHistory();
 
   /// As the commits record it; empty if the table has never had one.
   const std::string& avro_schema() const { return avro_schema_; }
@@ -62,6 +71,7 @@ class Snapshot : public virtual TableView {
   std::optional<std::string> ReplacedAt(const FileGroup& group) const;
 
  private:
+  std::vector<const Instant*> CommitsToCheck() const;
   void ReadCommits();
   void CheckComplete(const std::string& partition, const std::vector<FileGroup>& groups) const;
   void CheckNotOvertaken(const std::function<bool(const std::string& path)>& was_missed) const;
@@ -74,8 +84,10 @@ class Snapshot : public virtual TableView {
   std::string as_of_;
   std::string avro_schema_;
   std::map<std::pair<std::string, std::string>, std::string> replaced_;
-  std::map<std::string, std::vector<FileChange>> recent_writes_;  ///< By partition.
-  mutable std::atomic<bool> has_seen_writer_ = false;             ///< A listing had a file that is not committed here.
+  std::optional<Inventory> inventory_;
+  std::map<std::string, std::vector<FileChange>> written_;  ///< By partition: what the commits that are checked wrote.
+  bool knows_every_file_ = false;                           ///< No file of this version is in neither of those two.
+
   mutable std::mutex mutex_;
   mutable SchemaPtr schema_;
   mutable std::optional<TimelineNotes> notes_;

@@ -16,24 +16,22 @@ constexpr size_t kDigits = 17;
 std::string Padded(std::string_view digits) { return fmt::format("{:0<17.17}", digits); }
 
 /// Calendar arithmetic alone, so a zone's repeated hour cannot send it backwards.
-std::string Shifted(std::string_view instant, milliseconds by) {
-  return FormatInstant(ParseInstant(instant, true) + by, true);
-}
+std::string Shifted(std::string_view instant, milliseconds by) { return FormatInstant(ParseInstant(instant) + by); }
 
 }  // namespace
 
-std::string FormatInstant(Clock::time_point time, bool utc) {
+std::string FormatInstant(Clock::time_point time, const TimeZone& zone) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  const std::time_t epoch = seconds.time_since_epoch().count();
+  const int64_t epoch = seconds.time_since_epoch().count();
+  const std::time_t local = epoch + zone.OffsetAt(epoch);
   std::tm parts{};
-  tzset();
-  utc ? gmtime_r(&epoch, &parts) : localtime_r(&epoch, &parts);
+  gmtime_r(&local, &parts);
   return fmt::format("{:04}{:02}{:02}{:02}{:02}{:02}{:03}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
                      parts.tm_hour, parts.tm_min, parts.tm_sec,
                      std::chrono::floor<milliseconds>(time - seconds).count());
 }
 
-Clock::time_point ParseInstant(std::string_view instant, bool utc) {
+Clock::time_point ParseInstant(std::string_view instant, const TimeZone& zone) {
   const std::string digits = Padded(instant);
   const auto part = [&](size_t at, size_t size) {
     return static_cast<int>(ParseInteger(digits.substr(at, size)).value_or(0));
@@ -43,13 +41,12 @@ Clock::time_point ParseInstant(std::string_view instant, bool utc) {
                 .tm_hour = part(8, 2),
                 .tm_mday = part(6, 2),
                 .tm_mon = part(4, 2) - 1,
-                .tm_year = std::clamp(part(0, 4), 1900, 2200) - 1900,
-                .tm_isdst = -1};
-  return Clock::from_time_t(utc ? timegm(&parts) : mktime(&parts)) + milliseconds(part(14, 3));
+                .tm_year = std::clamp(part(0, 4), 1900, 2200) - 1900};
+  const std::time_t local = timegm(&parts);
+  return Clock::from_time_t(local - zone.OffsetOfLocal(local)) + milliseconds(part(14, 3));
 }
 
-std::string InstantAfter(std::string_view latest, Clock::time_point time, bool utc) {
-  std::string now = FormatInstant(time, utc);
+std::string InstantAfter(std::string_view latest, std::string now) {
   if (now > latest) return now;
   std::string next = Shifted(latest, milliseconds(1));
   if (next <= latest)
@@ -57,9 +54,7 @@ std::string InstantAfter(std::string_view latest, Clock::time_point time, bool u
   return next;
 }
 
-std::string InstantOf(const Version& version, bool utc) {
-  if (const auto* time = std::get_if<Clock::time_point>(&version)) return FormatInstant(*time, utc);
-  const auto& text = std::get<std::string>(version);
+std::string InstantOfText(const std::string& text) {
   if (IsDigits(text) && text.size() == kDigits) return text;
 
   constexpr std::string_view kPattern = "0000-00-00 00:00:00.000000";

@@ -67,30 +67,26 @@ bool MayHaveGaps(const Storage& table, const std::vector<Instant>& instants) {
 
 }  // namespace
 
-/// What is known of the instants before the active timeline. Each part is read when it is first asked for.
-struct Timeline::Archive {
-  explicit Archive(TableConfig table_config) : config(std::move(table_config)) {}
+/// The zone, and what is known of the instants before the active timeline. Each is read when it is first asked for.
+struct Timeline::Deferred {
+  explicit Deferred(TableConfig table_config) : config(std::move(table_config)) {}
 
   TableConfig config;
   std::mutex mutex;
+  std::optional<TimelineZone> zone;
   std::optional<TimelineNotes> notes;
   std::optional<ArchivedTimeline> timeline;
   std::set<std::string> files_read;
   std::map<std::string, std::string> completions;
 };
 
-bool Instant::is_write() const {
-  return action == action::kCommit || action == action::kDeltaCommit || action == action::kReplaceCommit ||
-         action == action::kCompaction || action == action::kLogCompaction || action == action::kClustering;
-}
-
 Timeline::Timeline(std::shared_ptr<Storage> table, const TableConfig& config, WallClock now)
     : table_(std::move(table)),
       folder_(*table_, config.timeline_folder()),
       now_(std::move(now)),
-      utc_(config.uses_utc()),
+
       is_version_6_(config.is_version_6()),
-      archive_(std::make_shared<Archive>(config)) {
+      deferred_(std::make_shared<Deferred>(config)) {
   for (instants_ = InstantsIn(folder_); MayHaveGaps(*table_, instants_); instants_ = InstantsIn(folder_)) {
     if (!folder_.HasChanged()) break;  // A link that leads nowhere, which whoever reads it reports.
     folder_ = ListedFolder(*table_, folder_.path());
@@ -141,31 +137,47 @@ int64_t Timeline::CountSince(std::string_view counted, std::string_view since) c
 bool Timeline::IsCommitted(std::string_view time) const {
   if (FindCommit(time) != nullptr) return true;
   if (commits_.empty() || time >= first_write_) return false;
-  const std::scoped_lock lock(archive_->mutex);
-  if (!archive_->notes) archive_->notes = TimelineNotes::Load(*table_);
-  return !archive_->notes->rolled_back.contains(time);
+  const std::scoped_lock lock(deferred_->mutex);
+  if (!deferred_->notes) deferred_->notes = TimelineNotes::Load(*table_);
+  return !deferred_->notes->rolled_back.contains(time);
 }
 
 std::string Timeline::CompletionOf(const std::string& time) const {
   if (const Instant* commit = FindCommit(time)) return commit->completed_at;
   if (is_version_6_) return time;
-  const std::scoped_lock lock(archive_->mutex);
-  if (!archive_->timeline) archive_->timeline.emplace(*table_, archive_->config);
-  for (const ArchiveFile& file : archive_->timeline->files()) {
-    if (time < file.oldest || time > file.newest || archive_->files_read.contains(file.name)) continue;
-    for (const ArchivedInstant& instant : archive_->timeline->Read(file, ArchivedTimeline::Detail::kTimes))
-      archive_->completions.emplace(instant.time, instant.completed_at);
-    archive_->files_read.insert(file.name);
+  const std::scoped_lock lock(deferred_->mutex);
+  if (!deferred_->timeline) deferred_->timeline.emplace(*table_, deferred_->config);
+  for (const ArchiveFile& file : deferred_->timeline->files()) {
+    if (time < file.oldest || time > file.newest || deferred_->files_read.contains(file.name)) continue;
+    for (const ArchivedInstant& instant : deferred_->timeline->Read(file, ArchivedTimeline::Detail::kTimes))
+      deferred_->completions.emplace(instant.time, instant.completed_at);
+    deferred_->files_read.insert(file.name);
   }
-  const auto found = archive_->completions.find(time);
-  return found == archive_->completions.end() || found->second.empty() ? time : found->second;
+  const auto found = deferred_->completions.find(time);
+  return found == deferred_->completions.end() || found->second.empty() ? time : found->second;
+}
+
+std::string Timeline::LatestTime() const {
+  std::string_view latest;
+  for (const Instant& instant : instants_)
+    latest = std::max<std::string_view>({latest, instant.time, instant.completed_at});
+  return std::string(latest);
+}
+
+const TimelineZone& Timeline::zone() const {
+  const std::scoped_lock lock(deferred_->mutex);
+  if (!deferred_->zone)
+    deferred_->zone = deferred_->config.uses_utc() ? TimelineZone() : TimelineZone(*table_, instants_);
+  return *deferred_->zone;
+}
+
+std::string Timeline::InstantOf(const Version& version) const {
+  if (const auto* text = std::get_if<std::string>(&version)) return InstantOfText(*text);
+  return zone().InstantAt(std::get<std::chrono::system_clock::time_point>(version), *table_, commits_);
 }
 
 std::string Timeline::NextTime(std::string_view also_after) const {
-  std::string_view latest = also_after;
-  for (const Instant& instant : instants_)
-    latest = std::max<std::string_view>({latest, instant.time, instant.completed_at});
-  return InstantAfter(latest, now_(), utc_);
+  return InstantAfter(std::max(LatestTime(), std::string(also_after)), FormatInstant(now_(), zone().OrWestmost()));
 }
 
 CommitMetadata Timeline::ReadCommit(const Instant& commit) const {

@@ -11,30 +11,10 @@
 #include "storage/listed_folder.h"
 #include "table/hudi/layout/table_config.h"
 #include "table/hudi/timeline/commit_metadata.h"
+#include "table/hudi/timeline/instant.h"
+#include "table/hudi/timeline/timeline_zone.h"
 
 namespace lakedex::hudi {
-
-namespace action {
-inline constexpr std::string_view kCommit = "commit", kDeltaCommit = "deltacommit", kReplaceCommit = "replacecommit",
-                                  kCompaction = "compaction", kLogCompaction = "logcompaction",
-                                  kClustering = "clustering", kClean = "clean", kRollback = "rollback",
-                                  kSavepoint = "savepoint", kRestore = "restore";
-}
-
-enum class State : uint8_t { kRequested, kInflight, kCompleted };
-
-/// An action on the timeline, in the furthest state that it has reached.
-struct Instant {
-  std::string time;
-  std::string action;  ///< A compaction completes as a commit, and a clustering as a replacecommit.
-  State state = State::kRequested;
-  std::string completed_at;        ///< Version 6 records none, and has `time` here.
-  std::vector<std::string> paths;  ///< Its files, from the earliest state on.
-
-  bool is_completed() const { return state == State::kCompleted; }
-  /// Whether it writes data files.
-  bool is_write() const;
-};
 
 /// The active timeline, as one listing saw it. Reading an instant that has left it since throws Overtaken.
 class Timeline {
@@ -59,6 +39,11 @@ class Timeline {
   bool IsCommitted(std::string_view time) const;
   /// When a committed write completed, be it active or archived.
   std::string CompletionOf(const std::string& time) const;
+  /// The latest time at which an instant here began or completed.
+  std::string LatestTime() const;
+  const TimelineZone& zone() const;
+  /// The instant that a user means by `version`.
+  std::string InstantOf(const Version& version) const;
   /// A time later than every one here, and than `also_after`.
   std::string NextTime(std::string_view also_after = "") const;
 
@@ -78,19 +63,19 @@ class Timeline {
                      std::string_view completed_at = "") const;
 
  private:
-  struct Archive;
+  struct Deferred;
   Json ReadRecord(const std::string& path) const;
   bool IsPendingClustering(const Instant& instant) const;
 
   std::shared_ptr<Storage> table_;
   ListedFolder folder_;
   WallClock now_;
-  bool utc_;
+
   bool is_version_6_;
   std::vector<Instant> instants_;
   std::vector<Instant> commits_;
   std::string first_write_;
-  std::shared_ptr<Archive> archive_;
+  std::shared_ptr<Deferred> deferred_;
 };
 
 }  // namespace lakedex::hudi

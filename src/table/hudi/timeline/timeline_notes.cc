@@ -14,6 +14,7 @@ constexpr const char* kFormatVersion = "format.version";
 constexpr const char* kRolledBack = "rolled.back";
 constexpr const char* kArchivedFrom = "archived.from";
 constexpr const char* kArchivedBefore = "archived.before";
+constexpr const char* kZone = "zone";
 
 }  // namespace
 
@@ -25,14 +26,15 @@ TimelineNotes TimelineNotes::Load(const Storage& table) {
          "{} is damaged, or was written by a newer lakedex. Upgrade, or restore it from a copy.", table.Locate(kPath));
   }
   const std::vector<std::string> times = SplitList(stored[kRolledBack]);
-  return {{times.begin(), times.end()}, stored[kArchivedFrom], stored[kArchivedBefore]};
+  return {{times.begin(), times.end()}, stored[kArchivedFrom], stored[kArchivedBefore], stored[kZone]};
 }
 
 void TimelineNotes::Store(Storage& table) const {
   table.Put(kPath, FormatProperties({{kFormatVersion, "1"},
                                      {kRolledBack, Join(std::vector(rolled_back.begin(), rolled_back.end()), ",")},
                                      {kArchivedFrom, archived_from},
-                                     {kArchivedBefore, archived_before}}));
+                                     {kArchivedBefore, archived_before},
+                                     {kZone, zone}}));
 }
 
 }  // namespace lakedex::hudi

@@ -7,7 +7,7 @@
 
 namespace lakedex::hudi {
 
-/// What must stay known of instants that have left the active timeline, and that Hudi's files do not say cheaply.
+/// What must stay known of the timeline, and that Hudi's files do not say, or not cheaply.
 /// Other writers leave it as it is. Change it under the table's lock.
 struct TimelineNotes {
   static TimelineNotes Load(const Storage& table);
@@ -18,6 +18,7 @@ struct TimelineNotes {
   /// lakedex archived all of [from, before), and so `rolled_back` lacks none of that span.
   std::string archived_from;
   std::string archived_before;
+  std::string zone;  ///< Of a timeline in local time, if a user has named it.
 };
 
 }  // namespace lakedex::hudi

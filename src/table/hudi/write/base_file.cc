@@ -17,16 +17,12 @@
 namespace lakedex::hudi {
 namespace {
 
-/// Whether the parent's key range is still exact for the rows that stay, and in the order in which we extend it.
-bool RangeHolds(const pq::File& parent, const pq::Edit& edit, const KeyRange& range) {
+/// Whether the parent's key range is in the order in which we extend it.
+bool CanExtend(const KeyRange& range, const pq::Edit& edit) {
   const auto orders_differ = [](const std::string& key) {
     return std::ranges::any_of(key, [](char c) { return static_cast<uint8_t>(c) >= 0xee; });
   };
-  if (edit.appended->num_rows() > 0 && (orders_differ(range.min) || orders_differ(range.max))) return false;
-  const ColumnPtr deleted = pq::ReadAt(parent, arrow::field(kMetaColumns[kKeyColumn], arrow::utf8()), edit.deleted);
-  std::vector<std::string_view> keys;
-  AppendViews(*deleted, keys);
-  return std::ranges::none_of(keys, [&](std::string_view key) { return key == range.min || key == range.max; });
+  return edit.appended->num_rows() == 0 || (!orders_differ(range.min) && !orders_differ(range.max));
 }
 
 void AddRemainingKeys(const pq::File& parent, const pq::Edit& edit, KeyFooter& footer) {
@@ -57,7 +53,7 @@ bool HasBlankKeys(const pq::File* parent, std::span<const std::string_view> adde
 }
 
 /// Hashing every key of a file costs more than splicing it, so the parent's filter is kept or extended where it can be.
-/// A file that is encoded anew keeps no trace of the rows that are gone.
+/// After a delete it is made anew, so that it keeps no trace of the keys that are gone.
 void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettings& settings, bool splices,
                   pq::KeyValues& entries) {
   std::vector<std::string_view> added;
@@ -65,7 +61,7 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
   if (HasBlankKeys(parent, added)) return EraseKeyFooter(entries);
   const auto range = splices ? KeyRange::Read(parent->key_values()) : std::nullopt;
   std::optional<KeyFooter> footer;
-  if (range && HasKeyFilter(parent->key_values()) && RangeHolds(*parent, edit, *range)) {
+  if (range && HasKeyFilter(parent->key_values()) && edit.deleted.empty() && CanExtend(*range, edit)) {
     if (added.empty() && HasKeyFilter(entries)) return;
     auto filter = Reading(parent->name(), [&] { return ReadKeyFilter(parent->key_values()); });
     if (added.empty() || filter->room() >= std::ssize(added)) footer.emplace(std::move(*filter), range);

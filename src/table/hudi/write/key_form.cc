@@ -3,7 +3,6 @@
 #include <arrow/table.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/errors.h"
 #include "base/option_values.h"
@@ -73,17 +72,25 @@ std::vector<TableConfig> WithTimeTypes(const TableConfig& config) {
   return configs;
 }
 
+bool DependsOnZone(const KeyGenerator& form) {
+  return !form.time_fields.empty() && form.time_partitions->depends_on_jvm_zone();
+}
+
+KeyGenerator InZone(KeyGenerator form, const TimeZone& zone) {
+  form.time_partitions = std::make_shared<TimePartitions>(form.time_partitions->InZone(zone));
+  return form;
+}
+
 /// Tries the forms that a table may have, the likeliest first.
 class FormFinder {
  public:
   FormFinder(const Snapshot& table, const Options& options)
       : table_(table), options_(options), config_(WithUnrecorded(table.config(), options)), schema_(table.schema()) {
-    tzset();
-    const std::optional<std::string> name = TextOption(options, kJvmZone);
-    const std::optional<TimeZone> zone = name ? TimeZone::Named(*name) : std::nullopt;
-    if (name && !zone)
-      Reject("{}={} is no time zone that lakedex knows. Use a name like Europe/Paris.", kJvmZone, *name);
-    zones_ = zone ? std::vector{*zone} : std::vector{TimeZone(), TimeZone::Fixed(0)};
+    if (const auto named = TimeZone::OfOption(options, option::kKeyZone)) {
+      zones_ = {*named};
+    } else if (!config_.uses_utc() && table.timeline().zone().is_known()) {
+      zones_.insert(zones_.begin(), table.timeline().zone().OrWestmost());
+    }
   }
 
   KeyGenerator FindPartitionForm(bool has_global_index) {
@@ -100,7 +107,13 @@ class FormFinder {
     int64_t rows = 0;
     for (const SliceSample& sample : Samples()) rows += sample.rows->num_rows();
     const auto best = std::ranges::max_element(matches);
-    if (*best > 0 && (*best == rows || has_global_index)) return forms[best - matches.begin()];
+    if (*best > 0 && (*best == rows || has_global_index)) {
+      const KeyGenerator& form = forms[best - matches.begin()];
+      if (DependsOnZone(form) && IsZoneInDoubt() &&
+          RowsInTheirPartition(InZone(form, zones_[0])) == RowsInTheirPartition(InZone(form, zones_[1])))
+        AskForZone();
+      return form;
+    }
     if (rows == 0 || !RecordsGenerator(table_.config())) {
       Reject(
           "cannot write to {}: it does not record how its partitions are made, and its rows do not show it. Give the "
@@ -138,6 +151,20 @@ class FormFinder {
   }
 
  private:
+  /// Whether nothing but the rows speaks for UTC, and this process has another zone.
+  bool IsZoneInDoubt() const {
+    constexpr int64_t kJanuary2026 = 1'767'225'600;
+    constexpr int64_t kJuly2026 = 1'782'864'000;
+    return zones_.size() == 2 && (zones_[1].OffsetAt(kJanuary2026) != 0 || zones_[1].OffsetAt(kJuly2026) != 0);
+  }
+
+  [[noreturn]] void AskForZone() const {
+    Reject(
+        "cannot write to {}: it does not record the time zone of its partitions, and its rows fit both UTC and this "
+        "machine's. Name the zone of the program that wrote it in {}; the table then remembers it.",
+        table_.location(), option::kKeyZone);
+  }
+
   const std::vector<SliceSample>& Samples() {
     if (samples_) return *samples_;
     if (!schema_) return samples_.emplace();
@@ -153,14 +180,13 @@ class FormFinder {
     for (const Form form : texts) {
       for (const TimeZone& zone : zones_) spellings.push_back({form, zone});
     }
-    const bool prefers_text = BoolOption(options_, kConsistentTimestamps).value_or(false);
+    const bool prefers_text = BoolOption(options_, option::kConsistentTimestamps).value_or(false);
     spellings.insert(prefers_text ? spellings.end() : spellings.begin(), {Form::kNumber});
     if (!HasType(schema_, fields, arrow::Type::TIMESTAMP)) spellings.resize(1);
     return spellings;
   }
 
   std::vector<KeyGenerator> PartitionForms(const std::vector<TableConfig>& configs) const {
-    const bool names_zone = !TimeProperty(config_, time_property::kZone).empty();
     std::vector<KeyGenerator> forms;
     for (const TableConfig& config : configs) {
       for (const TimeZone& zone : zones_) {
@@ -169,7 +195,7 @@ class FormFinder {
           form.partition_times = times;
           forms.push_back(form);
         }
-        if (form.time_fields.empty() || names_zone) break;
+        if (!DependsOnZone(form)) break;
       }
     }
     return forms;
@@ -194,14 +220,15 @@ class FormFinder {
          "cannot write to {}: lakedex finds no one way to spell all of its {}, such as '{}', so rows would be doubled. "
          "If they hold times, set {} to the time zone of the JVM that wrote them; otherwise write this table with "
          "Spark.",
-         table_.location(), what, example, kJvmZone);
+         table_.location(), what, example, option::kKeyZone);
   }
 
   const Snapshot& table_;
   const Options& options_;
   TableConfig config_;
   SchemaPtr schema_;
-  std::vector<TimeZone> zones_;  ///< That the table's writer may have run in.
+  /// Those that the table's writer may have run in, the likeliest first.
+  std::vector<TimeZone> zones_ = {TimeZone(), TimeZone::OfProcess()};
   std::optional<std::vector<SliceSample>> samples_;
 };
 

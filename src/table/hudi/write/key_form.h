@@ -5,10 +5,7 @@
 
 namespace lakedex::hudi {
 
-inline constexpr const char* kConsistentTimestamps =
-    "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled";
 inline constexpr const char* kBareComplexKeys = "hoodie.write.complex.keygen.new.encoding";
-inline constexpr const char* kJvmZone = "lakedex.keygen.timezone";
 
 /// The generator that spells keys and partitions as the table's rows do. Hudi's releases, write paths and time zones
 /// differ on some of them, and a table does not record which made it; so this tries each form on stored rows, and

@@ -39,7 +39,7 @@ class KeyedRows final : public RowFormat {
   /// Hudi's generated keys are <instant>_<task>_<row>. A random task keeps apart two writers in the same millisecond.
   ColumnPtr Keys(const arrow::Table& rows) const override {
     if (!generator_.key_fields.empty()) return generator_.RecordKeys(rows);
-    const std::string instant = FormatInstant(table_->resources().now(), table_->config().uses_utc());
+    const std::string instant = FormatInstant(table_->resources().now());
     return NumberedTexts(fmt::format("{}_{}_", instant, Random31Bits()), 0, rows.num_rows());
   }
 

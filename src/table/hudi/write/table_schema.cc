@@ -25,7 +25,7 @@ namespace {
 using arrow::Type;
 
 constexpr const char* kEvolution = "lakedex.schema.evolution";
-constexpr const char* kGuessed = "lakedex.guessed";
+constexpr const char* kGuessed = "lakedex.guessed.1";
 
 /// Hudi's promotions. Those that can round a stored number, or turn it into text, are not lossless.
 bool Promotes(Type::type from, Type::type to, bool only_lossless) {

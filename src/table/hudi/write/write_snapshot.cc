@@ -28,7 +28,8 @@ std::shared_ptr<const WriteSnapshot> WriteSnapshot::Open(const std::shared_ptr<S
 
 WriteSnapshot::WriteSnapshot(std::shared_ptr<Storage> folder, TableConfig config,
                              std::shared_ptr<const Settings> settings)
-    : Snapshot(std::move(folder), std::move(config), "", settings->resources), settings_(std::move(settings)) {}
+    : Snapshot(std::move(folder), std::move(config), std::nullopt, settings->resources),
+      settings_(std::move(settings)) {}
 
 const MetadataSettings& WriteSnapshot::metadata_settings() const {
   const std::scoped_lock lock(parts_mutex_);

@@ -17,6 +17,7 @@
 #include "table/hudi/indexes/bucket_hash.h"
 #include "table/hudi/indexes/hash_ring.h"
 #include "table/hudi/keys/key_generator.h"
+#include "table/hudi/options/option_catalog.h"
 #include "table/hudi/write/key_form.h"
 
 namespace lakedex::hudi {
@@ -128,7 +129,7 @@ hudi::KeyGenerator GeneratorOf(const Json& vector, int version) {
     if (!option.starts_with("hoodie.write.table.version")) config.Set(Split(option, '=')[0], Split(option, '=')[1]);
   }
   KeyGenerator generator = KeyGenerator::Of(config, TimeZone::Fixed(0));
-  if (config.IsOn(kConsistentTimestamps))
+  if (config.IsOn(option::kConsistentTimestamps))
     generator.key_times = generator.partition_times = {TimestampText::Form::kJava, TimeZone::Fixed(0)};
   if (config.IsOn(kBareComplexKeys)) generator.names_key_fields = false;
   return generator;
