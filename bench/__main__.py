@@ -9,8 +9,8 @@ from bench import (
     floor,
     hard_cases,
     lookups,
+    on_s3,
     on_spark,
-    s3_requests,
     scale,
     scans,
     shapes,
@@ -36,7 +36,7 @@ SUITES = {
     "shapes": shapes.run_shapes,
     "spark": on_spark.run_on_spark,
     "years": years.run_years,
-    "requests": s3_requests.run_requests,
+    "s3": on_s3.run_on_s3,
 }
 
 
@@ -44,6 +44,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--suite", action="append", choices=SUITES, help="all of them by default")
     parser.add_argument("--engine", action="append", default=[], help="as in delta-rs or lakedex:mor:record")
+    parser.add_argument("--step", action="append", default=[], choices=on_s3.STEPS, help="of the suite s3")
+    parser.add_argument("--trace", action="store_true", help="print each request of the suite s3")
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the workload and the tables")
@@ -57,7 +59,8 @@ def main() -> None:
     print(f"trips: {arguments.rows:,} rows, {os.cpu_count()} cores, the best of {arguments.repeat} runs", flush=True)
     for name in arguments.suite or SUITES:
         with tempfile.TemporaryDirectory(dir=data.parent) as work:
-            SUITES[name](Settings(data, Path(work), arguments.rows, arguments.repeat, arguments.engine, options))
+            choices = (arguments.engine, options, arguments.step, arguments.trace)
+            SUITES[name](Settings(data, Path(work), arguments.rows, arguments.repeat, *choices))
 
 
 if __name__ == "__main__":

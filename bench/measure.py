@@ -22,6 +22,8 @@ class Settings:
     repeat: int
     engines: Sequence[str]  # Empty for the suite's own choice
     options: dict[str, str]  # For lakedex
+    steps: Sequence[str] = ()  # Of the S3 suite; empty for all
+    traces: bool = False  # Whether the S3 suite prints each request
 
 
 def in_new_process(function: Callable[..., T], *arguments: Any) -> T:

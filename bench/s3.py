@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow.fs
 
@@ -34,6 +35,14 @@ def file_system(port: int) -> pyarrow.fs.S3FileSystem:
         endpoint_override=f"http://127.0.0.1:{port}",
         allow_bucket_creation=True,
     )
+
+
+def remove_tree(port: int, path: str) -> None:
+    """Removes an object or a folder through the filer, since SeaweedFS's S3 calls leave empty folders behind."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port + 3)) as filer:
+        filer.request("DELETE", f"/buckets/{quote(path)}?recursive=true")
+        if (status := filer.getresponse().status) >= 300:
+            raise OSError(f"cannot remove {path}: HTTP {status}")
 
 
 def _free_ports() -> int:

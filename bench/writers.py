@@ -17,52 +17,77 @@ class Writer(Protocol):
 
 
 class Lakedex:
-    def __init__(self, options: dict[str, str], table_type: str | None = None, index: str | None = None) -> None:
+    def __init__(
+        self,
+        options: dict[str, str],
+        table_type: str | None = None,
+        index: str | None = None,
+        *,
+        storage: dict[str, str] | None = None,
+    ) -> None:
         # Hudi's default of 256 buckets a partition is meant for tables a hundred times this size.
         buckets = {"hoodie.bucket.index.num.buckets": "2"} if index and "bucket" in index else {}
-        self.settings: dict[str, Any] = {"table_type": table_type, "index": index, "options": buckets | options}
+        self.settings: dict[str, Any] = {
+            "table_type": table_type,
+            "index": index,
+            "options": buckets | options,
+            "storage_options": storage,
+        }
 
-    def load(self, source: Path, table: Path) -> lakedex.Commit:
+    def load(self, source: Path, table: Path | str) -> lakedex.Commit:
         rows = pq.read_table(source)
         layout: dict[str, Any] = {"key": "id", "precombine": "ts", "partition_by": "day"}
         return lakedex.write(table, rows, operation="bulk_insert", **layout, **self.settings)
 
-    def upsert(self, source: Path, table: Path) -> lakedex.Commit:
+    def upsert(self, source: Path, table: Path | str) -> lakedex.Commit:
         return lakedex.write(table, pq.read_table(source), **self.settings)
 
-    def delete(self, source: Path, table: Path) -> lakedex.Commit:
+    def delete(self, source: Path, table: Path | str) -> lakedex.Commit:
         return lakedex.write(table, pq.read_table(source), operation="delete", **self.settings)
 
-    def read(self, table: Path) -> pa.Table:
-        return lakedex.open(table).scan().to_arrow()
+    def read(self, table: Path | str) -> pa.Table:
+        return self.open(table).scan().to_arrow()
+
+    def open(self, table: Path | str) -> lakedex.Table:
+        return lakedex.open(table, storage_options=self.settings["storage_options"])
 
 
 class DeltaRs:
     """Copy-on-write. The merge is told which partitions the batch touches."""
 
-    def __init__(self, codec: str | None = None) -> None:
+    def __init__(self, codec: str | None = None, *, storage: dict[str, str] | None = None) -> None:
         import deltalake
 
         self.delta = deltalake
+        self.storage = storage
         self.files = deltalake.WriterProperties(compression=codec.upper()) if codec else None
 
-    def load(self, source: Path, table: Path) -> None:
-        self.delta.write_deltalake(table, pq.read_table(source), partition_by=["day"], writer_properties=self.files)
+    def load(self, source: Path, table: Path | str) -> None:
+        self.delta.write_deltalake(
+            table,
+            pq.read_table(source),
+            partition_by=["day"],
+            writer_properties=self.files,
+            storage_options=self.storage,
+        )
 
-    def merge(self, source: Path, table: Path) -> Any:
+    def merge(self, source: Path, table: Path | str) -> Any:
         batch = pq.read_table(source)
         days = ",".join(repr(day) for day in batch["day"].unique().to_pylist())
         condition = f"t.day IN ({days}) AND t.day = s.day AND t.id = s.id"
-        return self.delta.DeltaTable(table).merge(batch, condition, "s", "t", writer_properties=self.files)
+        return self.open(table).merge(batch, condition, "s", "t", writer_properties=self.files)
 
-    def upsert(self, source: Path, table: Path) -> None:
+    def upsert(self, source: Path, table: Path | str) -> None:
         self.merge(source, table).when_matched_update_all("s.ts >= t.ts").when_not_matched_insert_all().execute()
 
-    def delete(self, source: Path, table: Path) -> None:
+    def delete(self, source: Path, table: Path | str) -> None:
         self.merge(source, table).when_matched_delete().execute()
 
-    def read(self, table: Path) -> pa.Table:
-        return self.delta.DeltaTable(table).to_pyarrow_table()
+    def read(self, table: Path | str) -> pa.Table:
+        return self.open(table).to_pyarrow_table()
+
+    def open(self, table: Path | str) -> Any:
+        return self.delta.DeltaTable(table, storage_options=self.storage)
 
 
 class Lance:

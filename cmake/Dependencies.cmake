@@ -137,6 +137,20 @@ else()
     INTERFACE_INCLUDE_DIRECTORIES "${pugixml_SOURCE_DIR}/src" INTERFACE_COMPILE_DEFINITIONS PUGIXML_HEADER_ONLY)
 endif()
 
+# The same goes for libdeflate.
+find_library(DEFLATE_LIBRARY libdeflate.a)
+if(NOT DEFLATE_LIBRARY)
+  lakedex_unpack_headers(libdeflate-dev deflate_headers)
+  find_library(DEFLATE_LIBRARY libdeflate.a PATHS "${deflate_headers}/../lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+endif()
+if(NOT DEFLATE_LIBRARY)
+  message(FATAL_ERROR "libdeflate.a is missing. Install it, as Debian's package libdeflate-dev.")
+endif()
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h HINTS ${deflate_headers} REQUIRED)
+add_library(libdeflate::static STATIC IMPORTED GLOBAL)
+set_target_properties(libdeflate::static PROPERTIES
+  IMPORTED_LOCATION "${DEFLATE_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${DEFLATE_INCLUDE_DIR}")
+
 if(LAKEDEX_TESTS)
   FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG release-1.12.1 GIT_SHALLOW ON
     SYSTEM FIND_PACKAGE_ARGS)

@@ -2,9 +2,13 @@
 #include <iterator>
 
 #include "api/guarded.h"
+#include "base/overlap.h"
+#include "base/parallel.h"
+#include "index/state/index_log.h"
 #include "lakedex/lakedex.h"
 #include "lakedex/table.h"
 #include "query/plan.h"
+#include "storage/locations.h"
 #include "storage/open/open.h"
 #include "table/hudi/hudi_source.h"
 #include "table/hudi/snapshot/history.h"
@@ -41,8 +45,10 @@ Table Table::Open(const std::string& path, const Options& options, const std::st
 }
 
 SchemaPtr Table::schema() const {
-  return GuardedRead(options_,
-                     [&] { return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt)); });
+  return GuardedRead(options_, [&] {
+    const OverlapScope overlap(IsUri(path_));
+    return VisibleSchema(*FindSource(format_)->Open(path_, options_, std::nullopt));
+  });
 }
 
 Scan Table::NewScan(const ScanOptions& options) const {
@@ -50,13 +56,20 @@ Scan Table::NewScan(const ScanOptions& options) const {
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
   if (!options.use_indexes) for_source[hudi::kUseWriteIndex] = "false";
   return GuardedRead(options_, [&] {
-    return Scan(std::make_shared<Scan::Plan>(
-        IndexedTable{path_, format_, options_, OpenToScan(*this, for_source, options)}, options));
+    const OverlapScope overlap(IsUri(path_));
+    IndexedTable table = {path_, format_, options_};
+    std::optional<BackgroundTask> indexes;
+    if (IsUri(path_) && options.where && options.use_indexes)
+      indexes.emplace([&] { table.listed_index_home = ListIndexesAhead(table); });
+    table.snapshot = OpenToScan(*this, for_source, options);
+    if (indexes) indexes->Wait();
+    return Scan(std::make_shared<Scan::Plan>(table, options));
   });
 }
 
 std::vector<HistoryEntry> Table::History(bool archived) const {
   return GuardedRead(options_, [&] {
+    const OverlapScope overlap(IsUri(path_));
     if (archived && format_ == hudi::kFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
     return FindSource(format_)->History(path_, options_);
   });

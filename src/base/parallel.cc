@@ -1,7 +1,5 @@
 #include "base/parallel.h"
 
-#include <arrow/util/thread_pool.h>
-
 #include <atomic>
 #include <condition_variable>
 #include <map>
@@ -12,21 +10,22 @@
 #include "base/fork.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/overlap.h"
+#include "base/thread_pools.h"
 
 namespace lakedex {
 namespace {
-
-constexpr int kWaitingThreads = 16;
 
 /// Shared with helpers that may start only after the loop has ended; they then find no index left and never touch
 /// `body`.
 struct Loop {
   Loop(size_t count, const std::function<void(size_t)>& body) : count(count), body(&body) {}
 
-  void Work() {
+  /// Runs tasks until none is left, or `most` have run.
+  void Work(size_t most = SIZE_MAX) {
     const InterruptScope scope(interrupt_source);
     const LimitScope limited(limits);
-    for (size_t index = next++; index < count; index = next++) {
+    for (size_t index = 0; most-- > 0 && (index = next++) < count;) {
       std::exception_ptr thrown;
       try {
         YieldToFork();
@@ -39,6 +38,20 @@ struct Loop {
       if (thrown && !failed.exchange(true)) failure = std::move(thrown);
       if (++finished == count) all_finished.notify_all();
     }
+  }
+
+  /// Rethrows the first failure.
+  void Finish() {
+    if (!IsFinished()) {
+      const Waiting waiting;
+      while (!WaitAWhile()) IsInterrupted();  // The helpers learn of an interrupt only through the caller.
+    }
+    if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
+  }
+
+  bool IsFinished() {
+    const std::scoped_lock lock(mutex);
+    return finished == count;
   }
 
   bool WaitAWhile() {
@@ -59,15 +72,6 @@ struct Loop {
   std::exception_ptr failure;
 };
 
-using arrow::internal::ThreadPool;
-
-/// Arrow wraps every task in a tracing scope, whose statics its first task makes. A pool that is made after them joins
-/// its late helpers at exit before those statics go.
-std::shared_ptr<ThreadPool> MakePool(int threads) {
-  Check(arrow::internal::GetCpuThreadPool()->Spawn([] {}));
-  return Unwrap(ThreadPool::MakeEternal(threads));
-}
-
 /// The threads that help a caller, who works too; null if there are to be none. By default they are Arrow's.
 ThreadPool* Helpers() {
   if (UsesAllCores()) return arrow::internal::GetCpuThreadPool();
@@ -87,11 +91,12 @@ void RunLoop(ThreadPool* pool, size_t threads, size_t count, const std::function
     if (!pool->Spawn([loop] { loop->Work(); }).ok()) break;  // The caller does the work alone.
   }
   loop->Work();
-  while (!loop->WaitAWhile()) IsInterrupted();  // The helpers learn of an interrupt only through the caller.
-  if (loop->failure) std::rethrow_exception(std::exchange(loop->failure, nullptr));
+  loop->Finish();
 }
 
 void AwaitResult(const std::future<void>& result) {
+  if (result.wait_for(std::chrono::seconds(0)) == std::future_status::ready) return;
+  const Waiting waiting;
   const ForkWindow window;
   while (result.wait_for(kInterruptPeriod) != std::future_status::ready) IsInterrupted();
 }
@@ -103,12 +108,17 @@ size_t ThreadCount() { return CurrentLimits()->threads; }
 bool UsesAllCores() { return std::cmp_equal(ThreadCount(), arrow::GetCpuThreadPoolCapacity()); }
 
 void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
-  RunLoop(Helpers(), ThreadCount(), count, body);
+  if (!IsOverlapping() || count < 2) return RunLoop(Helpers(), ThreadCount(), count, body);
+  const auto loop = std::make_shared<Loop>(count, body);
+  OfferWork({[loop] { return loop->next < loop->count; }, [loop] { loop->Work(1); }});
+  loop->Work();
+  loop->Finish();
 }
 
 void ParallelWait(size_t count, const std::function<void(size_t)>& body) {
-  static const auto pool = MakePool(kWaitingThreads);
-  RunLoop(pool.get(), kWaitingThreads, count, body);
+  if (count == 0) return;
+  const Waiting waiting;
+  RunLoop(&SpareThreads(), kSpareThreads, count, body);
 }
 
 struct BackgroundTask::State {
@@ -121,13 +131,16 @@ struct BackgroundTask::State {
 BackgroundTask::BackgroundTask(std::function<void()> work) : state_(std::make_shared<State>()) {
   state_->work = std::packaged_task<void()>(std::move(work));
   result_ = state_->work.get_future();
-  ThreadPool* pool = Helpers();
-  if (pool == nullptr) return;
-  Check(pool->Spawn([state = state_, source = CurrentInterruptSource(), limits = CurrentLimits()] {
+  auto run = [state = state_, source = CurrentInterruptSource(), limits = CurrentLimits()] {
     const InterruptScope scope(source);
     const LimitScope limited(limits);
     if (state->Claim()) state->work();
-  }));
+  };
+  if (IsOverlapping()) {
+    OfferWork({[state = state_] { return !state->claimed; }, std::move(run)});
+  } else if (ThreadPool* pool = Helpers()) {
+    Check(pool->Spawn(std::move(run)));
+  }
 }
 
 BackgroundTask::~BackgroundTask() {

@@ -13,16 +13,19 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "index/coverage.h"
 #include "index/index_table.h"
 #include "source/split_reader.h"
 #include "source/stored_fields.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
 
 constexpr int64_t kZoneRows = 32 << 10;
+constexpr size_t kRemoteFilesAtOnce = 32;
 
 /// A split's data file, as it was written.
 class UnchangedSplit final : public SourceSplit {
@@ -152,24 +155,35 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
   Segment about = {.partition = partition, .table_location = table.Home()};
   std::deque<Piece> pieces;
   size_t pieces_at_once = ThreadCount();
+  const bool is_remote = !splits.empty() && IsUri(splits[0]->file().location);
+  const OverlapScope overlap(is_remote);
+  // Opening a Parquet file reads only its footer.
+  const size_t opened_at_once = is_remote && splits[0]->file().format == "parquet" ? kRemoteFilesAtOnce : 1;
   const auto add_pieces = [&] {
     ParallelFor(pieces.size(), [&](size_t i) { pieces[i].rows = PickIndexColumns(layout, *pieces[i].read()); });
     // More of them keep the threads evenly busy, if they are small.
-    const bool are_small =
-        !pieces.empty() && 8 * std::ssize(pieces) * BytesOf(*pieces[0].rows) < CurrentLimits()->spill_bytes;
-    pieces_at_once = (are_small ? 2 : 1) * ThreadCount();
+    const int64_t fitting = pieces.empty() ? 0 : CurrentLimits()->spill_bytes / (4 * BytesOf(*pieces[0].rows) + 1);
+    pieces_at_once =
+        std::clamp<size_t>(fitting, ThreadCount(), is_remote ? ThreadCount() + kRemoteFilesAtOnce : 2 * ThreadCount());
     for (Piece& piece : pieces) Place(layout, piece, about.files[piece.file]);
     for (const TablePtr& entries : ParallelMap(pieces, [&](Piece& piece) { return EntriesOf(layout, piece); }))
       sorter.Add(entries);
     pieces.clear();
   };
 
+  std::vector<std::unique_ptr<SplitReader>> opened;
   for (const SplitPtr& split : splits) {
+    const size_t number = about.files.size();
+    if (number % opened_at_once == 0) {
+      const auto next = splits.subspan(number, std::min(opened_at_once, splits.size() - number));
+      opened = ParallelMap(
+          next, [&](const SplitPtr& one) { return std::make_unique<SplitReader>(request, UnchangedSplit(*one)); });
+    }
     about.files.push_back({CoveredPath(table, split->file().location), split->Fingerprint()});
-    SplitReader reader(request, UnchangedSplit(*split));
+    const std::unique_ptr<SplitReader> reader = std::move(opened[number % opened_at_once]);
     while (true) {
       Piece& piece = pieces.emplace_back(Piece{about.files.size() - 1});
-      piece.read = reader.Next(&piece.placement);
+      piece.read = reader->Next(&piece.placement);
       if (!piece.read) break;
       if (pieces.size() >= pieces_at_once) add_pieces();
     }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/errors.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "expr/prune.h"
 #include "storage/locations.h"
@@ -55,6 +56,7 @@ std::vector<SplitPtr> AllSplits(const SourceSnapshot& snapshot) {
 }
 
 std::vector<SplitPtr> AllFileSplits(const IndexedTable& table) {
+  const OverlapScope overlap(IsUri(table.location));
   std::vector<SplitPtr> splits = AllSplits(*table.snapshot);
   std::erase_if(splits, [](const SplitPtr& split) { return split->file().location.empty(); });
   return splits;
@@ -90,6 +92,7 @@ std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::spa
       maybe_spliced.emplace_back(i, std::move(path));
     }
   }
+  const OverlapScope overlap(IsUri(table.location));
   ParallelFor(maybe_spliced.size(), [&](size_t i) {
     const auto& [split, path] = maybe_spliced[i];
     found[split] = CoverByAncestor(*splits[split], table.options, path, covers);

@@ -102,10 +102,11 @@ Probe::Probe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<s
   const std::unique_ptr<SegmentStore> store = OpenSegmentStore(*index.folder, index.state);
   std::vector<size_t> numbers;
   for (const auto& [number, splits] : splits_by_file_) numbers.push_back(number);
+  std::vector<int> columns = taken_.value_or(std::vector<int>());
+  if (layout.keeps_rows()) columns.push_back(layout.entry_schema->num_fields() - 1);
   auto blocks = ParallelMap(numbers, [&](size_t number) {
     return store->Open(layout, index.state.segments[number],
-                       layout.keeps_summaries() ? expr::Predicate::Always() : filter_,
-                       taken_.value_or(std::vector<int>()));
+                       layout.keeps_summaries() ? expr::Predicate::Always() : filter_, columns);
   });
   for (size_t i = 0; i < numbers.size(); ++i) {
     for (std::unique_ptr<Block>& block : blocks[i]) groups_.push_back({numbers[i], std::move(block)});
@@ -137,6 +138,7 @@ void Probe::Search() {
   ParallelFor(groups_.size(), [&](size_t i) {
     Group& group = groups_[i];
     group.found = Reading(index_.state.segments[group.segment].name, [&] {
+      if (!layout.keeps_summaries() && !group.candidates.empty()) group.block->Prefetch(RowsIn(group.candidates));
       return layout.keeps_rows()        ? SearchRows(group)
              : layout.keeps_summaries() ? SearchZones(group)
                                         : SearchTable(group);

@@ -54,6 +54,7 @@ std::vector<Segment> BuildOnWorkers(const SegmentWorks& works, IndexState state,
                                   {"version", table.snapshot->version()},
                                   {"folder", works.folder.Locate("")},
                                   {"state", SerializeIndexState(state)}};
+  works.folder.ForgetListings("");  // The workers are about to add files.
   std::vector<Segment> segments;
   for (const nlohmann::json& result :
        RunOnWorkers({kBuildJob, table.options, table.resources, context}, std::move(parts))) {

@@ -2,12 +2,27 @@
 
 #include <arrow/table.h>
 
+#include "base/overlap.h"
 #include "index/coverage.h"
+#include "storage/locations.h"
 
 namespace lakedex {
 namespace {
 
-size_t FullWindow(const Scan::Plan& plan) { return 2 * plan.limits()->threads; }
+bool IsRemote(const Scan::Plan& plan) { return !plan.splits().empty() && IsUri(plan.splits()[0]->file().location); }
+
+/// About what a block takes, fetched and decoded.
+int64_t BlockBytes(const Scan::Plan& plan) {
+  constexpr int64_t kLargeRowGroupBytes = 64 << 20;
+  return plan.splits().empty() ? 0
+                               : 2 * std::clamp<int64_t>(plan.splits()[0]->file().size_bytes, 1, kLargeRowGroupBytes);
+}
+
+/// From remote storage it reads further ahead, so that many requests are under way.
+size_t FullWindow(const Scan::Plan& plan) {
+  const int64_t fitting = IsRemote(plan) ? plan.limits()->spill_bytes / 2 / BlockBytes(plan) : 0;
+  return std::max<size_t>(2 * plan.limits()->threads, std::min<int64_t>(fitting, 48));
+}
 
 /// An open split holds its added rows, which may replace all of its file's.
 size_t SplitsThatFit(const Scan::Plan& plan, const SourceSplit& like) {
@@ -44,6 +59,7 @@ SplitReader::Task RowStream::NextTask() {
 
 TablePtr RowStream::Next() {
   const LimitScope scope(plan_->limits());
+  const OverlapScope overlap(IsRemote(*plan_), BlockBytes(*plan_));
   while (rows_left_ > 0) {
     while (reading_.size() < window_) {
       SplitReader::Task task = NextTask();

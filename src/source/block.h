@@ -48,6 +48,8 @@ class Block : public expr::RowBlock {
   virtual std::optional<int64_t> first_row() const = 0;
   /// The rows that may pass the filter, for all that is known before reading them.
   virtual IntervalRows Candidates() = 0;
+  /// Announces that these rows will be tested and read, so that remote storage is asked once for all columns.
+  virtual void Prefetch(std::span<const int32_t> /*rows*/) {}
 
   ColumnPtr Read(const expr::Column& column, std::span<const int32_t> rows) final;
   expr::Rows Select(const expr::Predicate& leaf, std::span<const int32_t> rows) final;

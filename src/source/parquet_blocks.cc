@@ -1,7 +1,6 @@
 #include <arrow/table.h>
 #include <arrow/type_traits.h>
 
-#include <atomic>
 #include <set>
 
 #include "base/errors.h"
@@ -71,26 +70,21 @@ class MappedFile {
     });
   }
 
-  /// On remote storage, the needed chunks of a row group in merged requests: if all of their rows will be read, or if
-  /// they are too small for a choice of pages to save anything. Else each column fetches its own pages.
-  std::shared_ptr<const void> PrefetchChunks(const pq::RowGroup& group) const {
+  /// On remote storage, fetches at once the pages of every needed column that hold these rows. If they are large, and
+  /// the filter may leave few of the rows, it takes only the filter's columns.
+  std::shared_ptr<const void> PrefetchRows(const pq::RowGroup& group, std::span<const int32_t> rows) const {
     constexpr int64_t kSmallBytes = 8 << 20;
     if (!IsRemote(file_.input())) return nullptr;
     const ReadRequest& request = *split_->request;
-    std::set<int> fields;
-    for (const int column : request.NeededColumns()) {
-      if (!split_->partition.contains(column)) fields.insert(columns_.Find(request.mapping[column]));
-    }
-    std::vector<arrow::io::ReadRange> ranges;
+    std::vector<arrow::io::ReadRange> ranges = RangesOf(group, request.NeededColumns(), rows);
     int64_t bytes = 0;
-    for (size_t leaf = 0; leaf < group.chunks.size(); ++leaf) {
-      if (!fields.contains(file_.layout()->leaves()[leaf].field)) continue;
-      const pq::ByteRange range = pq::RangeOf(group.chunks[leaf]);
-      ranges.push_back({range.offset, range.length});
-      bytes += std::clamp<int64_t>(range.length, 0, INT32_MAX);
+    for (const arrow::io::ReadRange& range : ranges) bytes += std::clamp<int64_t>(range.length, 0, INT32_MAX);
+    if (bytes > kSmallBytes && !request.filter->is_always()) {
+      std::vector<int> tested;
+      for (const expr::Column& column : request.filter->AllColumns()) tested.push_back(column.path[0]);
+      ranges = RangesOf(group, tested, rows);
     }
-    const bool reads_all = request.filter->is_always() && split_->wanted.is_all() && !request.limit;
-    return reads_all || bytes <= kSmallBytes ? Prefetch(file_.input(), ranges) : nullptr;
+    return lakedex::Prefetch(file_.input(), ranges);
   }
 
   /// A whole top-level column of a row group, through Arrow's reader, which assembles lists and structs.
@@ -115,6 +109,26 @@ class MappedFile {
   }
 
  private:
+  /// Lists and structs, and chunks without an offset index, are read whole.
+  std::vector<arrow::io::ReadRange> RangesOf(const pq::RowGroup& group, std::span<const int> columns,
+                                             std::span<const int32_t> rows) const {
+    std::set<int> fields;
+    for (const int column : columns) {
+      if (!split_->partition.contains(column)) fields.insert(columns_.Find(split_->request->mapping[column]));
+    }
+    std::vector<arrow::io::ReadRange> ranges;
+    for (int i = 0; i < std::ssize(group.chunks); ++i) {
+      const pq::Leaf& leaf = file_.layout()->leaves()[i];
+      if (!fields.contains(leaf.field)) continue;
+      const bool by_page = std::ssize(rows) < group.rows && leaf.path.size() == 1 &&
+                           group.chunks[i].Find(pq::chunk::kOffsetIndexAt) != nullptr;
+      std::ranges::copy(
+          by_page ? pq::ChunkReader(file_, group, i).RangesOfRows(rows) : pq::RangesOf(group, std::array{i}),
+          std::back_inserter(ranges));
+    }
+    return ranges;
+  }
+
   /// The file's columns that have INT96 times where the table has nanoseconds.
   std::set<int> FineInt96Fields() const {
     std::set<int> fields;
@@ -150,6 +164,8 @@ class RowGroupBlock final : public Block {
     return all & PagesThatMayPass(*request().filter);
   }
 
+  void Prefetch(std::span<const int32_t> rows) override { prefetched_ = mapped_->PrefetchRows(group_, rows); }
+
  private:
   IntervalRows PagesThatMayPass(const Predicate& predicate) const {
     if (predicate.kind() == Predicate::Kind::kTest) return IntervalRows::All();
@@ -173,12 +189,7 @@ class RowGroupBlock final : public Block {
     return rows;
   }
 
-  void PrefetchOnce() {
-    if (!is_prefetched_.exchange(true)) prefetched_ = mapped_->PrefetchChunks(group_);
-  }
-
   ColumnPtr ReadStored(const expr::Column& column, std::span<const int32_t> rows) override {
-    PrefetchOnce();
     const int leaf = mapped_->FindLeaf(column);
     if (leaf >= 0) {
       // A reader that only this call needs goes at once, and its buffers serve the next column.
@@ -192,7 +203,6 @@ class RowGroupBlock final : public Block {
   }
 
   expr::Rows SelectStored(const Predicate& predicate, std::span<const int32_t> rows) override {
-    PrefetchOnce();
     const expr::Column& column = predicate.columns()[0];
     const int leaf = mapped_->FindLeaf(column);
     if (leaf < 0) {
@@ -210,7 +220,7 @@ class RowGroupBlock final : public Block {
   std::shared_ptr<const MappedFile> mapped_;
   size_t index_;
   const pq::RowGroup& group_;
-  std::atomic<bool> is_prefetched_ = false;
+
   std::shared_ptr<const void> prefetched_;
   /// What the filter has read. They change only while it runs, which is on one thread.
   std::map<int, pq::ColumnReader> readers_;

@@ -94,6 +94,7 @@ TablePtr ReadBlock(Block& block, const ReadRequest& request, const IntervalRows&
                    std::span<const int64_t> positions = {}) {
   const int64_t limit = request.limit.value_or(INT64_MAX);
   expr::Rows rows = LiveCandidates(block, wanted, deleted, request.filter->is_always() ? limit : INT64_MAX);
+  if (!rows.empty()) block.Prefetch(rows);
   rows = expr::Evaluate(*request.filter, block, std::move(rows));
   rows.resize(std::min(std::ssize(rows), limit));
   const auto columns = ParallelMap(request.columns, [&](int column) {

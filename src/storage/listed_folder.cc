@@ -14,8 +14,10 @@ ListedFolder::ListedFolder(const Storage& storage, std::string path)
     : storage_(&storage), path_(std::move(path)), names_(storage.ListNames(path_)) {}
 
 bool ListedFolder::HasChanged() const {
-  storage_->ForgetListings();
-  return storage_->ListNames(path_) != names_;
+  storage_->ForgetListings(path_);
+  if (storage_->ListNames(path_) == names_) return false;
+  storage_->ForgetListings("");
+  return true;
 }
 
 std::string ListedFolder::Read(std::string_view path) const {

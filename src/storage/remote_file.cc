@@ -32,21 +32,20 @@ class RemoteFile final : public InputFile {
   arrow::Result<BufferPtr> ReadAt(int64_t position, int64_t count) override { return ReadAt(position, count, true); }
 
   arrow::Result<int64_t> ReadAt(int64_t position, int64_t count, bool allow_short_read, void* out) override {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr bytes, ReadAt(position, count, allow_short_read));
+    std::copy_n(bytes->data(), bytes->size(), static_cast<uint8_t*>(out));
+    return bytes->size();
+  }
+
+  arrow::Result<BufferPtr> ReadAt(int64_t position, int64_t count, bool allow_short_read) override {
     const int64_t available = Available(position, count);
     if (position < 0 || count < 0 || (available < count && !allow_short_read))
       return arrow::Status::IOError("it has no ", count, " bytes at offset ", position);
     try {
-      object_->Read(position, available, static_cast<char*>(out));
+      return object_->Read(position, available);
     } catch (...) {
       return ToStatus(CurrentError(ErrorKind::kIo));
     }
-    return available;
-  }
-
-  arrow::Result<BufferPtr> ReadAt(int64_t position, int64_t count, bool allow_short_read) override {
-    ARROW_ASSIGN_OR_RAISE(BufferPtr bytes, arrow::AllocateBuffer(Available(position, count)));
-    ARROW_RETURN_NOT_OK(ReadAt(position, count, allow_short_read, bytes->mutable_data()));
-    return bytes;
   }
 
  private:

@@ -1,61 +1,23 @@
 #include "storage/remote_object.h"
 
+#include <arrow/buffer.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <ranges>
 #include <unordered_map>
 
+#include "base/errors.h"
 #include "base/fork.h"
 #include "base/interrupt.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 
 namespace lakedex {
-namespace {
 
-constexpr int64_t kMaxRequestBlocks = (8 << 20) / RemoteObject::kBlockBytes;
-/// Fetching a gap of this size takes less time than another request.
-constexpr int64_t kMaxGapBlocks = (1 << 20) / RemoteObject::kBlockBytes;
-constexpr size_t kKeptBytes = 64 << 20;
-/// What a block and its object take besides their bytes, roughly.
-constexpr size_t kOverheadBytes = 1 << 10;
-
-struct Cache {
-  std::recursive_mutex mutex;  ///< Dropping a block may drop its object.
-  std::unordered_map<std::string, std::weak_ptr<RemoteObject>> objects;
-  std::deque<std::pair<std::shared_ptr<RemoteObject::Block>, size_t>> recent;
-  size_t recent_bytes = 0;
-};
-
-Cache& TheCache() { return ProcessLocal<Cache>(); }
-
-void Keep(std::shared_ptr<RemoteObject::Block> block, size_t bytes) {
-  Cache& cache = TheCache();
-  const std::scoped_lock lock(cache.mutex);
-  cache.recent_bytes += cache.recent.emplace_back(std::move(block), bytes + kOverheadBytes).second;
-  for (; cache.recent_bytes > kKeptBytes; cache.recent.pop_front()) cache.recent_bytes -= cache.recent.front().second;
-}
-
-/// Ascending numbers, cut into the runs that one request should cover.
-std::vector<std::span<const int64_t>> Runs(std::span<const int64_t> numbers) {
-  std::vector<std::span<const int64_t>> runs;
-  while (!numbers.empty()) {
-    size_t count = 1;
-    while (count < numbers.size() && numbers[count] - numbers[count - 1] <= kMaxGapBlocks + 1 &&
-           numbers[count] - numbers[0] < kMaxRequestBlocks) {
-      ++count;
-    }
-    runs.push_back(numbers.first(count));
-    numbers = numbers.subspan(count);
-  }
-  return runs;
-}
-
-}  // namespace
-
-/// Whoever adds a block fetches it, and the others wait.
-struct RemoteObject::Block {
+/// Whoever adds an extent fetches it, and the others wait.
+struct RemoteObject::Extent {
   enum class State : uint8_t { kAwaited, kFilled, kAbandoned };
 
   void Settle(State outcome) {
@@ -65,6 +27,8 @@ struct RemoteObject::Block {
   }
 
   bool AwaitFilled() {
+    if (state != State::kAwaited) return state == State::kFilled;
+    const Waiting waiting;
     while (true) {
       CheckInterrupt();
       const ForkWindow window;
@@ -75,11 +39,50 @@ struct RemoteObject::Block {
   }
 
   std::shared_ptr<RemoteObject> object;
-  std::string bytes;
+  int64_t offset = 0;
+  int64_t length = 0;
+  std::shared_ptr<arrow::Buffer> bytes;
   std::mutex mutex;
   std::condition_variable settled;
   std::atomic<State> state = State::kAwaited;
 };
+
+namespace {
+
+using Extent = RemoteObject::Extent;
+
+constexpr int64_t kMaxRequestBytes = 8 << 20;
+/// Fetching a gap of this size costs less than another request.
+constexpr int64_t kMaxGapBytes = 256 << 10;
+/// What an extent and its object take besides their bytes, roughly.
+constexpr int64_t kOverheadBytes = 1 << 10;
+constexpr int64_t kKeptBytes = 64 << 20;
+
+struct Cache {
+  void Trim() {
+    for (; recent_bytes > capacity_bytes; recent.pop_front()) recent_bytes -= recent.front()->length + kOverheadBytes;
+  }
+
+  std::recursive_mutex mutex;  ///< Dropping an extent may drop its object.
+  std::unordered_map<std::string, std::weak_ptr<RemoteObject>> objects;
+  std::deque<std::shared_ptr<Extent>> recent;
+  int64_t recent_bytes = 0;
+  int64_t capacity_bytes = kKeptBytes;
+};
+
+Cache& TheCache() { return ProcessLocal<Cache>(); }
+
+void Fill(const std::shared_ptr<Extent>& extent, std::string bytes) {
+  extent->bytes = arrow::Buffer::FromString(std::move(bytes));
+  extent->Settle(Extent::State::kFilled);
+  Cache& cache = TheCache();
+  const std::scoped_lock lock(cache.mutex);
+  cache.recent.push_back(extent);
+  cache.recent_bytes += extent->length + kOverheadBytes;
+  cache.Trim();
+}
+
+}  // namespace
 
 std::shared_ptr<RemoteObject> RemoteObject::Open(const std::string& identity, int64_t size_bytes, Fetch fetch,
                                                  std::any origin) {
@@ -99,72 +102,114 @@ RemoteObject::~RemoteObject() {
   if (TheCache().objects[identity_].expired()) TheCache().objects.erase(identity_);
 }
 
-arrow::io::ReadRange RemoteObject::RangeOf(int64_t first_block, int64_t last_block) const {
-  const int64_t offset = std::max<int64_t>(size_bytes_ - (last_block + 1) * kBlockBytes, 0);
-  return {offset, size_bytes_ - first_block * kBlockBytes - offset};
+std::vector<arrow::io::ReadRange> RemoteObject::Find(int64_t begin, int64_t end, Extents& found) {
+  std::vector<arrow::io::ReadRange> gaps;
+  for (auto entry = extents_.upper_bound(begin); entry != extents_.end() && begin < end;) {
+    const std::shared_ptr<Extent> extent = entry->second.lock();
+    if (!extent || extent->state == Extent::State::kAbandoned) {
+      entry = extents_.erase(entry);
+      continue;
+    }
+    if (extent->offset >= end) break;
+    if (extent->offset > begin) gaps.push_back({begin, extent->offset - begin});
+    if (found.empty() || found.back() != extent) found.push_back(extent);
+    begin = (entry++)->first;
+  }
+  if (begin < end) gaps.push_back({begin, end - begin});
+  return gaps;
 }
 
-std::shared_ptr<RemoteObject::Block> RemoteObject::FindOrAdd(int64_t number, std::vector<int64_t>& added) {
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<Block> block = blocks_[number].lock();
-  if (block && block->state != Block::State::kAbandoned) return block;
-  blocks_[number] = block = std::make_shared<Block>();
-  block->object = shared_from_this();
-  added.push_back(number);
-  return block;
+std::shared_ptr<Extent> RemoteObject::Add(int64_t offset, int64_t length) {
+  auto extent = std::make_shared<Extent>();
+  extent->object = shared_from_this();
+  extent->offset = offset;
+  extent->length = length;
+  extents_[offset + length] = extent;
+  return extent;
+}
+
+RemoteObject::Extents RemoteObject::AddForGaps(std::span<const arrow::io::ReadRange> gaps) {
+  Extents added;
+  for (auto gap = gaps.begin(); gap != gaps.end();) {
+    const int64_t begin = gap->offset;
+    int64_t end = begin + gap->length;
+    for (Extents between; ++gap != gaps.end() && gap->offset - end <= kMaxGapBytes; end = gap->offset + gap->length) {
+      Find(end, gap->offset, between);
+      if (!between.empty()) break;
+    }
+    const int64_t requests = (end - begin + kMaxRequestBytes - 1) / kMaxRequestBytes;
+    const int64_t step = (end - begin + requests - 1) / requests;
+    for (int64_t offset = begin; offset < end; offset += step)
+      added.push_back(Add(offset, std::min(step, end - offset)));
+  }
+  return added;
 }
 
 void RemoteObject::OfferTail(std::string bytes) {
-  std::vector<int64_t> added;
-  const std::shared_ptr<Block> block = FindOrAdd(0, added);
-  if (added.empty()) return;
-  block->bytes = std::move(bytes);
-  block->Settle(Block::State::kFilled);
-  Keep(block, block->bytes.size());
+  const int64_t offset = size_bytes_ - std::ssize(bytes);
+  std::unique_lock lock(mutex_);
+  Extents present;
+  Find(offset, size_bytes_, present);
+  if (!present.empty() || bytes.empty()) return;
+  const std::shared_ptr<Extent> extent = Add(offset, std::ssize(bytes));
+  lock.unlock();
+  Fill(extent, std::move(bytes));
 }
 
-void RemoteObject::FetchRun(const Blocks& blocks, std::span<const int64_t> run) {
-  const arrow::io::ReadRange whole = RangeOf(run.front(), run.back());
-  const std::string bytes = fetch_(whole.offset, whole.length);
-  for (const int64_t number : run) {
-    const arrow::io::ReadRange range = RangeOf(number, number);
-    const std::shared_ptr<Block>& block = blocks.at(number);
-    block->bytes = bytes.substr(range.offset - whole.offset, range.length);
-    block->Settle(Block::State::kFilled);
-    Keep(block, block->bytes.size());
-  }
-}
-
-RemoteObject::Blocks RemoteObject::Load(std::span<const arrow::io::ReadRange> ranges) {
-  Blocks blocks;
-  std::vector<int64_t> added;
-  for (const auto& [offset, length] : ranges) {
+RemoteObject::Extents RemoteObject::Load(std::span<const arrow::io::ReadRange> ranges) {
+  std::vector<arrow::io::ReadRange> sorted(ranges.begin(), ranges.end());
+  std::ranges::sort(sorted, {}, &arrow::io::ReadRange::offset);
+  Extents extents;
+  std::vector<arrow::io::ReadRange> gaps;
+  std::unique_lock lock(mutex_);
+  for (int64_t done = 0; const auto& [offset, length] : sorted) {
     if (offset < 0 || length <= 0 || length > size_bytes_ - offset) continue;  // Reading it will fail.
-    for (int64_t number = BlockAt(offset + length - 1); number <= BlockAt(offset); ++number) {
-      if (!blocks.contains(number)) blocks[number] = FindOrAdd(number, added);
-    }
+    std::ranges::copy(Find(std::max(offset, done), offset + length, extents), std::back_inserter(gaps));
+    done = std::max(done, offset + length);
   }
-  std::ranges::sort(added);
+  const Extents added = AddForGaps(gaps);
+  lock.unlock();
   try {
-    const auto runs = Runs(added);
-    ParallelWait(runs.size(), [&](size_t i) { FetchRun(blocks, runs[i]); });
+    ParallelWait(added.size(), [&](size_t i) { Fill(added[i], fetch_(added[i]->offset, added[i]->length)); });
   } catch (...) {
-    for (const int64_t number : added) blocks.at(number)->Settle(Block::State::kAbandoned);
+    for (const std::shared_ptr<Extent>& extent : added) extent->Settle(Extent::State::kAbandoned);
     throw;
   }
-  const bool is_whole = std::ranges::all_of(blocks, [](const auto& entry) { return entry.second->AwaitFilled(); });
-  return is_whole ? blocks : Load(ranges);
+  if (!std::ranges::all_of(extents, &Extent::AwaitFilled)) return Load(ranges);
+  extents.insert(extents.end(), added.begin(), added.end());
+  std::ranges::sort(extents, {}, &Extent::offset);
+  return extents;
 }
 
-void RemoteObject::Read(int64_t offset, int64_t count, char* out) {
-  const arrow::io::ReadRange wanted = {offset, count};
-  const Blocks blocks = Load({&wanted, 1});
-  for (const auto& [number, block] : std::views::reverse(blocks)) {
-    const auto copied = static_cast<int64_t>(block->bytes.copy(out, count, offset - RangeOf(number, number).offset));
-    out += copied;
-    offset += copied;
-    count -= copied;
+std::shared_ptr<arrow::Buffer> RemoteObject::Read(int64_t offset, int64_t count) {
+  arrow::io::ReadRange wanted = {offset, count};
+  Extents extents;
+  std::unique_lock lock(mutex_);
+  if (!Find(offset, offset + count, extents).empty() && count < kReadAheadBytes) {
+    wanted.length = std::min(kReadAheadBytes, size_bytes_);
+    wanted.offset = std::min(offset, size_bytes_ - wanted.length);
   }
+  lock.unlock();
+  extents = Load({&wanted, 1});
+  arrow::BufferVector parts;
+  for (const std::shared_ptr<Extent>& extent : extents) {
+    const int64_t begin = std::max(offset, extent->offset);
+    const int64_t end = std::min(offset + count, extent->offset + extent->length);
+    if (begin < end) parts.push_back(arrow::SliceBuffer(extent->bytes, begin - extent->offset, end - begin));
+  }
+  return parts.size() == 1 ? parts[0] : Unwrap(arrow::ConcatenateBuffers(parts));
+}
+
+ExtraCache::ExtraCache(int64_t bytes) : bytes_(bytes) {
+  const std::scoped_lock lock(TheCache().mutex);
+  TheCache().capacity_bytes += bytes_;
+}
+
+ExtraCache::~ExtraCache() {
+  Cache& cache = TheCache();
+  const std::scoped_lock lock(cache.mutex);
+  cache.capacity_bytes = std::max(cache.capacity_bytes - bytes_, kKeptBytes);  // A forked child has a new cache.
+  cache.Trim();
 }
 
 }  // namespace lakedex

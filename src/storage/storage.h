@@ -76,8 +76,9 @@ class Storage {
   virtual std::vector<std::string> ListNames(std::string_view directory) const = 0;
   virtual std::optional<DirectoryEntry> Stat(std::string_view path) const = 0;
   virtual std::shared_ptr<InputFile> Open(std::string_view path) const = 0;
-  /// Lets storage that was opened for one read see the changes until now.
-  virtual void ForgetListings() const {}
+  /// An object store answers from the listings that it has made while it is locked, or if it was opened for one read.
+  /// This lets it see the changes until now within a folder.
+  virtual void ForgetListings(std::string_view /*directory*/) const {}
 
   /// Makes missing folders on the way. Throws if the file exists.
   virtual std::unique_ptr<OutputFile> Create(std::string_view path) = 0;

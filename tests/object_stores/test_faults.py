@@ -15,8 +15,8 @@ from bench.s3 import Answer
 
 import lakedex
 from support.frozen import COMMAND
+from support.s3_faults import FAULTS, INSIDE_A_200, SLOW_DOWN, fail_each_once
 
-SLOW_DOWN = Answer(503, b"<Error><Code>SlowDown</Code><Message>Reduce your request rate.</Message></Error>", {})
 LOCK = ".hoodie/.locks/table_lock.json"
 
 
@@ -28,39 +28,9 @@ def publishes_commit(request):
     return request.method == "PUT" and request.path.endswith(".commit")
 
 
-def cut(forward):
-    answer = forward()
-    answer.is_cut = bool(answer.body)
-    return answer
-
-
-FAULTS = {
-    "503": lambda forward: SLOW_DOWN,
-    "dropped": lambda forward: None,
-    "landed, then dropped": lambda forward: forward() and None,
-    "landed, then 503": lambda forward: forward() and SLOW_DOWN,
-    "cut short": cut,
-}
-INSIDE_A_200 = {
-    "error": b"<Error><Code>ServiceUnavailable</Code></Error>",
-    "blank": b'<?xml version="1.0" encoding="UTF-8"?>\n  ',
-    "nothing": b"",
-}
-
-
 @pytest.mark.parametrize("fault", FAULTS)
 def test_every_request_may_fail_once(s3, fault):
-    failed = set()
-
-    def meddle(request, forward):
-        call = (request.method, request.path, request.headers.get("range"))
-        if call in failed:
-            failed.remove(call)
-            return forward()
-        failed.add(call)
-        return FAULTS[fault](forward)
-
-    s3.proxy.meddle = meddle
+    s3.proxy.meddle = fail_each_once(FAULTS[fault])
     rows = pa.table({"id": range(900), "value": [os.urandom(10_000) for _ in range(900)]})
     s3.write(rows, key="id")
     s3.write(row(1, b"new"))

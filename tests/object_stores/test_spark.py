@@ -1,5 +1,6 @@
 """Real Spark, through Hadoop's s3a, shares a table on S3 with lakedex."""
 
+import os
 import time
 
 import pyarrow as pa
@@ -59,6 +60,27 @@ def test_they_take_turns(s3, hudi, table_type, index):
     assert [(key, turn) for key, _, turn in s3.rows()] == [(1, 1), (2, 2), (3, 3), (5, 3), (6, 4), (7, 4)]
     assert_same_rows(hudi.read(location), table.scan().to_arrow())
     assert table.check().problems == []
+
+
+def test_spark_reads_files_that_the_server_spliced_in_splits_of_any_size(s3, hudi):
+    keys = [os.urandom(200).hex() for _ in range(40_000)]
+    options = {"lakedex.parquet.row.group.rows": 20_000}
+    s3.write(pa.table({"id": keys, "turn": [1] * len(keys)}), key="id", options=options)
+    s3.write(pa.table({"id": keys[::5000], "turn": [2] * 8}), options=options)
+    assert any("x-amz-copy-source" in request.headers for request in s3.proxy.requests)
+    expected = s3.open().scan().to_arrow()
+    location = f"s3a://{s3.key}"
+    assert_same_rows(hudi.read(location), expected)
+
+    newest = max((name for name in s3.objects() if name.endswith(".parquet")), key=lambda name: name.split("_")[-1])
+    hudi.spark.conf.set("spark.sql.files.maxPartitionBytes", 3 << 20)
+    try:
+        plain = hudi.spark.read.parquet(f"{location}/{newest}")
+        assert plain.rdd.getNumPartitions() > 4
+        assert sorted(map(tuple, plain.select("id", "turn").collect())) == s3.rows()
+        assert plain.where(f"id = '{keys[35_000]}'").first()["turn"] == 2
+    finally:
+        hudi.spark.conf.unset("spark.sql.files.maxPartitionBytes")
 
 
 def test_hudis_classes_and_ours_read_the_same_lock_file(s3, hudi):

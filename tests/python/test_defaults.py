@@ -102,6 +102,27 @@ def test_a_lost_file_is_noticed_at_any_age(path, version, table_type, lost):
     assert [problem.kind for problem in lakedex.open(path).check().problems] == ["missing_file"]
 
 
+@pytest.mark.parametrize("version", [6, 9])
+def test_a_lost_file_is_noticed_in_an_earlier_version_and_after_a_restore(path, version):
+    lakedex.write(path, row(1, "old"), key="id", partition_by="part", options={"hoodie.write.table.version": version})
+    (first,) = path.glob("old/*.parquet")
+    age(path, 35)
+    table = lakedex.open(path)
+    saved = table.savepoint().instant
+    table.upsert(row(1, "old", 1))
+    age(path, 12)
+    content = first.read_bytes()
+    first.unlink()
+    for attempt in (lambda: read_rows(path, as_of=saved), lambda: table.restore(saved)):
+        with refused(path, first.name, kind="not_found"):
+            attempt()
+    first.write_bytes(content)
+    table.restore(saved)
+    first.unlink()
+    with refused(path, first.name, kind="corrupt"):
+        read_rows(path)
+
+
 def test_a_partition_without_its_marker_is_read_and_mended(path):
     lakedex.write(path, row(1, "old"), key="id", partition_by="part")
     age(path, 35)
@@ -116,7 +137,8 @@ def test_a_partition_without_its_marker_is_read_and_mended(path):
 def test_check_finds_a_lost_file_by_the_archive(path):
     lakedex.write(path, row(1, "old"), key="id", partition_by="part")
     age(path, 35)
-    (path / ".hoodie/lakedex.files").write_bytes(b"damaged")
+    for inventory in ("files", "oldest"):
+        (path / f".hoodie/lakedex.{inventory}").write_bytes(b"damaged")
     assert lakedex.open(path).check().ok
     next(path.glob("old/*.parquet")).unlink()
     assert [problem.kind for problem in lakedex.open(path).check().problems] == ["missing_file"]

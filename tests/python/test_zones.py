@@ -105,6 +105,27 @@ def test_a_copy_gets_instants_that_are_ahead_of_no_clock(golden, move_to):
     assert read_rows(path) == before
 
 
+def test_instants_that_were_made_behind_keep_their_real_times(path, move_to):
+    move_to("UTC")
+    lakedex.write(path, row(1), key="id", options=LOCAL | {ZONE: "GMT-12"})
+    (path / ".hoodie/lakedex.timeline.properties").unlink()
+    between = moment()
+    as_text = between.strftime("%Y-%m-%d %H:%M:%S.%f")
+    assert hours_ahead(lakedex.write(path, row(2))) == -12
+    assert read_rows(path, as_of=between) == [(1, 1)]
+    with refused(path, ZONE):
+        read_rows(path, as_of=as_text)
+    for value in (3, 4):
+        lakedex.write(path, row(value), options={ZONE: "UTC", "hoodie.clean.hours.retained": 6})
+    for version in (between, as_text, between.isoformat()):
+        assert read_rows(path, as_of=version) == [(1, 1)]
+
+
+def test_a_new_table_with_local_instants_has_its_creators(path, move_to):
+    move_to("Asia/Tokyo")
+    assert [hours_ahead(lakedex.write(path, row(value), key="id", options=LOCAL)) for value in (1, 2)] == [9, 9]
+
+
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])
 def test_a_new_table_records_the_zone_of_its_partitions(path, move_to, zone):
     move_to(zone)
@@ -115,15 +136,28 @@ def test_a_new_table_records_the_zone_of_its_partitions(path, move_to, zone):
     assert {group.partition for group in lakedex.open(path).files()} == {"2026-01-01"}
 
 
-def test_partitions_of_an_unrecorded_zone_are_not_guessed(path, move_to):
-    lakedex.write(path, A_DAY, key="id", partition_by="at", options=BY_DAY)
+@pytest.mark.parametrize(("theirs", "ours"), [("UTC", "Europe/Berlin"), ("Asia/Tokyo", "UTC")])
+def test_partitions_of_an_unrecorded_zone_are_not_guessed(path, move_to, theirs, ours):
+    named = {"lakedex.keygen.timezone": theirs}
+    lakedex.write(path, A_DAY, key="id", partition_by="at", options=BY_DAY | named)
+    (path / ".hoodie/lakedex.properties").unlink()
+    properties = path / ".hoodie/hoodie.properties"
+    properties.write_text(properties.read_text().replace(f"hoodie.keygen.timebased.output.timezone={theirs}\n", ""))
+    move_to(ours)
+    if theirs != "UTC":
+        with refused(path, "lakedex.keygen.timezone", kind="unsupported"):
+            lakedex.write(path, A_DAY)
+    assert lakedex.write(path, A_DAY, options=named).updated == 1440
+    assert lakedex.write(shutil.move(path, path.with_name("moved")), A_DAY).updated == 1440
+
+
+def test_rows_that_fit_two_zones_settle_neither(path, move_to):
+    lakedex.write(path, A_DAY.slice(0, 100), key="id", partition_by="at", options=BY_DAY)
     properties = path / ".hoodie/hoodie.properties"
     properties.write_text(properties.read_text().replace("hoodie.keygen.timebased.output.timezone=UTC\n", ""))
     move_to("Europe/Berlin")
     with refused(path, "lakedex.keygen.timezone"):
         lakedex.write(path, A_DAY)
-    assert lakedex.write(path, A_DAY, options={"lakedex.keygen.timezone": "UTC"}).updated == 1440
-    assert lakedex.write(shutil.move(path, path.with_name("moved")), A_DAY).updated == 1440
 
 
 def test_times_in_keys_are_spelt_alike_in_any_zone(path, move_to):

@@ -64,5 +64,5 @@ def test_spark_cannot_load_a_key_twice_under_a_record_index(hudi, path):
         "hoodie.metadata.record.index.enable": "true",
         "hoodie.datasource.write.partitionpath.field": "ts",
     }
-    with pytest.raises(Exception, match="(?i)same (record )?key|duplicate"):
+    with pytest.raises(Exception, match=r"(?i)same (record )?key|duplicate"):
         hudi.write(path, pa.concat_tables([row(1), row(2)]), options, operation="bulk_insert")

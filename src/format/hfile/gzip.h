@@ -7,11 +7,10 @@
 
 namespace lakedex::hfile {
 
-std::string Gzip(std::string_view raw);
-/// For a data block of small cells, on which it is several times as fast.
+/// Gzip for a data block of small cells, on which it is several times as fast as the general kind.
 std::string GzipCells(std::string_view block);
 /// Gzip that compresses nothing: each page is a stored deflate block, and so lies at a known offset.
 std::string GzipPages(std::string_view pages);
-BufferPtr Gunzip(std::string_view stored, int64_t raw_bytes);
+BufferPtr GunzipBlock(std::string_view stored, int64_t raw_bytes);
 
 }  // namespace lakedex::hfile

@@ -9,6 +9,7 @@
 #include "format/hadoop/writable.h"
 #include "format/hfile/gzip.h"
 #include "format/protobuf.h"
+#include "storage/prefetch.h"
 
 namespace lakedex::hfile {
 namespace {
@@ -76,6 +77,15 @@ std::vector<IndexEntry> Covering(std::vector<IndexEntry> entries, std::span<cons
   return wanted;
 }
 
+std::shared_ptr<const void> PrefetchBlocks(InputFile& file, int64_t start, std::span<const IndexEntry> blocks) {
+  std::vector<arrow::io::ReadRange> ranges;
+  for (const IndexEntry& block : blocks) {
+    if (block.offset >= 0 && block.offset < INT64_MAX - start)
+      ranges.push_back({start + block.offset, block.size_bytes});
+  }
+  return Prefetch(file, ranges);
+}
+
 }  // namespace
 
 Reader::Reader(std::shared_ptr<InputFile> file, int64_t offset, int64_t size_bytes)
@@ -126,7 +136,7 @@ std::pair<BufferPtr, int64_t> Reader::ReadBlock(int64_t offset, std::string_view
   const int64_t raw_bytes = in.BigEndian<uint32_t>();
   in.Take(in.rest().size() - sizeof(uint32_t));
   const BufferPtr stored = Read(offset + kBlockHeaderBytes, in.BigEndian<uint32_t>() - kBlockHeaderBytes);
-  if (codec_ == Codec::kGzip) return {Gunzip(std::string_view(*stored), raw_bytes), next};
+  if (codec_ == Codec::kGzip) return {GunzipBlock(std::string_view(*stored), raw_bytes), next};
   if (stored->size() != raw_bytes) Fail(ErrorKind::kCorrupt, "the HFile block at byte {} is damaged", offset);
   return {stored, next};
 }
@@ -139,6 +149,7 @@ std::vector<IndexEntry> Reader::ReadRootIndex() const {
 }
 
 std::vector<IndexEntry> Reader::Descend(std::span<const IndexEntry> entries, int64_t levels_below) const {
+  const auto fetched = PrefetchBlocks(*file_, offset_, entries);
   std::vector<IndexEntry> below;
   for (const IndexEntry& entry : entries) {
     const std::string_view magic = levels_below == 1 ? magic::kLeafIndex : magic::kInnerIndex;
@@ -150,10 +161,11 @@ std::vector<IndexEntry> Reader::Descend(std::span<const IndexEntry> entries, int
 
 /// Each cell is: key size | value size | key | value | sequence number
 void Reader::ScanBlocks(std::span<const IndexEntry> blocks, const Visitor& visit) const {
-  const size_t blocks_at_once = ThreadCount() * 8;
+  const size_t blocks_at_once = std::max<size_t>(ThreadCount() * 8, IsRemote(*file_) ? 64 : 0);
   while (!blocks.empty()) {
     auto some = blocks.first(std::min(blocks.size(), blocks_at_once));
     blocks = blocks.subspan(some.size());
+    const auto fetched = PrefetchBlocks(*file_, offset_, some);
     const auto read = [&](const IndexEntry& block) { return ReadBlock(block.offset, magic::kData).first; };
     for (const BufferPtr& payload : ParallelMap(some, read)) {
       for (ByteReader in{std::string_view(*payload)}; !in.done();) {
@@ -202,6 +214,10 @@ void Reader::ReadPages(std::string_view name, std::span<const int64_t> pages,
       pages.back() >= block->size_bytes / kStride) {
     Fail(ErrorKind::kCorrupt, "the HFile block '{}' is missing or cut short", name);
   }
+  std::vector<arrow::io::ReadRange> ranges;
+  for (const int64_t page : IsRemote(*file_) ? pages : pages.first(0))
+    ranges.push_back({offset_ + block->offset + kStart + (page * kStride), kPageBytes});
+  const auto fetched = Prefetch(*file_, ranges);
   const BufferPtr buffer = Unwrap(arrow::AllocateBuffer(kPagesAtOnce * kStride));
   while (!pages.empty()) {
     size_t count = 1;

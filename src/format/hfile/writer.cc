@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "base/gzip.h"
 #include "base/parallel.h"
 #include "format/hadoop/writable.h"
 #include "format/hfile/gzip.h"

@@ -7,6 +7,9 @@
 namespace lakedex::pq {
 namespace {
 
+constexpr int64_t kSampleRows = 512;
+constexpr int64_t kSamples = 3;
+
 /// A page may be half as large again as the target, so that one which grew a little is not split into a crumb.
 int64_t PageCount(const LeafRows& rows, const WriterOptions& options) {
   const int64_t bytes = rows.values.PlainBytes(0, rows.values.size());
@@ -15,25 +18,30 @@ int64_t PageCount(const LeafRows& rows, const WriterOptions& options) {
   return std::min(std::max({by_rows, by_bytes, int64_t{1}}), rows.rows);
 }
 
-/// Random keys and measurements barely compress, and leaving them raw spares every later reader and splice the work.
-Codec ChooseCodec(const LeafRows& rows, Encoding encoding, const WriterOptions& options) {
-  if (options.codec) return *options.codec;
-  constexpr int64_t kSampleRows = 512;
-  constexpr int64_t kSamples = 3;
-  if (UsesDictionary(encoding) || rows.rows < kSampleRows * kSamples * 2) return Codec::kSnappy;
-  Compression snappy(Codec::kSnappy);
+/// Whether the codec leaves less than `share` of some sample of the rows.
+bool Shrinks(const LeafRows& rows, Encoding encoding, Codec codec, double share) {
+  Compression compression(codec, /*is_hasty=*/true);
   for (int64_t i = 0; i < kSamples; ++i) {
     const Mark from = rows.Skip({}, (rows.rows - kSampleRows) * i / (kSamples - 1));
-    const Page page = EncodeDataPage(rows, from, rows.Skip(from, kSampleRows), encoding, snappy);
-    if (page.bytes->size() < page.raw_bytes * 7 / 8) return Codec::kSnappy;
+    const Page page = EncodeDataPage(rows, from, rows.Skip(from, kSampleRows), encoding, compression);
+    if (static_cast<double>(page.bytes->size()) < static_cast<double>(page.raw_bytes) * share) return true;
   }
-  return Codec::kNone;
+  return false;
+}
+
+/// Snappy barely compresses random keys and measurements, and leaving them raw spares every later reader and splice the
+/// work. Gzip does shrink random text, such as UUIDs, and unlike Zstandard it is read by Hive 2.
+Codec ChooseCodec(const LeafRows& rows, Encoding encoding, const WriterOptions& options) {
+  if (options.codec) return *options.codec;
+  if (UsesDictionary(encoding) || rows.rows < kSampleRows * kSamples * 2) return Codec::kSnappy;
+  if (Shrinks(rows, encoding, Codec::kSnappy, 7.0 / 8)) return Codec::kSnappy;
+  return options.is_far && Shrinks(rows, encoding, Codec::kGzip, 2.0 / 3) ? Codec::kGzip : Codec::kNone;
 }
 
 BuiltChunk Build(const LeafRows& rows, const Dictionary* dictionary, const WriterOptions& options) {
   const Encoding encoding = dictionary != nullptr ? Encoding::kRleDictionary : Encoding::kPlain;
   BuiltChunk chunk{.codec = ChooseCodec(rows, encoding, options)};
-  Compression compression(chunk.codec);
+  Compression compression(chunk.codec, /*is_hasty=*/!options.codec);
   if (dictionary != nullptr)
     chunk.dictionary_page = EncodeDictionaryPage(dictionary->entries(), Encoding::kPlain, compression);
   chunk.AddPages(rows, encoding, dictionary, compression, options);

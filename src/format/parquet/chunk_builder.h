@@ -12,6 +12,7 @@ namespace lakedex::pq {
 /// Small pages are what a splice skips, and a reader too.
 struct WriterOptions {
   std::optional<Codec> codec;  ///< If absent, Snappy for the chunks that it makes noticeably smaller.
+  bool is_far = false;  ///< The file goes to an object store, where bytes cost more time than compressing them does.
   int64_t page_rows = 8192;
   int64_t page_bytes = 64 << 10;
   int64_t row_group_rows = 256 << 10;

@@ -56,6 +56,16 @@ std::shared_ptr<const void> ChunkReader::PrefetchPages(std::span<const size_t> i
   return lakedex::Prefetch(file_.input(), ranges);
 }
 
+std::vector<arrow::io::ReadRange> ChunkReader::RangesOfRows(std::span<const int32_t> rows) const {
+  std::vector<arrow::io::ReadRange> ranges = {{range_.offset, data_at_ - range_.offset}};
+  for (const PagePlace& page : pages_) {
+    const auto row = std::ranges::lower_bound(rows, page.first_row);
+    if (row != rows.end() && *row < page.first_row + page.rows)
+      ranges.push_back({page.range.offset, page.range.length});
+  }
+  return ranges;
+}
+
 BufferPtr ChunkReader::Read(ByteRange range) {
   if (!whole_chunk_) return ReadRange(file_.input(), range.offset, range.length);
   return Unwrap(arrow::SliceBufferSafe(whole_chunk_, range.offset - range_.offset, range.length), ErrorKind::kCorrupt);

@@ -27,6 +27,8 @@ class ChunkReader {
   void Prefetch();
   /// On remote storage, fetches these pages and the dictionary together, and holds them while the result lives.
   std::shared_ptr<const void> PrefetchPages(std::span<const size_t> indices) const;
+  /// Where the dictionary and the pages are that hold these ascending rows of the row group.
+  std::vector<arrow::io::ReadRange> RangesOfRows(std::span<const int32_t> rows) const;
   Page ReadPage(size_t index);
   /// Codes, if the page is dictionary-coded.
   LeafRows Decode(size_t index, const Page& page);

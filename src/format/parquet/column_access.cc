@@ -5,7 +5,9 @@
 #include <arrow/table.h>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "format/parquet/chunk_reader.h"
+#include "storage/prefetch.h"
 
 namespace lakedex::pq {
 namespace {
@@ -37,6 +39,9 @@ ArrayPtr ToArray(const LeafRows& rows, const TypePtr& type) {
 
 LeafRows PickRows(const File& file, const RowGroup& group, int leaf, std::span<const int64_t> positions) {
   ChunkReader reader(file, group, leaf);
+  std::vector<int32_t> rows;
+  for (const int64_t position : positions) rows.push_back(static_cast<int32_t>(position - group.first_row));
+  const auto fetched = Prefetch(file.input(), reader.RangesOfRows(rows));
   LeafRows picked(file.layout()->leaves()[leaf]);
   for (size_t i = 0; i < reader.pages().size(); ++i) {
     const int64_t first_row = group.first_row + reader.pages()[i].first_row;
@@ -61,6 +66,7 @@ void VisitStrings(const File& file, const RowGroup& group, std::string_view colu
     if (leaf < 0 || !IsStoredAs(file.layout()->leaves()[leaf], *arrow::utf8())) {
       Fail(ErrorKind::kCorrupt, "it has no string column {}", column);
     }
+    const auto fetched = Prefetch(file.input(), RangesOf(group, std::array{leaf}));
     ChunkReader reader(file, group, leaf);
     for (size_t i = 0; i < reader.pages().size(); ++i) {
       LeafRows page = reader.DecodeValues(i);
@@ -78,20 +84,20 @@ void VisitStrings(const File& file, const RowGroup& group, std::string_view colu
 ColumnPtr ReadAt(const File& file, const FieldPtr& field, std::span<const int64_t> positions) {
   const int leaf = file.layout()->FindLeaf(field->name());
   const bool by_page = leaf >= 0 && IsStoredAs(file.layout()->leaves()[leaf], *field->type());
-  arrow::ArrayVector chunks;
-  for (size_t i = 0; i < file.row_groups().size(); ++i) {
+  arrow::ArrayVector chunks(file.row_groups().size());
+  ParallelFor(chunks.size(), [&](size_t i) {
     const RowGroup& group = file.row_groups()[i];
     const std::span<const int64_t> wanted = Within(positions, group.first_row, group.rows);
-    if (wanted.empty()) continue;
+    if (wanted.empty()) return;
     if (by_page) {
-      chunks.push_back(
-          Reading(file.name(), [&] { return ToArray(PickRows(file, group, leaf, wanted), field->type()); }));
-      continue;
+      chunks[i] = Reading(file.name(), [&] { return ToArray(PickRows(file, group, leaf, wanted), field->type()); });
+      return;
     }
     std::vector<int64_t> rows(wanted.begin(), wanted.end());
     for (int64_t& row : rows) row -= group.first_row;
-    chunks.push_back(Contiguous(*TakeRows(file.Read(i, arrow::schema({field}))->column(0), rows)));
-  }
+    chunks[i] = Contiguous(*TakeRows(file.Read(i, arrow::schema({field}))->column(0), rows));
+  });
+  std::erase(chunks, nullptr);
   return std::make_shared<arrow::ChunkedArray>(std::move(chunks), field->type());
 }
 

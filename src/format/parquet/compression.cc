@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/errors.h"
+#include "base/gzip.h"
 #include "format/parquet/snappy.h"
 
 namespace lakedex::pq {
@@ -28,19 +29,19 @@ std::optional<Codec> FindCodec(std::string_view name) {
   return std::nullopt;
 }
 
-Compression::Compression(Codec codec) : codec_(codec) {
+Compression::Compression(Codec codec, bool is_hasty) : codec_(codec), gzip_level_(is_hasty ? kFastestGzip : 6) {
   using Arrow = arrow::Compression;
   static constexpr std::array kArrowCodecs = {Arrow::UNCOMPRESSED, Arrow::SNAPPY,     Arrow::GZIP, Arrow::LZO,
                                               Arrow::BROTLI,       Arrow::LZ4_HADOOP, Arrow::ZSTD, Arrow::LZ4};
   const auto number = static_cast<size_t>(codec);
   if (number >= kArrowCodecs.size()) Fail(ErrorKind::kUnsupported, "it uses the unknown compression codec {}", number);
-  constexpr int kGzipLevel = 6;  // As Hadoop. Arrow's 9 is several times slower for next to nothing.
-  const int level = codec == Codec::kGzip ? kGzipLevel : arrow::util::kUseDefaultCompressionLevel;
-  implementation_ = Unwrap(arrow::util::Codec::Create(kArrowCodecs[number], level), ErrorKind::kUnsupported);
+  if (codec != Codec::kGzip)
+    implementation_ = Unwrap(arrow::util::Codec::Create(kArrowCodecs[number]), ErrorKind::kUnsupported);
 }
 
 std::string_view Compression::Compress(std::string_view raw) {
   if (codec_ == Codec::kNone) return raw;
+  if (codec_ == Codec::kGzip) return gzipped_ = Gzip(raw, gzip_level_);
   const auto* bytes = reinterpret_cast<const uint8_t*>(raw.data());
   const int64_t room = implementation_->MaxCompressedLen(std::ssize(raw), bytes);
   if (!scratch_ || scratch_->size() < room) scratch_ = Unwrap(arrow::AllocateBuffer(room));
@@ -54,8 +55,8 @@ BufferPtr Compression::Decompress(const BufferPtr& stored, int64_t raw_bytes) {
     Fail(ErrorKind::kCorrupt, "a page of {} bytes claims to hold {}", stored->size(), raw_bytes);
   BufferPtr raw = Unwrap(arrow::AllocateBuffer(raw_bytes));
   if (raw_bytes == 0) return raw;
-  if (codec_ == Codec::kSnappy) {
-    DecompressSnappy(std::string_view(*stored), raw->mutable_span_as<char>());
+  if (codec_ == Codec::kSnappy || codec_ == Codec::kGzip) {
+    (codec_ == Codec::kGzip ? Gunzip : DecompressSnappy)(std::string_view(*stored), raw->mutable_span_as<char>());
     return raw;
   }
   const auto size = implementation_->Decompress(stored->size(), stored->data(), raw_bytes, raw->mutable_data());

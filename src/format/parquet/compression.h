@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include <string>
 #include "format/parquet/spec.h"
 #include "storage/storage.h"
 
@@ -19,7 +20,8 @@ std::optional<Codec> FindCodec(std::string_view name);
 /// For one thread at a time.
 class Compression {
  public:
-  explicit Compression(Codec codec);
+  /// Gzip has Hadoop's level, unless `is_hasty`.
+  explicit Compression(Codec codec, bool is_hasty = false);
 
   Codec codec() const { return codec_; }
   /// The result lasts until the next call, or as long as `raw`.
@@ -28,6 +30,8 @@ class Compression {
 
  private:
   Codec codec_;
+  int gzip_level_;
+  std::string gzipped_;
   std::shared_ptr<arrow::util::Codec> implementation_;
   BufferPtr scratch_;
 };

@@ -9,6 +9,7 @@
 #include "base/memo.h"
 #include "format/parquet/int96.h"
 #include "format/parquet/spec.h"
+#include "storage/prefetch.h"
 
 namespace lakedex::pq {
 namespace {
@@ -23,6 +24,10 @@ BufferPtr ReadFooter(InputFile& input) {
   const int64_t length = Load<uint32_t>(tail.data());
   if (length > kMaxFooterBytes)
     Fail(ErrorKind::kCorrupt, "it claims a footer of {} bytes, and may have up to 256 MiB", length);
+  // The page indexes come just before the footer, and most readers want them next.
+  constexpr int64_t kPageIndexBytes = 128 << 10;
+  const int64_t from = std::max<int64_t>(tail_at - length - kPageIndexBytes, 0);
+  const auto fetched = Prefetch(input, std::array{arrow::io::ReadRange{from, tail_at - from}});
   return ReadRange(input, tail_at - length, length);
 }
 
@@ -104,6 +109,7 @@ TablePtr File::Read(size_t row_group, const SchemaPtr& schema) const {
 
 TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) const {
   return Reading(name_, [&] {
+    const auto fetched = Prefetch(*input_, RangesOf(row_groups()[row_group], leaves));
     parquet::ReaderProperties settings;
     settings.set_page_checksum_verification(true);
     const auto reader = Unwrap(parquet::arrow::FileReader::Make(
@@ -125,6 +131,15 @@ ByteRange RangeOf(const thrift::Value& chunk) {
   const int64_t dictionary_at = meta.NumberOr(chunk_meta::kDictionaryAt, 0);
   return {dictionary_at > 0 && dictionary_at < data_at ? dictionary_at : data_at,
           meta[chunk_meta::kStoredBytes].number()};
+}
+
+std::vector<arrow::io::ReadRange> RangesOf(const RowGroup& group, std::span<const int> leaves) {
+  std::vector<arrow::io::ReadRange> ranges;
+  for (const int leaf : leaves) {
+    const ByteRange range = RangeOf(group.chunks[leaf]);
+    ranges.push_back({range.offset, range.length});
+  }
+  return ranges;
 }
 
 std::span<const int64_t> Within(std::span<const int64_t> positions, int64_t first_row, int64_t rows) {

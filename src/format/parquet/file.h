@@ -1,5 +1,7 @@
 #pragma once
 
+#include <arrow/io/interfaces.h>
+
 #include <map>
 #include <memory>
 #include <mutex>
@@ -71,6 +73,7 @@ class File {
 
 /// Where the pages of a footer's column chunk are.
 ByteRange RangeOf(const thrift::Value& chunk);
+std::vector<arrow::io::ReadRange> RangesOf(const RowGroup& group, std::span<const int> leaves);
 
 /// The part of ascending `positions` that falls in [first_row, first_row + rows).
 std::span<const int64_t> Within(std::span<const int64_t> positions, int64_t first_row, int64_t rows);

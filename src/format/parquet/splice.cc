@@ -82,7 +82,8 @@ ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
   // New rows first fill up the last row group, so that repeated inserts leave no crumbs.
   int64_t absorbed = 0;
   for (const RowGroup& group : parent.row_groups()) {
-    if (&group == &parent.row_groups().back() && group.rows > 0 && edit.appended->num_rows() > 0) {
+    if (&group == &parent.row_groups().back() && group.rows > 0 && edit.appended->num_rows() > 0 &&
+        !writer.PrefersToCopy(group)) {
       absorbed = std::clamp<int64_t>(writer.RowGroupRows(*edit.appended) - group.rows, 0, edit.appended->num_rows());
     }
     Reading(parent.name(), [&] { RowGroupSplice(parent, group, stored, absorbed).WriteTo(writer, changed); });

@@ -10,8 +10,10 @@
 #include <arrow/io/interfaces.h>
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "format/parquet/chunk_order.h"
 #include "format/parquet/page_index.h"
 #include "format/parquet/shred.h"
+#include "storage/server_copy.h"
 
 namespace lakedex::pq {
 namespace {
@@ -72,7 +74,8 @@ bool AreTwins(const arrow::Table& rows, const Leaf& a, const Leaf& b) {
 }  // namespace
 
 Writer::Writer(OutputFile& out, std::shared_ptr<const Layout> layout, const WriterOptions& options)
-    : out_(out), layout_(std::move(layout)), options_(options) {
+    : out_(out), layout_(std::move(layout)), options_(options), least_copy_bytes_(LeastServerCopyBytes(out)) {
+  options_.is_far = dynamic_cast<const ServerCopyingFile*>(&out) != nullptr;
   out_.Write({&kMagic, 1});
   written_.size_bytes = kMagic.size();
 }
@@ -80,6 +83,14 @@ Writer::Writer(OutputFile& out, std::shared_ptr<const Layout> layout, const Writ
 int64_t Writer::RowGroupRows(const arrow::Table& rows) const {
   const int64_t row_bytes = BytesOf(rows) / std::max<int64_t>(rows.num_rows(), 1);
   return std::clamp<int64_t>(options_.row_group_bytes / std::max<int64_t>(row_bytes, 1), 1, options_.row_group_rows);
+}
+
+/// Up to `least_copy_bytes_` of a run may go to fill the part before it.
+bool Writer::PrefersToCopy(const RowGroup& group) const {
+  if (least_copy_bytes_ == 0) return false;
+  int64_t lacking = 2 * least_copy_bytes_;
+  for (const Value& chunk : group.chunks) lacking -= std::clamp<int64_t>(RangeOf(chunk).length, 0, lacking);
+  return lacking == 0;
 }
 
 void Writer::Append(const arrow::Table& rows) {
@@ -115,9 +126,12 @@ std::vector<Chunk> Writer::Encode(const arrow::Table& rows) const {
 }
 
 void Writer::AppendRowGroup(int64_t rows, std::span<const Chunk> chunks) {
-  for (size_t i = 0; i < chunks.size(); ++i) {
+  const size_t first = placed_.size();
+  placed_.resize(first + chunks.size());
+  for (const size_t i : OrderChunks(chunks, least_copy_bytes_)) {
     const auto* built = std::get_if<BuiltChunk>(&chunks[i]);
-    placed_.push_back(built != nullptr ? Place(layout_->leaves()[i], *built) : Place(std::get<CopiedChunk>(chunks[i])));
+    placed_[first + i] =
+        built != nullptr ? Place(layout_->leaves()[i], *built) : Place(std::get<CopiedChunk>(chunks[i]));
   }
   group_rows_.push_back(rows);
   written_.rows += rows;
@@ -183,7 +197,7 @@ Writer::Placed Writer::Place(const CopiedChunk& copied) {
   const File& file = *copied.file;
   const Value& chunk = *copied.chunk;
   const ByteRange range = RangeOf(chunk);
-  AlignWith(range);
+  if (least_copy_bytes_ == 0) AlignWith(range);  // On a server, a gap would only cut the run short.
   const int64_t shift = written_.size_bytes - range.offset;
   out_.Copy(file.input(), range.offset, range.length);
   written_.size_bytes += range.length;

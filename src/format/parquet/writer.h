@@ -31,6 +31,8 @@ class Writer {
   const WriterOptions& options() const { return options_; }
   /// How many rows like these a row group should hold.
   int64_t RowGroupRows(const arrow::Table& rows) const;
+  /// Whether a splice had better copy this row group than add rows to it.
+  bool PrefersToCopy(const RowGroup& group) const;
 
   /// Encodes the rows as new row groups, on all cores.
   void Append(const arrow::Table& rows);
@@ -57,9 +59,10 @@ class Writer {
   OutputFile& out_;
   std::shared_ptr<const Layout> layout_;
   WriterOptions options_;
+  int64_t least_copy_bytes_;  ///< See LeastServerCopyBytes().
   WrittenFile written_;
   std::vector<int64_t> group_rows_;
-  std::vector<Placed> placed_;
+  std::vector<Placed> placed_;  ///< By row group and then by leaf, whatever their order in the file.
 };
 
 }  // namespace lakedex::pq

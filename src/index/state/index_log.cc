@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/memo.h"
 #include "base/option_values.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "storage/listed_folder.h"
 #include "storage/locations.h"
@@ -53,6 +54,11 @@ std::string NewestStatePath(const ListedFolder& log) {
 
 std::string HeadLine(std::string_view json) {
   return fmt::format("{}{:016x}\n", kFormat, XXH3_64bits(json.data(), json.size()));
+}
+
+std::shared_ptr<Storage> OpenFolderHome(const IndexedTable& table) {
+  const std::string own = fmt::format("{}/{}/indexes", table.location, kLakedexFolder);
+  return OpenStorageForOneRead(TextOption(table.options, kIndexLocationOption).value_or(own), table.options);
 }
 
 bool IsSound(const Segment& segment) {
@@ -119,11 +125,22 @@ std::shared_ptr<Storage> IndexHome(const IndexedTable& indexed) {
 }
 
 std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table) {
-  const bool is_folder = table.snapshot->traits().is_folder;  // Spares asking the storage.
-  if (is_folder && !table.options.contains(kIndexLocationOption))
-    return OpenStorageForOneRead(fmt::format("{}/{}/indexes", table.location, kLakedexFolder), table.options);
+  // A snapshot that knows it is a folder spares asking the storage.
+  if (table.snapshot->traits().is_folder || table.options.contains(kIndexLocationOption))
+    return table.listed_index_home ? table.listed_index_home : OpenFolderHome(table);
   const std::shared_ptr<Storage> home = IndexHome(table);
   return home && home->is_remote() ? OpenStorageForOneRead(home->Locate(""), table.options) : home;
+}
+
+std::shared_ptr<Storage> ListIndexesAhead(const IndexedTable& table) {
+  try {
+    std::shared_ptr<Storage> home = OpenFolderHome(table);
+    const std::vector<std::string> names = home->ListNames("");
+    ParallelWait(names.size(), [&](size_t i) { LoadIndexState(*home->Child(names[i])); });
+    return home;
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 std::optional<IndexState> LoadIndexState(const Storage& folder) {
@@ -140,7 +157,7 @@ std::optional<IndexState> LoadIndexState(const Storage& folder) {
 }
 
 void CheckStillNewest(const Storage& folder, const IndexState& state) {
-  folder.ForgetListings();
+  folder.ForgetListings("");
   if (NewestStatePath({folder, std::string(kLog)}) != StatePath(state.version)) throw Overtaken(folder.Locate(""));
 }
 

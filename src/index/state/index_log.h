@@ -80,6 +80,10 @@ std::shared_ptr<Storage> IndexHome(const IndexedTable& indexed);
 /// The same for a query; see OpenStorageForOneRead().
 std::shared_ptr<Storage> IndexHomeForOneRead(const IndexedTable& table);
 
+/// For a query of a remote table, while its snapshot is being opened: the place of its indexes if it is a folder, with
+/// their states fetched. Null if that failed, which the query will then meet itself.
+std::shared_ptr<Storage> ListIndexesAhead(const IndexedTable& table);
+
 /// The content of a state file, and back. Parsing throws if it is damaged.
 std::string SerializeIndexState(const IndexState& state);
 IndexState ParseIndexState(std::string_view file);

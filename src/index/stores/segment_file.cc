@@ -18,6 +18,7 @@
 #include "format/parquet/file.h"
 #include "source/split_reader.h"
 #include "source/stored_fields.h"
+#include "storage/prefetch.h"
 
 namespace lakedex {
 namespace {
@@ -97,6 +98,8 @@ void Encode(const std::shared_ptr<arrow::io::OutputStream>& out, const SegmentFo
 
 uint64_t TailChecksum(InputFile& file, const Segment& segment) {
   constexpr int64_t kStepBytes = 4 << 20;
+  const auto fetched = Prefetch(file, std::array{arrow::io::ReadRange{segment.size_bytes - segment.tail_bytes,
+                                                                      std::min(segment.tail_bytes, 8 * kStepBytes)}});
   XXH3_state_t state{};
   XXH3_64bits_reset(&state);
   for (int64_t left = segment.tail_bytes; left > 0; left -= kStepBytes) {

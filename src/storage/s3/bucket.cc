@@ -4,20 +4,26 @@
 #include <ctime>
 #include <deque>
 
+#include <array>
 #include "base/base64.h"
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "base/digest.h"
 #include "base/errors.h"
 #include "base/fork.h"
+#include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "storage/access_denied.h"
+#include "storage/s3/signature.h"
 
 namespace lakedex::s3 {
 namespace {
 
 constexpr int kPartial = 206, kConditionFailed = 412, kBadRange = 416;
+
+/// A server that is not told the type may guess it, and SeaweedFS then compresses what looks like text.
+const Headers::value_type kBinaryContent = {"content-type", "application/octet-stream"};
 
 std::string AlgorithmName(Checksum checksum) { return checksum == Checksum::kCrc32 ? "CRC32" : "SHA256"; }
 
@@ -108,12 +114,15 @@ std::string Bucket::GetRange(const std::string& key, const std::string& etag, in
 
 Call Bucket::PutCall(const std::string& key, std::string_view content, Headers headers) const {
   headers.insert(settings().encryption.begin(), settings().encryption.end());
+  headers.insert(kBinaryContent);
   Call call = {"PUT", key, {}, std::move(headers), content};
   AddChecksum(settings().checksum, call);
   return call;
 }
 
-void Bucket::Put(const std::string& key, std::string_view content) { Require(PutCall(key, content)); }
+std::string Bucket::Put(const std::string& key, std::string_view content) {
+  return Require(PutCall(key, content)).Header("etag");
+}
 
 std::optional<std::string> Bucket::PutIf(const std::string& key, std::string_view content, const std::string& etag) {
   const Call call = PutCall(key, content, {{etag.empty() ? "if-none-match" : "if-match", etag.empty() ? "*" : etag}});
@@ -133,18 +142,19 @@ void Bucket::Delete(const std::string& key) {
 
 void Bucket::CheckConditionalPuts(const std::string& key, std::string_view content) {
   if (has_conditional_puts_) return;
-  for (const Headers& condition :
-       {Headers{{"if-none-match", "*"}}, Headers{{"if-match", fmt::format("\"{:032}\"", 0)}}}) {
+  const std::array conditions = {Headers{{"if-none-match", "*"}}, Headers{{"if-match", fmt::format("\"{:032}\"", 0)}}};
+  ParallelWait(conditions.size(), [&](size_t i) {
+    const Headers& condition = conditions[i];
     const Call call = PutCall(key, content, condition);
     Answer answer = client_.Send(call);
-    if (answer.status == kConditionFailed) continue;
+    if (answer.status == kConditionFailed) return;
     client_.Expect(call, std::move(answer));
     Fail(
         ErrorKind::kUnsupported,
         "cannot write to {}: the server ignores the header {}, so two writers could overwrite each other. Use a server "
         "that has conditional puts.",
         Locate(""), condition.begin()->first);
-  }
+  });
   has_conditional_puts_ = true;
 }
 
@@ -159,9 +169,49 @@ std::string Bucket::BeginUpload(const std::string& key) {
 
 UploadedPart Bucket::PutPart(const std::string& key, const std::string& upload, size_t index,
                              std::string_view content) {
-  Call call = {"PUT", key, {{"partNumber", std::to_string(index + 1)}, {"uploadId", upload}}, {}, content};
+  Call call = {
+      "PUT", key, {{"partNumber", std::to_string(index + 1)}, {"uploadId", upload}}, {kBinaryContent}, content};
   std::string checksum = AddChecksum(settings().checksum, call);
   return {Require(call).Header("etag"), std::move(checksum)};
+}
+
+std::optional<UploadedPart> Bucket::CopyPart(const std::string& key, const std::string& upload, size_t index,
+                                             const ObjectVersion& source, int64_t offset, int64_t count) {
+  if (!may_copy()) return std::nullopt;
+  Call call = {"PUT", key, {{"partNumber", std::to_string(index + 1)}, {"uploadId", upload}}};
+  call.headers = {
+      {"x-amz-copy-source", Escape(source.bucket->client_.bucket() + "/" + source.key, /*keeps_slashes=*/true)},
+      {"x-amz-copy-source-range", fmt::format("bytes={}-{}", offset, offset + count - 1)}};
+  call.result = "CopyPartResult";
+  // SeaweedFS 4.18 may hold the condition against another ETag than the one that it shows. A read after the copy then
+  // tells whether the source is still the same.
+  bool is_conditional = !misjudges_sources_;
+  if (is_conditional) call.headers["x-amz-copy-source-if-match"] = source.etag;
+  Answer answer = client_.Send(call);
+  if (answer.status == kConditionFailed) {
+    is_conditional = false;
+    call.headers.erase("x-amz-copy-source-if-match");
+    answer = client_.Send(call);
+  }
+  // SeaweedFS 4.18 also copies encrypted bytes as they are, which garbles them. S3 says that it encrypted the part.
+  const bool may_be_garbled =
+      (client_.has_seen_encryption() || !settings().encryption.empty()) && !answer.is_encrypted();
+  if (answer.is_success() && !may_be_garbled && !answer.outcome.Field("ETag").empty()) {
+    if (!is_conditional) {
+      GetRange(source.key, source.etag, offset, 1);
+      misjudges_sources_ = true;
+    }
+    return UploadedPart{answer.outcome.Field("ETag"),
+                        answer.outcome.Field("Checksum" + AlgorithmName(settings().checksum))};
+  }
+  if (answer.code == "NoSuchKey")
+    Fail(ErrorKind::kNotFound, "cannot copy from {}: there is no such object", Locate(source.key));
+  // Servers say in many ways that they cannot copy. If something else is wrong, putting the part will fail too.
+  const bool is_refusal =
+      answer.is_passing_fault() ? answer.status / 100 == 2 && answer.code.empty() : answer.status != 0;
+  if (!is_refusal) client_.Expect(call, answer);
+  refuses_copies_ = true;
+  return std::nullopt;
 }
 
 void Bucket::CompleteUpload(const std::string& key, const std::string& upload, std::span<const UploadedPart> parts,
@@ -169,7 +219,7 @@ void Bucket::CompleteUpload(const std::string& key, const std::string& upload, s
   std::string body = "<CompleteMultipartUpload>";
   for (size_t i = 0; i < parts.size(); ++i) {
     body += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag>", i + 1, parts[i].etag);
-    if (!parts[i].checksum.empty())
+    if (settings().checksum != Checksum::kNone && !parts[i].checksum.empty())
       body += fmt::format("<Checksum{0}>{1}</Checksum{0}>", AlgorithmName(settings().checksum), parts[i].checksum);
     body += "</Part>";
   }

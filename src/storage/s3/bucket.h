@@ -51,7 +51,8 @@ class Bucket {
   /// Throws if the object is gone, or is no longer the one with that ETag.
   std::string GetRange(const std::string& key, const std::string& etag, int64_t offset, int64_t count);
 
-  void Put(const std::string& key, std::string_view content);
+  /// Gives the ETag.
+  std::string Put(const std::string& key, std::string_view content);
   /// Replaces the object that has `etag`; with none, it must not exist. Gives the new ETag, or nothing if it was not
   /// so. An object that holds `content` already counts as put, whoever put it.
   std::optional<std::string> PutIf(const std::string& key, std::string_view content, const std::string& etag = "");
@@ -62,6 +63,11 @@ class Bucket {
   /// A multipart upload. Its id comes from the first call.
   std::string BeginUpload(const std::string& key);
   UploadedPart PutPart(const std::string& key, const std::string& upload, size_t index, std::string_view content);
+  /// Absent if the server will not copy; the part must then be put. Throws if the source is gone or was replaced.
+  std::optional<UploadedPart> CopyPart(const std::string& key, const std::string& upload, size_t index,
+                                       const ObjectVersion& source, int64_t offset, int64_t count);
+  /// False once the server has refused a copy, or if the settings forbid them.
+  bool may_copy() const { return settings().copies_on_server && !refuses_copies_; }
   void CompleteUpload(const std::string& key, const std::string& upload, std::span<const UploadedPart> parts,
                       int64_t size_bytes);
   void AbortUpload(const std::string& key, const std::string& upload);
@@ -73,6 +79,8 @@ class Bucket {
 
   Client client_;
   const std::string id_;
+  std::atomic<bool> misjudges_sources_ = false;
+  std::atomic<bool> refuses_copies_ = false;
   std::atomic<bool> has_conditional_puts_ = false;
 };
 

@@ -72,6 +72,7 @@ Answer Client::SendOnce(const Call& call) {
 
   Answer answer = {Exchange(request)};
   Judge(call, credentials, answer);
+  if (answer.is_encrypted()) has_seen_encryption_ = true;
   return answer;
 }
 

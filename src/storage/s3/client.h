@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string>
@@ -24,6 +25,7 @@ struct Answer : HttpResponse {
   bool is_success() const { return status / 100 == 2 && failure.empty(); }
   bool is_denied() const { return status == 403 && (code == "AccessDenied" || code.empty()); }
   bool lacks_object() const { return status == 404 && code != "NoSuchBucket"; }
+  bool is_encrypted() const { return headers.contains("x-amz-server-side-encryption"); }
   bool is_passing_fault() const;
 
   Outcome outcome;
@@ -40,6 +42,8 @@ class Client {
   const std::string& bucket() const { return bucket_; }
   const Settings& settings() const { return settings_; }
   std::string Locate(std::string_view key) const { return "s3://" + bucket_ + "/" + std::string(key); }
+  /// Whether any answer has been about an encrypted object.
+  bool has_seen_encryption() const { return has_seen_encryption_; }
 
   Answer Send(const Call& call);
   Answer SendOnce(const Call& call);
@@ -55,6 +59,7 @@ class Client {
   const Settings settings_;
   std::mutex mutex_;
   std::string region_;
+  std::atomic<bool> has_seen_encryption_ = false;
 };
 
 }  // namespace lakedex::s3

@@ -38,7 +38,7 @@ std::shared_ptr<Lease> Lease::TryTake(std::shared_ptr<Bucket> bucket, std::strin
   auto lease = std::make_shared<Lease>(std::move(bucket), std::move(key));
   lease->etag_ = stored ? stored->etag : "";
   if (!lease->Extend()) return nullptr;
-  lease->bucket_->CheckConditionalPuts(lease->key_, lease->Content(/*is_expired=*/true));
+
   lease->renewer_.emplace(lease->bucket_->settings().lease / kRenewalsPerLife, [&self = *lease] {
     if (self.IsHeld()) self.Extend();
   });
@@ -66,6 +66,8 @@ Lease::~Lease() {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it lapses by itself.
   }
 }
+
+void Lease::CheckServer() const { bucket_->CheckConditionalPuts(key_, Content(/*is_expired=*/true)); }
 
 bool Lease::IsHeld() const { return !mark_.is_inherited() && Clock::now() < safe_until_.load(); }
 

@@ -24,6 +24,8 @@ class Lease {
 
   /// Throws a conflict if another may have taken it, or soon could.
   void CheckHeld() const;
+  /// Throws if the server ignores the conditions that a lease relies on.
+  void CheckServer() const;
 
  private:
   bool IsHeld() const;

@@ -25,33 +25,6 @@ DirectoryEntry FileEntry(std::string name, const ListedObject& object) {
           XXH3_64bits(object.etag.data(), object.etag.size())};
 }
 
-ListPage ListAndNote(Bucket& bucket, const std::string& prefix, bool flat, const std::string& next) {
-  constexpr size_t kMaxSightings = 50'000;
-  const Clock::time_point asked = Clock::now();
-  ListPage page = bucket.List(prefix, flat, next);
-  Sightings& sightings = TheSightings();
-  const std::scoped_lock lock(sightings.mutex);
-  if (sightings.by_key.size() > kMaxSightings) sightings.by_key.clear();
-  for (const ListedObject& object : page.objects) {
-    auto& sighting = sightings.by_key[bucket.CacheKey(object.key)];
-    if (sighting.second <= asked) sighting = {object, asked};
-  }
-  return page;
-}
-
-/// It stops once it has passed `last`, unless that is empty.
-std::vector<ListedObject> ListPages(Bucket& bucket, const std::string& prefix, bool flat,
-                                    const std::string& last = "") {
-  std::vector<ListedObject> objects;
-  std::string next;
-  do {
-    ListPage page = ListAndNote(bucket, prefix, flat, next);
-    std::ranges::move(page.objects, std::back_inserter(objects));
-    next = page.next;
-  } while (!next.empty() && (last.empty() || objects.empty() || objects.back().key < last));
-  return objects;
-}
-
 /// A folder cannot have an empty name, so a listing would leave out the objects whose keys go on with a second "/".
 void RefuseNamelessFolder(Bucket& bucket, const std::string& prefix) {
   for (const ListedObject& object : ListPages(bucket, prefix + "/", /*flat=*/true)) {
@@ -60,35 +33,6 @@ void RefuseNamelessFolder(Bucket& bucket, const std::string& prefix) {
          "cannot list {}: the key of {} has an empty folder name. Move it to a key without '//'.",
          bucket.Locate(prefix), bucket.Locate(object.key));
   }
-}
-
-/// The keys start with `prefix`.
-std::vector<DirectoryEntry> EntriesOf(Bucket& bucket, std::span<const ListedObject> objects,
-                                      const std::string& prefix) {
-  if (std::ranges::any_of(objects, [&](const ListedObject& object) { return object.key[prefix.size()] == '/'; }))
-    RefuseNamelessFolder(bucket, prefix);
-  std::map<std::string, DirectoryEntry> entries;
-  for (const ListedObject& object : objects) {
-    const size_t slash = object.key.find('/', prefix.size());
-    const std::string name = object.key.substr(0, slash).substr(prefix.size());
-    // Tools mark a folder with an empty object: under its own name, or as Hadoop's older clients do.
-    if (name.empty() || name == "." || name == ".." || name.ends_with("_$folder$")) continue;
-    const bool is_folder = slash != std::string::npos;
-    entries[name] = is_folder ? DirectoryEntry{name, true} : FileEntry(name, object);
-  }
-  std::vector<DirectoryEntry> sorted;
-  for (auto& [name, entry] : entries) sorted.push_back(std::move(entry));
-  return sorted;
-}
-
-/// The keys start with `key`.
-std::optional<DirectoryEntry> EntryFor(std::span<const ListedObject> objects, const std::string& key) {
-  std::optional<DirectoryEntry> entry;
-  for (const ListedObject& object : objects) {
-    if (object.key == key) entry = FileEntry(std::string(NameOf(key)), object);
-    if (object.key[key.size()] == '/') return DirectoryEntry{std::string(NameOf(key)), true};
-  }
-  return entry;
 }
 
 /// For those who may list only below the key, or nothing at all.
@@ -110,6 +54,58 @@ std::optional<DirectoryEntry> StatWithFewRights(Bucket& bucket, const std::strin
 }
 
 }  // namespace
+
+ListPage ListAndNote(Bucket& bucket, const std::string& prefix, bool flat, const std::string& next) {
+  constexpr size_t kMaxSightings = 50'000;
+  const Clock::time_point asked = Clock::now();
+  ListPage page = bucket.List(prefix, flat, next);
+  Sightings& sightings = TheSightings();
+  const std::scoped_lock lock(sightings.mutex);
+  if (sightings.by_key.size() > kMaxSightings) sightings.by_key.clear();
+  for (const ListedObject& object : page.objects) {
+    auto& sighting = sightings.by_key[bucket.CacheKey(object.key)];
+    if (sighting.second <= asked) sighting = {object, asked};
+  }
+  return page;
+}
+
+std::vector<ListedObject> ListPages(Bucket& bucket, const std::string& prefix, bool flat, const std::string& last) {
+  std::vector<ListedObject> objects;
+  std::string next;
+  do {
+    ListPage page = ListAndNote(bucket, prefix, flat, next);
+    std::ranges::move(page.objects, std::back_inserter(objects));
+    next = page.next;
+  } while (!next.empty() && (last.empty() || objects.empty() || objects.back().key < last));
+  return objects;
+}
+
+std::vector<DirectoryEntry> EntriesOf(Bucket& bucket, std::span<const ListedObject> objects,
+                                      const std::string& prefix) {
+  if (std::ranges::any_of(objects, [&](const ListedObject& object) { return object.key[prefix.size()] == '/'; }))
+    RefuseNamelessFolder(bucket, prefix);
+  std::map<std::string, DirectoryEntry> entries;
+  for (const ListedObject& object : objects) {
+    const size_t slash = object.key.find('/', prefix.size());
+    const std::string name = object.key.substr(0, slash).substr(prefix.size());
+    // Tools mark a folder with an empty object: under its own name, or as Hadoop's older clients do.
+    if (name.empty() || name == "." || name == ".." || name.ends_with("_$folder$")) continue;
+    const bool is_folder = slash != std::string::npos;
+    entries[name] = is_folder ? DirectoryEntry{name, true} : FileEntry(name, object);
+  }
+  std::vector<DirectoryEntry> sorted;
+  for (auto& [name, entry] : entries) sorted.push_back(std::move(entry));
+  return sorted;
+}
+
+std::optional<DirectoryEntry> EntryFor(std::span<const ListedObject> objects, const std::string& key) {
+  std::optional<DirectoryEntry> entry;
+  for (const ListedObject& object : objects) {
+    if (object.key == key) entry = FileEntry(std::string(NameOf(key)), object);
+    if (object.key[key.size()] == '/') return DirectoryEntry{std::string(NameOf(key)), true};
+  }
+  return entry;
+}
 
 std::vector<DirectoryEntry> ListFolder(Bucket& bucket, const std::string& prefix) {
   return EntriesOf(bucket, ListPages(bucket, prefix, /*flat=*/false), prefix);
@@ -143,26 +139,5 @@ void ForgetListed(const Bucket& bucket, const std::string& key) {
   const std::scoped_lock lock(TheSightings().mutex);
   TheSightings().by_key.erase(bucket.CacheKey(key));
 }
-
-FlatListing::FlatListing(Bucket& bucket, std::string prefix)
-    : bucket_(bucket), prefix_(std::move(prefix)), page_(ListAndNote(bucket, prefix_, /*flat=*/true, "")) {}
-
-bool FlatListing::Covers(const std::string& start) const {
-  if (!start.starts_with(prefix_)) return false;
-  if (page_.next.empty()) return true;
-  return !page_.objects.empty() && page_.objects.back().key.compare(0, start.size(), start) > 0;
-}
-
-std::span<const ListedObject> FlatListing::Starting(const std::string& start) const {
-  return std::ranges::equal_range(page_.objects, std::string_view(start), {}, [&](const ListedObject& object) {
-    return std::string_view(object.key).substr(0, start.size());
-  });
-}
-
-std::vector<DirectoryEntry> FlatListing::List(const std::string& prefix) const {
-  return EntriesOf(bucket_, Starting(prefix), prefix);
-}
-
-std::optional<DirectoryEntry> FlatListing::Stat(const std::string& key) const { return EntryFor(Starting(key), key); }
 
 }  // namespace lakedex::s3

@@ -18,24 +18,13 @@ std::optional<DirectoryEntry> StatKey(Bucket& bucket, const std::string& key);
 std::optional<ListedObject> RecentlyListed(const Bucket& bucket, const std::string& key);
 void ForgetListed(const Bucket& bucket, const std::string& key);
 
-/// The first page of the keys under a prefix, at any depth. It answers for every folder that it holds in full.
-class FlatListing {
- public:
-  FlatListing(Bucket& bucket, std::string prefix);
+/// One page; or all of them, up to the key `last` if that is given. Unless they are `flat`, the keys within a folder
+/// give way to the folder.
+ListPage ListAndNote(Bucket& bucket, const std::string& prefix, bool flat, const std::string& next = "");
+std::vector<ListedObject> ListPages(Bucket& bucket, const std::string& prefix, bool flat, const std::string& last = "");
 
-  const std::string& prefix() const { return prefix_; }
-  /// Whether it holds every key that starts with `start`.
-  bool Covers(const std::string& start) const;
-  /// These need Covers().
-  std::vector<DirectoryEntry> List(const std::string& prefix) const;
-  std::optional<DirectoryEntry> Stat(const std::string& key) const;
-
- private:
-  std::span<const ListedObject> Starting(const std::string& start) const;
-
-  Bucket& bucket_;
-  std::string prefix_;
-  ListPage page_;
-};
+/// What these objects, whose keys start with the last argument, say of that folder or that key.
+std::vector<DirectoryEntry> EntriesOf(Bucket& bucket, std::span<const ListedObject> objects, const std::string& prefix);
+std::optional<DirectoryEntry> EntryFor(std::span<const ListedObject> objects, const std::string& key);
 
 }  // namespace lakedex::s3

@@ -28,6 +28,7 @@ const std::vector<std::vector<std::string>> kNames = {
     {"sse_bucket_key_enabled"},
     {"request_payer", "requester_pays"},
     {"checksum_algorithm"},
+    {"server_side_copy"},
     {"max_attempts"},
     {"timeout_seconds"},
     {"lease_seconds"},
@@ -144,6 +145,9 @@ Settings Settings::From(const Options& options) {
       .patience = std::chrono::seconds(IntegerOption(known, "timeout_seconds", 1).value_or(20)),
       .lease = std::chrono::seconds(std::min<int64_t>(IntegerOption(known, "lease_seconds", 1).value_or(30), 86'400))};
   settings.has_bucket_in_host = BoolOption(known, "virtual_hosted_style_request").value_or(settings.endpoint.empty());
+  // Cloudflare's R2 wants parts of one size, which copies cannot keep to.
+  settings.copies_on_server =
+      BoolOption(known, "server_side_copy").value_or(!settings.endpoint.ends_with(".r2.cloudflarestorage.com"));
   if (settings.region.empty()) settings.region = "us-east-1";
   if (!IsHostName(settings.region)) Reject("the S3 region must be a name such as eu-west-1");
   return settings;

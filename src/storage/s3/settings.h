@@ -39,6 +39,7 @@ struct Settings {
   Headers encryption;  ///< For each request that makes an object.
   bool requester_pays = false;
   Checksum checksum = Checksum::kCrc32;
+  bool copies_on_server = true;
   int64_t max_attempts = 0;
   std::chrono::seconds patience{};
   std::chrono::milliseconds lease{};

@@ -4,8 +4,10 @@
 
 #include "base/errors.h"
 #include "base/json.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "storage/locations.h"
 #include "storage/open/open.h"
 #include "table/delta/file_split.h"
 #include "table/delta/log.h"
@@ -32,6 +34,7 @@ class DeltaSnapshot final : public SourceSnapshot {
   std::vector<FieldMapping> Mapping() const override { return schema_.mapping; }
 
   SplitListing Splits(const SplitFilter& /*filter*/) const override {
+    const OverlapScope overlap(IsUri(table_));
     // From the newest commit back, the first word on a file is the last.
     std::unordered_set<std::string> seen;
     SplitListing list;
@@ -128,6 +131,7 @@ class DeltaSource final : public Source {
 
   std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                              const std::optional<Version>& as_of) const override {
+    const OverlapScope overlap(IsUri(location));
     return std::make_shared<DeltaSnapshot>(location, options,
                                            Log(location, options).Segment(VersionToRead("delta", options, as_of)));
   }

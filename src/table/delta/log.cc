@@ -1,6 +1,7 @@
 #include "table/delta/log.h"
 
 #include "base/errors.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/time_text.h"
@@ -137,6 +138,7 @@ void Log::FailMissing(int64_t commit, int64_t version, bool is_past) const {
 }
 
 std::vector<Log::CommitSummary> Log::ReadCommits() const {
+  const OverlapScope overlap(folder_->is_remote());
   const std::vector<int64_t> versions(commits_.begin(), commits_.end());
   std::vector<CommitSummary> commits = ParallelMap(versions, [&](int64_t version) {
     const Actions actions = ReadJsonActions(folder_->Locate(CommitName(version)), folder_->options());

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/overlap.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "source/registry.h"
 #include "storage/open/open.h"
@@ -34,16 +36,26 @@ void Walk(const Storage& root, const std::string& folder, std::span<const std::s
   if (patterns.size() == 1 && patterns[0] == "**") patterns = {};
   const bool is_deep = !patterns.empty() && patterns[0] == "**";
   if (is_deep) Walk(root, folder, patterns.subspan(1), listing);
+  std::vector<std::string> inner;
   for (DirectoryEntry& entry : root.List(folder)) {
     if (const char* format = FormatMarkedBy(root, folder, entry)) listing.tables.emplace(folder, format);
     if (IsHidden(entry)) continue;
     if (!patterns.empty() && fnmatch(std::string(patterns[0]).c_str(), entry.name.c_str(), 0) != 0) continue;
     entry.name = JoinPath(folder, entry.name);
     if (entry.is_directory) {
-      Walk(root, entry.name, patterns.empty() || is_deep ? patterns : patterns.subspan(1), listing);
+      inner.push_back(std::move(entry.name));
     } else if (patterns.size() <= 1) {
       listing.files.push_back(std::move(entry));
     }
+  }
+  const auto walk = [&](const std::string& path) {
+    Listing part;
+    Walk(root, path, patterns.empty() || is_deep ? patterns : patterns.subspan(1), part);
+    return part;
+  };
+  for (Listing& part : ParallelMap(inner, walk)) {
+    std::ranges::move(part.files, std::back_inserter(listing.files));
+    listing.tables.merge(part.tables);
   }
 }
 
@@ -58,8 +70,9 @@ Listing List(const std::string& location, const Options& options) {
   }
   Listing listing = {.folder = GlobRoot(location, options)};
   const std::string_view glob = std::string_view(location).substr(listing.folder.size());
-  Walk(*OpenStorageForOneRead(listing.folder + "/", options), "",
-       glob.empty() ? std::vector<std::string_view>() : Split(glob.substr(1), '/'), listing);
+  const std::shared_ptr<Storage> root = OpenStorageForOneRead(listing.folder + "/", options);
+  const OverlapScope overlap(root->is_remote(), /*task_bytes=*/0);
+  Walk(*root, "", glob.empty() ? std::vector<std::string_view>() : Split(glob.substr(1), '/'), listing);
   std::ranges::sort(listing.files, {}, &DirectoryEntry::name);
   const auto repeats = std::ranges::unique(listing.files, {}, &DirectoryEntry::name);
   listing.files.erase(repeats.begin(), repeats.end());

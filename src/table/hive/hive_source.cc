@@ -9,10 +9,12 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "expr/prune.h"
 #include "hbase/mapped_table.h"
 #include "source/stored_fields.h"
+#include "storage/locations.h"
 #include "storage/open/open.h"
 #include "table/files/listing.h"
 
@@ -98,6 +100,7 @@ class HiveSnapshot final : public SourceSnapshot {
 
   SplitListing Splits(const SplitFilter& filter) const override {
     if (table_.files[0].format == "hbase") return {{std::make_shared<HBaseSplit>(table_.files[0].properties)}};
+    const OverlapScope overlap(!table_.folders.empty() && IsUri(table_.folders[0].location));
     SplitListing listing;
     for (const auto& splits : ParallelMap(table_.folders, [&](const Folder& folder) { return List(folder, filter); }))
       listing.splits.insert(listing.splits.end(), splits.begin(), splits.end());

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lakedex/error.h"
 #include "lakedex/file_group.h"
+#include "storage/open/open.h"
 #include "table/hudi/commit/transaction.h"
 #include "table/hudi/indexes/fresh_buckets.h"
 #include "table/hudi/layout/table_config.h"
@@ -96,11 +97,12 @@ class HudiTable final : public LockedTable {
   bool has_begun_ = false;
 };
 
-/// Absent if the folder holds a table, which another writer may be creating just now.
+/// Absent if the folder holds a table after all, which another writer may be creating just now.
 std::optional<TableConfig> NewConfig(const Storage& folder, const Options& options) {
   try {
-    return TableConfig::Load(folder) ? std::nullopt : std::optional(ConfigForNewTable(folder, options));
+    return ConfigForNewTable(folder, options);
   } catch (const Error&) {
+    folder.ForgetListings("");
     if (!TableConfig::Load(folder)) throw;
     return std::nullopt;
   }
@@ -111,7 +113,10 @@ std::optional<TableConfig> NewConfig(const Storage& folder, const Options& optio
 std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folder, const WriteOptions& options,
                                            const Resources& resources) {
   const Settings settings(WithPlainNames(options), resources);
-  auto table = std::make_unique<HudiTable>(folder, settings, NewConfig(*folder, settings.options));
+  if (TableConfig::IsStored(*folder)) return std::make_unique<HudiTable>(folder, settings, std::nullopt);
+  // A new table asks much of its folder before it takes the lock, and one listing answers it all.
+  const auto listed = folder->is_remote() ? OpenStorageForOneRead(folder->Locate(""), folder->options()) : folder;
+  auto table = std::make_unique<HudiTable>(listed, settings, NewConfig(*listed, settings.options));
   if (table->is_new()) table->Look();
   if (table->is_new() && settings.operation == Operation::kDelete) FailNoTable(*folder);
   return table;
@@ -119,6 +124,7 @@ std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folde
 
 std::unique_ptr<LockedTable> OpenForService(std::shared_ptr<Storage> folder, Options options,
                                             const Resources& resources, bool dry_run) {
+  if (!folder->Exists("")) FailNoTable(*folder);  // Taking the lock would make it.
   options.erase(option::kOperation);
   Settings settings({.options = std::move(options)}, resources);
   settings.services.dry_run = dry_run;

@@ -95,7 +95,10 @@ std::optional<std::string> NarrowByWriteIndex(const Snapshot& table, const Optio
     if (!traits.implicit_with_storage && HasDistinctKeys(table, traits.global, /*trusts_loads=*/true) != true)
       return std::nullopt;
     std::optional<MetadataTable> metadata;
-    if (traits.kept_by_commit && !RecordIndexName(table).empty()) metadata.emplace(table);
+    if (traits.kept_by_commit && !RecordIndexName(table).empty()) {
+      table.storage().ForgetListings(kMetadataFolder);  // It must be listed after the timeline, or it could be behind.
+      metadata.emplace(table);
+    }
     for (const GroupRows& group : index->Locate(MakeBatch(*keys, partitions, traits.global)).groups) {
       groups.emplace(group.partition, group.file_id);
     }

@@ -1,7 +1,9 @@
 #include "table/iceberg/iceberg_source.h"
 
 #include "base/errors.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
+#include "storage/locations.h"
 #include "table/iceberg/deletes.h"
 #include "table/iceberg/entry_split.h"
 #include "table/version_options.h"
@@ -38,6 +40,7 @@ class IcebergSnapshot final : public SourceSnapshot {
 
   SplitListing Splits(const SplitFilter& filter) const override {
     if (chosen_.snapshot == nullptr) return {};
+    const OverlapScope overlap(IsUri(table_.file()));
     PartitionFilter partitions(schema_, filter);
     std::vector<ManifestFile> manifests = ListManifests(table_, *chosen_.snapshot);
     std::erase_if(manifests, [&](const ManifestFile& manifest) { return !MayMatch(manifest, partitions); });

@@ -78,7 +78,7 @@ std::string FindCurrentFile(const std::string& location, const Options& options)
   return folder->Locate(newest[0]);
 }
 
-std::string Gunzip(const std::string& stored) {
+std::string GunzipMetadata(const std::string& stored) {
   constexpr int64_t kStepBytes = 1 << 20;
   constexpr size_t kMaxBytes = 256 << 20;
   const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP));
@@ -117,7 +117,7 @@ TableMetadata::TableMetadata(const std::string& location, const Options& options
     : options_(options), file_(FindCurrentFile(location, options)) {
   Reading(file_, [&] {
     const std::string stored = OpenStorage(file_, options)->Read("");
-    json_ = ParseJson(stored.starts_with("\x1f\x8b") ? Gunzip(stored) : stored);
+    json_ = ParseJson(stored.starts_with("\x1f\x8b") ? GunzipMetadata(stored) : stored);
     if (const int version = json_.at("format-version"); version < 1 || version > 3) {
       Fail(ErrorKind::kUnsupported, "it has Iceberg format version {}, and lakedex reads 1 to 3", version);
     }

@@ -51,6 +51,7 @@ WorkerRequest TaskContext::ToRequest() const {
   Options options = table_->settings().options;
   options.merge(Options(table_->folder()->options()));
   scratch();
+  table_->folder()->ForgetListings("");  // The workers are about to add files.
   return {
       .options = std::move(options),
       .resources = resources(),

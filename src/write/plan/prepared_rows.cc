@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "lakedex/write_index.h"
 #include "write/core/settings.h"
@@ -94,6 +95,13 @@ GroupChange KeysMovedBy(const Batch& batch, const GroupChanges& changes) {
 
 FileChanges WriteGroups(const WritableSnapshot& table, const TaskSetup& setup, const Batch& batch,
                         const std::vector<GroupChanges>& groups) {
+  const int64_t row_bytes = BytesOf(*batch.rows) / std::max<int64_t>(batch.rows->num_rows(), 1);
+  int64_t task_bytes = 0;
+  for (const GroupChanges& changes : groups) {
+    const int64_t rows = std::ssize(changes.updates.rows) + std::ssize(changes.inserts);
+    task_bytes = std::max(task_bytes, changes.Plan().BytesToCopy() + (2 * rows * row_bytes));
+  }
+  const OverlapScope overlap(table.folder()->is_remote(), task_bytes);
   const std::unique_ptr<const GroupWriter> writer = table.NewWriter(setup.schema, setup.instant);
   FileChanges done = {
       ParallelMap("write files", groups, [&](const GroupChanges& changes) { return writer->Write(changes, batch); })};

@@ -1,5 +1,7 @@
 #include "write/plan/route.h"
 
+#include "base/overlap.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -48,6 +50,7 @@ Resolution RouteByKey(const WritableSnapshot& table, const BatchRules& rules, co
 
 Resolution RouteRows(const WritableSnapshot& table, const BatchRules& rules, const RouteRules& how,
                      const WriteInput& input, Batch& batch, std::optional<Locations> located) {
+  const OverlapScope overlap(table.folder()->is_remote());
   Commit completing;
   if (how.completes) batch = PrepareBatch(table, rules, CompleteRows(table, rules, input, batch, completing));
   Resolution resolution = how.completes || input.is_addressed()

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <random>
 
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -32,22 +33,20 @@ TEST(S3Answers, SpellKeysWithEntities) {
 
 class RemoteObjectTest : public testing::Test {
  protected:
-  static constexpr int64_t kBlock = RemoteObject::kBlockBytes;
+  static constexpr int64_t kBlock = RemoteObject::kReadAheadBytes;
   static constexpr int64_t kSize = 100 * kBlock + 7;
 
   static char ByteAt(int64_t offset) { return static_cast<char>(offset / 1000); }
 
-  std::string Read(int64_t offset, int64_t count) {
-    std::string bytes(count, '\0');
-    object_->Read(offset, count, bytes.data());
-    return bytes;
-  }
+  std::string Read(int64_t offset, int64_t count) { return object_->Read(offset, count)->ToString(); }
 
   std::atomic<int> requests_ = 0;
+  std::atomic<int64_t> fetched_bytes_ = 0;
   std::atomic<bool> fails_ = false;
   const std::shared_ptr<RemoteObject> object_ =
       RemoteObject::Open(RandomUuid(), kSize, [this](int64_t offset, int64_t count) {
         ++requests_;
+        fetched_bytes_ += count;
         if (fails_) Fail(ErrorKind::kIo, "no answer");
         std::string bytes;
         for (int64_t at = offset; at < offset + count; at = offset + std::ssize(bytes))
@@ -57,15 +56,28 @@ class RemoteObjectTest : public testing::Test {
 };
 
 TEST_F(RemoteObjectTest, MergesRangesThatAreNearAndSplitsThoseThatAreLong) {
-  const std::vector<arrow::io::ReadRange> ranges = {{10, 5}, {3 * kBlock, 5}, {50 * kBlock, 40 * kBlock}};
-  const RemoteObject::Blocks held = object_->Load(ranges);
+  const std::vector<arrow::io::ReadRange> ranges = {{10, 5}, {kBlock, 5}, {50 * kBlock, 40 * kBlock}};
+  const RemoteObject::Extents held = object_->Load(ranges);
   EXPECT_EQ(requests_, 3);
-  const std::string across = Read(60 * kBlock, 2 * kBlock);
-  for (int64_t at = 0; at < std::ssize(across); at += 999) ASSERT_EQ(across[at], ByteAt(60 * kBlock + at));
+  const std::string across = Read(69 * kBlock, 2 * kBlock);
+  for (int64_t at = 0; at < std::ssize(across); at += 999) ASSERT_EQ(across[at], ByteAt(69 * kBlock + at));
   EXPECT_EQ(requests_, 3);
 }
 
-TEST_F(RemoteObjectTest, FetchesABlockOnceForAllWhoWantItAndAgainAfterAFailure) {
+TEST_F(RemoteObjectTest, FetchesNoByteTwiceHoweverTheRangesOverlap) {
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,cert-msc32-c,bugprone-random-generator-seed)
+  for (int i = 0; i < 300; ++i) {
+    const auto offset = static_cast<int64_t>(random() % (kSize - 3 * kBlock));
+    const auto count = static_cast<int64_t>(1 + (random() % (i % 2 == 0 ? 100 : 3 * kBlock)));
+    const std::string bytes = Read(offset, count);
+    ASSERT_EQ(std::tuple(std::ssize(bytes), bytes.front(), bytes.back()),
+              std::tuple(count, ByteAt(offset), ByteAt(offset + count - 1)));
+  }
+  Read(0, kSize);
+  EXPECT_EQ(fetched_bytes_, kSize);
+}
+
+TEST_F(RemoteObjectTest, FetchesARangeOnceForAllWhoWantItAndAgainAfterAFailure) {
   fails_ = true;
   EXPECT_THROW(Read(0, 1), Error);
   fails_ = false;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include "base/limits.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "format/parquet/column_access.h"
 #include "shuffle/run.h"
@@ -129,6 +130,7 @@ class ProblemFinder {
 
   /// Checks each file by itself. Gives the bytes that it takes to work on all the keys, which it keeps if they fit.
   int64_t Inspect(std::vector<SliceKeys>& slices) {
+    const OverlapScope overlap(table_.storage().is_remote());
     std::atomic<int64_t> bytes = 0;
     std::atomic<int64_t> keys = 0;
     const std::vector<std::string> faults = ParallelMap("check files", slices, [&](SliceKeys& read) -> std::string {

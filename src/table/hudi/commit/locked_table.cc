@@ -1,6 +1,8 @@
 #include "table/hudi/commit/locked_table.h"
 
+#include "base/interrupt.h"
 #include "base/option_values.h"
+#include "base/parallel.h"
 #include "lakedex/error.h"
 #include "storage/lock_wait.h"
 #include "table/hudi/commit/rollback.h"
@@ -13,6 +15,13 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr int64_t kHudisWaitMillis = 60'000;
+
+void Try(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): later upkeep repeats it.
+  }
+}
 
 }  // namespace
 
@@ -36,11 +45,24 @@ void LockedTable::Look() {
 }
 
 void LockedTable::LockAsFound() {
-  if (!is_new() && !folder_->Exists("")) FailNoTable(*folder_);
   Relock();
   if (is_new() && TableConfig::Load(*folder_)) new_config_.reset();
   Look();
   AwaitMetadataTable();
+}
+
+void LockedTable::Tidy(std::vector<std::function<void()>> steps) {
+  const Uninterruptible uninterruptible;
+  folder_->is_remote() ? void(std::ranges::move(steps, std::back_inserter(tidying_)))
+                       : void(std::ranges::for_each(steps, Try));
+}
+
+void LockedTable::Unlock() {
+  if (tidying_.empty()) return lock_.reset();
+  const Uninterruptible uninterruptible;
+  std::vector<std::function<void()>> steps = std::exchange(tidying_, {});
+  steps.emplace_back([&] { lock_.reset(); });
+  ParallelWait(steps.size(), [&](size_t i) { Try(steps[i]); });
 }
 
 void LockedTable::Store() {

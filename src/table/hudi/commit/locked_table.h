@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include <functional>
+#include <vector>
 #include "base/backoff.h"
 #include "lakedex/options.h"
 #include "lakedex/write_index.h"
@@ -25,6 +27,8 @@ class LockedTable : public WritableTable {
  public:
   /// If the folder holds no table yet, `new_config` describes the one to create; without that, locking throws.
   LockedTable(std::shared_ptr<Storage> folder, const Settings& settings, std::optional<TableConfig> new_config);
+
+  ~LockedTable() override { Unlock(); }
 
   void Look() override;
   /// Lock(), for a service: the write index need not suit the files.
@@ -52,8 +56,11 @@ class LockedTable : public WritableTable {
   const Instant* ReadyPlan(const std::string& time);
 
   /// For a transaction, which checks afterwards what others did meanwhile. The snapshot stays as it is.
-  void Unlock() { lock_.reset(); }
+  void Unlock();
   void Relock() { lock_ = LockTable(*folder_); }
+  /// Runs steps that may fail, since later upkeep repeats them. On an object store they wait for Unlock(), and share
+  /// its round trip.
+  void Tidy(std::vector<std::function<void()>> steps);
   bool has_lost_a_race() const { return first_loss_.has_value(); }
 
  protected:
@@ -69,6 +76,7 @@ class LockedTable : public WritableTable {
   std::shared_ptr<Settings> settings_;
   std::optional<TableConfig> new_config_;
   std::unique_ptr<StorageLock> lock_;
+  std::vector<std::function<void()>> tidying_;
   std::shared_ptr<const WriteSnapshot> snapshot_;
   std::optional<StoredOptions> stored_;
   std::chrono::milliseconds patience_;

@@ -60,9 +60,10 @@ bool ChangesAlwaysMeet(const Snapshot& table) {
 
 /// Spark will notice a file group that we both changed, but not a key that we both added. A lakedex writer notices
 /// both.
-CommitOutcome CheckRunningRivals(const Snapshot& table, const Timeline& now, const ConflictScope& scope) {
+CommitOutcome CheckRunningRivals(const Snapshot& table, const Timeline& now, const std::string& own,
+                                 const ConflictScope& scope) {
   for (const Instant& instant : now.instants()) {
-    if (instant.is_completed() || !IsDataWrite(instant) ||
+    if (instant.is_completed() || !IsDataWrite(instant) || instant.time == own ||
         RunnerOf(table.storage(), instant.time) != Runner::kOtherProgram)
       continue;
     if (!ChangesAlwaysMeet(table) && (!scope.adds_keys || StaysClearOf(scope, now, instant))) continue;
@@ -74,6 +75,8 @@ CommitOutcome CheckRunningRivals(const Snapshot& table, const Timeline& now, con
 RivalCheck CheckRivalsSince(const Snapshot& table, const std::string& instant, const ConflictScope& scope,
                             bool was_unlocked) {
   const Timeline& before = table.timeline();
+  // Taking the lock again has made the listings anew.
+  if (!was_unlocked) table.storage().ForgetListings(table.config().timeline_folder());
   const Timeline now(table.shared_storage(), table.config(), table.resources().now);
   if (const Instant* own = now.Find(instant); own == nullptr || own->state != State::kInflight) {
     Fail(ErrorKind::kConflict,
@@ -104,10 +107,11 @@ RivalCheck CheckRivalsSince(const Snapshot& table, const std::string& instant, c
       return {LostRace{fmt::format("the {} {} was undone or archived meanwhile", earlier.action, earlier.time)}};
   }
   if (!is_changed) return {};
+  if (!was_unlocked) table.storage().ForgetListings("");
   const std::optional<TableConfig> config = TableConfig::Load(table.storage());
   if (!config || config->properties() != table.config().properties())
     return {LostRace{"its properties changed meanwhile"}};
-  return {CheckRunningRivals(table, now, scope), now.LatestTime()};
+  return {CheckRunningRivals(table, now, instant, scope), now.LatestTime()};
 }
 
 }  // namespace lakedex::hudi

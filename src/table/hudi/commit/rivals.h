@@ -14,7 +14,8 @@ namespace lakedex::hudi {
 bool ChangesAlwaysMeet(const Snapshot& table);
 
 /// The race is lost if Spark is running a write that could not commit safely after this change.
-CommitOutcome CheckRunningRivals(const Snapshot& table, const Timeline& now, const ConflictScope& scope);
+CommitOutcome CheckRunningRivals(const Snapshot& table, const Timeline& now, const std::string& own,
+                                 const ConflictScope& scope);
 
 struct RivalCheck {
   CommitOutcome lost;

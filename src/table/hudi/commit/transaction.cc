@@ -6,6 +6,7 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/files/written_files.h"
 #include "table/hudi/layout/file_names.h"
@@ -14,6 +15,9 @@
 
 namespace lakedex::hudi {
 namespace {
+
+constexpr std::string_view kMarkerList = "MARKERS0";
+constexpr std::string_view kMarkerType = "MARKERS.type";
 
 /// One list, in the form of Spark's timeline server, costs two files however many the write makes.
 std::string MarkerList(const TableConfig& config, std::span<const FileChange> files) {
@@ -44,6 +48,7 @@ class Transaction final : public TableTransaction {
   CommitOutcome Commit(FileChanges changes) override;
 
  private:
+  std::string MarkerPath(std::string_view name) const { return JoinPath(MarkerFolder(instant_), name); }
   void MarkPartitions();
   void Abandon();
 
@@ -120,21 +125,21 @@ FileChange Transaction::NameFile(const GroupPlan& group) const {
 CommitOutcome Transaction::Begin(std::span<const FileChange> files) {
   Storage& storage = table_.storage();
   for (const FileChange& file : files) intent_.scope.partitions.insert(file.partition);
-  if (CommitOutcome lost = CheckRunningRivals(table_, table_.timeline(), intent_.scope)) return lost;
-  heartbeat_ = StartHeartbeat(storage, instant_);
-  if (!intent_.plan.empty())
-    storage.Put(timeline_files_.emplace_back(table_.timeline().PathOf(instant_, intent_.action, State::kRequested)),
-                intent_.plan);
-  for (const State state : {State::kRequested, State::kInflight}) {
-    const std::string path = table_.timeline().PathOf(instant_, intent_.action, state);
-    if (!storage.Exists(path)) storage.WriteFile(timeline_files_.emplace_back(path), "");
-  }
-  std::vector<std::string> intent = timeline_files_;
-  storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS0")),
-                    MarkerList(table_.config(), files));
-  storage.WriteFile(intent.emplace_back(JoinPath(MarkerFolder(instant_), "MARKERS.type")), "TIMELINE_SERVER_BASED");
-  storage.Sync(intent);
+  if (CommitOutcome lost = CheckRunningRivals(table_, table_.timeline(), instant_, intent_.scope)) return lost;
   for (const FileChange& file : files) files_.push_back(file.path);
+  const auto enter = [&](State state, const std::string& plan) {
+    const std::string path = table_.timeline().PathOf(instant_, intent_.action, state);
+    if (!plan.empty()) return storage.Put(timeline_files_.emplace_back(path), plan);
+    if (!storage.Exists(path)) storage.WriteFile(timeline_files_.emplace_back(path), "");
+  };
+  Together(storage,
+           {[&] { heartbeat_ = StartHeartbeat(storage, instant_); }, [&] { enter(State::kRequested, intent_.plan); }});
+  Together(storage, {[&] { enter(State::kInflight, ""); },
+                     [&] { storage.WriteFile(MarkerPath(kMarkerList), MarkerList(table_.config(), files)); },
+                     [&] { storage.WriteFile(MarkerPath(kMarkerType), "TIMELINE_SERVER_BASED"); }});
+  std::vector<std::string> intent = timeline_files_;
+  intent.insert(intent.end(), {MarkerPath(kMarkerList), MarkerPath(kMarkerType)});
+  storage.Sync(intent);
   MarkPartitions();
   return std::nullopt;
 }
@@ -207,11 +212,18 @@ CommitOutcome Transaction::Commit(FileChanges changes) {
         KeysEntryFor(recorded.has_repeated_key ? std::optional(false) : std::nullopt, /*in_table=*/false);
   CompleteInstant(table_, instant_, intent_.action, table_.timeline().Serialize(commit, intent_.action),
                   std::max(rivals.completes_after, recorded.completed_at));
-  heartbeat_.reset();
+  const auto deleting = [folder = table_.shared_storage()](const std::string& path) {
+    return [=] { folder->Delete(path); };
+  };
+  std::vector<std::function<void()>> steps = {
+      [beat = std::shared_ptr(std::move(heartbeat_))]() mutable { beat.reset(); }, deleting(MarkerPath(kMarkerList)),
+      deleting(MarkerPath(kMarkerType))};
+  if (!storage.is_remote()) steps.emplace_back([&] { storage.DeleteTree(MarkerFolder(instant_)); });
+  locked_.Tidy(std::move(steps));
   try {
-    storage.DeleteTree(MarkerFolder(instant_));
+    const Uninterruptible uninterruptible;
     for (const auto& [partition, ring] : intent_.buckets.rings) storage.PutIfAbsent(ring.commit_marker_path(), "");
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and later upkeep does both.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and archiving does it later.
   }
   return std::nullopt;
 }

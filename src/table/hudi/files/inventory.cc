@@ -54,11 +54,11 @@ std::vector<ArchivedInstant> ArchivedWrites(const Storage& table, const TableCon
 
 }  // namespace
 
-std::optional<Inventory> Inventory::Load(const Storage& table, const Timeline& timeline) {
-  if (!table.Exists(kPath)) return std::nullopt;
+std::optional<Inventory> Inventory::Load(const Storage& table, std::string_view path, const Timeline& timeline) {
+  if (!table.Exists(path)) return std::nullopt;
   Inventory inventory;
   try {
-    const std::string file = table.Read(kPath);
+    const std::string file = table.Read(path);
     ByteReader in(file);
     if (in.Take(kHead.size()) != kHead) return std::nullopt;
     const auto checksum = in.LittleEndian<uint32_t>();
@@ -87,7 +87,7 @@ Inventory Inventory::OfHistory(const Storage& table, const TableConfig& config, 
   return inventory;
 }
 
-void Inventory::Store(Storage& table) const {
+void Inventory::Store(Storage& table, std::string_view path) const {
   std::string body;
   avro::PutString(body, through_);
   for (const auto& [partition, files] : by_partition_) {
@@ -96,7 +96,7 @@ void Inventory::Store(Storage& table) const {
   }
   std::string file(kHead);
   PutLittleEndian(file, Crc32(body));
-  table.Put(kPath, file + body);
+  table.Put(path, file + body);
 }
 
 std::vector<std::string> Inventory::Partitions() const {

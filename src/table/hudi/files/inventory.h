@@ -13,14 +13,19 @@ namespace lakedex::hudi {
 /// lost file with an older version of it, or with fewer rows. The layout is in docs/safety.md.
 class Inventory {
  public:
-  static constexpr std::string_view kPath = ".hoodie/lakedex.files";
+  /// This one is of a recent commit, so that a scan of the newest version has few commits to read.
+  static constexpr std::string_view kRecentPath = ".hoodie/lakedex.files";
+  /// This one is of the oldest active commit, so that it serves every version and outlives any undo.
+  static constexpr std::string_view kOldestPath = ".hoodie/lakedex.oldest";
+  /// The recent one is stored anew once it is so many commits behind.
+  static constexpr size_t kRecentCommits = 10;
 
   /// Absent if there is none, if it is damaged, or if its commit was undone or archived.
-  static std::optional<Inventory> Load(const Storage& table, const Timeline& timeline);
+  static std::optional<Inventory> Load(const Storage& table, std::string_view path, const Timeline& timeline);
   /// What the archive and the active timeline still tell of the commits up to `through`.
   static Inventory OfHistory(const Storage& table, const TableConfig& config, const Timeline& timeline,
                              const std::string& through);
-  void Store(Storage& table) const;
+  void Store(Storage& table, std::string_view path) const;
 
   /// The last commit that it has taken in.
   const std::string& through() const { return through_; }

@@ -18,8 +18,10 @@ struct ListedFile {
 std::vector<std::string> PartitionsIn(const Storage& table, const std::string& folder) {
   // A folder with a timeline of its own is another table.
   if (IsPartition(table, folder))
-    return folder.empty() || !table.Exists(JoinPath(folder, ".hoodie/hoodie.properties")) ? std::vector{folder}
-                                                                                          : std::vector<std::string>();
+    return folder.empty() || !table.Exists(JoinPath(folder, kMetaFolder)) ||
+                   !TableConfig::IsStored(*table.Child(folder))
+               ? std::vector{folder}
+               : std::vector<std::string>();
   const std::vector<DirectoryEntry> entries = table.List(folder);
   if (!folder.empty() && std::ranges::count(entries, kMetaFolder, &DirectoryEntry::name) > 0) return {};
   std::vector<std::vector<std::string>> below(entries.size());

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "storage/prefetch.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -54,6 +55,9 @@ std::vector<LogBlock> InMergeOrder(std::vector<LogBlock> blocks) {
 
 std::vector<LogBlock> ReadSliceBlocks(const Storage& table, const Timeline& timeline, const FileSlice& slice,
                                       const std::function<bool(std::string_view)>& accepts) {
+  std::vector<std::string> paths;
+  for (const DataFile& log : slice.logs) paths.push_back(log.path);
+  const auto fetched = PrefetchFiles(table, paths);
   std::vector<LogBlock> blocks;
   for (const DataFile& log : slice.logs) {
     const auto is_committed = [&](int64_t offset) { return IsCommitted(timeline, log, offset); };

@@ -39,7 +39,7 @@ std::optional<std::string> ReadIfPresent(const Storage& table, std::string_view 
     return table.Read(path);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
-    table.ForgetListings();
+    table.ForgetListings("");
     return std::nullopt;
   }
 }
@@ -95,6 +95,8 @@ TableConfig TableConfig::New(const std::string& name, int version, std::string_v
   }
   return TableConfig(std::move(properties));
 }
+
+bool TableConfig::IsStored(const Storage& table) { return table.Exists(kPath); }
 
 std::optional<TableConfig> TableConfig::Load(const Storage& table) {
   bool is_damaged = false;

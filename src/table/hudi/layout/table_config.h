@@ -55,6 +55,8 @@ class TableConfig {
   explicit TableConfig(Properties properties) : properties_(std::move(properties)) {}
   /// The properties that every table of this version has, for the caller to add to.
   static TableConfig New(const std::string& name, int version, std::string_view type);
+  /// Whether the folder has the file. It may lack it for a moment while Spark replaces it.
+  static bool IsStored(const Storage& table);
   /// Absent if the folder is no Hudi table.
   static std::optional<TableConfig> Load(const Storage& table);
   void Store(Storage& table) const;

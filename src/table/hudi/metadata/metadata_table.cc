@@ -7,8 +7,10 @@
 
 #include "base/errors.h"
 #include "base/option_values.h"
+#include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/files/slice_blocks.h"
+#include "table/hudi/files/small_files.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/log/delete_block.h"
 #include "table/hudi/metadata/index_definitions.h"
@@ -16,7 +18,8 @@
 namespace lakedex::hudi {
 namespace {
 
-TableConfig LoadConfig(const Storage& folder) {
+TableConfig LoadConfig(const Storage& data, const Storage& folder) {
+  const auto fetched = PrefetchFiles(data, SmallFilesOfMetadataTable(data));
   std::optional<TableConfig> config = TableConfig::Load(folder);
   if (!config) Fail(ErrorKind::kCorrupt, "the metadata table in {} is missing. {}", folder.Locate(""), kRepairAdvice);
   return std::move(*config);
@@ -52,7 +55,9 @@ bool IsInitialInstant(std::string_view time) {
 }
 
 MetadataTable::MetadataTable(const Snapshot& data)
-    : data_(data), storage_(data.storage().Child(kMetadataFolder)), timeline_(storage_, LoadConfig(*storage_)) {
+    : data_(data),
+      storage_(data.storage().Child(kMetadataFolder)),
+      timeline_(storage_, LoadConfig(data.storage(), *storage_)) {
   if (timeline_.commits().empty()) {
     Fail(ErrorKind::kCorrupt, "the metadata table in {} has no commits. {}", storage_->Locate(""), kRepairAdvice);
   }
@@ -115,6 +120,9 @@ void MetadataTable::CheckComplete(const std::string& partition, const std::vecto
 }
 
 std::vector<Layer> MetadataTable::OpenLayers(const FileSlice& slice) const {
+  std::vector<std::string> paths;
+  for (const DataFile& file : FilesOf(slice)) paths.push_back(file.path);
+  const auto fetched = PrefetchFiles(*storage_, paths);
   std::vector<Layer> layers;
   if (slice.base) {
     Layer& base = layers.emplace_back(storage_->Locate(slice.base->path));

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "storage/prefetch.h"
 #include "table/hudi/files/written_files.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/metadata/index_definitions.h"
@@ -39,12 +40,9 @@ std::string Commit(const Snapshot& data, const Timeline& own, const NewInstant& 
                    const std::function<std::vector<FileChange>()>& write) {
   const auto folder = data.storage().Child(kMetadataFolder);
   const std::string requested = own.PathOf(instant.time, instant.action, State::kRequested);
-  if (instant.plan.empty()) {
-    folder->WriteFile(requested, "");
-  } else {
-    folder->Put(requested, instant.plan);
-  }
-  folder->WriteFile(own.PathOf(instant.time, instant.action, State::kInflight), "");
+  Together(*folder,
+           {[&] { instant.plan.empty() ? folder->WriteFile(requested, "") : folder->Put(requested, instant.plan); },
+            [&] { folder->WriteFile(own.PathOf(instant.time, instant.action, State::kInflight), ""); }});
 
   const CommitMetadata commit = {.operation = instant.operation, .schema = MetadataRecordSchema(), .stats = write()};
   std::vector<std::string> paths(commit.stats.size());

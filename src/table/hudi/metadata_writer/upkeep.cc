@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "base/java_hash.h"
+#include "base/overlap.h"
+#include "base/parallel.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/metadata_writer/build.h"
@@ -51,10 +53,15 @@ Recorded Record(const WriteSnapshot& before, const std::string& instant, const F
   if (CompactIfDue(data, *table, instant)) table.emplace(data);
   Recorded recorded;
   recorded.completed_at = Commit(data, table->timeline(), {.time = instant}, [&] {
-    std::vector<FileChange> stats = WriteListChanges(*table, instant, lists);
-    if (wanted.record_index.empty()) return stats;
-    for (FileChange& shard : WriteIndexChanges(data, *table, instant, std::move(changes), takes_doubled_keys))
-      added -= stats.emplace_back(std::move(shard)).rows;
+    if (wanted.record_index.empty()) return WriteListChanges(*table, instant, lists);
+    const OverlapScope overlap(data.storage().is_remote());
+    std::vector<FileChange> stats;
+    std::optional<BackgroundTask> listing;
+    const auto write_lists = [&] { stats = WriteListChanges(*table, instant, lists); };
+    IsOverlapping() ? void(listing.emplace(write_lists)) : write_lists();
+    std::vector<FileChange> shards = WriteIndexChanges(data, *table, instant, std::move(changes), takes_doubled_keys);
+    if (listing) listing->Wait();
+    for (FileChange& shard : shards) added -= stats.emplace_back(std::move(shard)).rows;
     recorded.has_repeated_key = added > 0;
     return stats;
   });

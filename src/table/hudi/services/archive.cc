@@ -25,10 +25,8 @@ namespace {
 /// states go first, and then the completed ones from the oldest on.
 void RemoveFromTimeline(Storage& table, const std::vector<Instant>& instants) {
   std::vector<std::string> paths;
-  for (const Instant& instant : instants) {
-    for (const std::string& path : std::span(instant.paths).first(instant.paths.size() - 1))
-      table.Delete(paths.emplace_back(path));
-  }
+  for (const Instant& instant : instants) paths.insert(paths.end(), instant.paths.begin(), instant.paths.end() - 1);
+  ParallelWait(paths.size(), [&](size_t i) { table.Delete(paths[i]); });
   table.Sync(paths);
   paths.clear();
   for (const Instant& instant : instants) {
@@ -98,7 +96,7 @@ void PrepareToStartAt(const Snapshot& table, const std::string& start) {
   if (notes.archived_before < timeline.commits().front().time) notes.archived_from = timeline.commits().front().time;
   notes.archived_before = start;
   notes.Store(table.storage());
-  KeepInventory(table, /*at_least_through=*/start);
+  StoreOldestInventory(table, start);
 }
 
 /// Nothing needs an instant that names no file, once the data table has archived past it. The others stay, gaps and
@@ -139,6 +137,7 @@ ServiceResult ArchiveSurplus(LockedTable& locked, bool at_once) {
   if (!commits.empty() && policy.clean && !policy.dry_run && CleanAfter(locked, commits))
     commits = SurplusCommits(locked.snapshot(), policy, /*at_once=*/true);
   const Snapshot& table = locked.snapshot();
+  const auto fetched = commits.empty() ? nullptr : table.timeline().PrefetchCommits(table.timeline().instants());
   if (!commits.empty()) commits = DispensableCommits(table, commits);
   if (commits.empty()) return {};
 

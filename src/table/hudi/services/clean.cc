@@ -6,6 +6,8 @@
 
 #include "base/parallel.h"
 #include "index/forget.h"
+#include "index/state/index_log.h"
+#include "storage/locations.h"
 #include "table/hudi/commit/transaction.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/layout/file_names.h"
@@ -73,6 +75,7 @@ void AddExpiredFiles(const Snapshot& table, const std::vector<std::string>& part
 /// The partitions in which these commits made an older file needless.
 std::vector<std::string> PartitionsSuperseded(const Timeline& timeline, Commits commits) {
   std::set<std::string> partitions;
+  const auto fetched = timeline.PrefetchCommits(commits);
   for (const Instant& commit : commits) {
     const CommitMetadata metadata = timeline.ReadCommit(commit);
     for (const auto& [partition, ids] : metadata.replaced) partitions.insert(partition);
@@ -119,9 +122,8 @@ void CarryOut(LockedTable& locked, const std::string& time, CleanPlan plan, Serv
   if (FirstPendingWrite(table.timeline()) != nullptr) plan.partitions.clear();  // It may be about to use one.
 
   const std::string plan_file = CleanPlanFile(storage, plan);
-  for (const auto state : {State::kRequested, State::kInflight}) {
+  for (const auto state : {State::kRequested, State::kInflight})
     storage.PutIfAbsent(table.timeline().PathOf(time, action::kClean, state), plan_file);
-  }
   ParallelWait(plan.paths.size(), [&](size_t i) { storage.Delete(plan.paths[i]); });
   storage.Sync(plan.paths);
   std::erase_if(plan.partitions, [&](const std::string& partition) { return !DeletePartition(storage, partition); });
@@ -179,8 +181,10 @@ Commits ExpiredCommits(const Snapshot& table, const ServiceSettings& policy) {
   if (policy.clean_policy == CleanPolicy::kHours) {
     constexpr int64_t kCentury = 100 * 365 * 24;
     const auto cutoff = table.resources().now() - std::chrono::hours(std::min(policy.retained, kCentury));
-    count = std::min<int64_t>(count_before(FormatInstant(cutoff, table.timeline().zone().OrWestmost())),
-                              std::ssize(commits) - 1);
+    const TimelineZone& zone = table.timeline().zone();
+    const std::string oldest =
+        zone.is_known() ? table.timeline().InstantOf(cutoff) : FormatInstant(cutoff, zone.OrWestmost());
+    count = std::min<int64_t>(count_before(oldest), std::ssize(commits) - 1);
   }
   if (const Instant* pending = FirstPendingWrite(table.timeline()))
     count = std::min<int64_t>(count, count_before(pending->time) - 1);
@@ -204,6 +208,7 @@ ServiceResult Clean(LockedTable& table) {
 }
 
 void ForgetInIndexes(const WriteSnapshot& table) {
+  if (!table.storage().Exists(kLakedexFolder) && !table.storage().options().contains(kIndexLocationOption)) return;
   Options options = table.storage().options();
   for (const char* name : {kQueryType, kAsOf}) options.erase(name);
   indexes::ForgetDeletedFiles({table.location(), kFormat, options, nullptr, table.resources()});

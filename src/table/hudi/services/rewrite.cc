@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/columns.h"
+#include "base/overlap.h"
 #include "base/parallel.h"
 #include "format/parquet/edit.h"
 #include "format/parquet/file.h"
@@ -41,6 +42,9 @@ FileChange RewriteSlice(const WriteSnapshot& table, const Rewrite& rewrite, File
 }
 
 std::vector<FileChange> RewriteSlices(const TaskContext& context, const std::vector<RewriteTask>& tasks) {
+  int64_t task_bytes = 0;
+  for (const RewriteTask& task : tasks) task_bytes = std::max(task_bytes, 2 * SizeOf(task.first.slice));
+  const OverlapScope overlap(context.table().folder()->is_remote(), task_bytes);
   return ParallelMap("compact", tasks, [&](const RewriteTask& task) {
     return RewriteSlice(SnapshotOf(context), task.first, task.second);
   });

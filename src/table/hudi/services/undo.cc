@@ -9,7 +9,7 @@
 #include "table/hudi/files/written_files.h"
 #include "table/hudi/plans/cluster_plan.h"
 #include "table/hudi/services/clean.h"
-#include "table/hudi/services/keep_inventory.h"
+
 #include "table/hudi/services/metadata_rebuild.h"
 #include "table/hudi/services/savepoint.h"
 #include "table/hudi/timeline/readable.h"
@@ -61,7 +61,7 @@ void GoBack(LockedTable& locked, const std::string& time, const std::function<vo
   undo();
   try {
     metadata.Finish();
-    KeepInventory(locked.snapshot());
+
     ForgetInIndexes(locked.snapshot());
     if (changed.empty()) return;
     const std::unique_ptr<WriteIndex> index = locked.OpenIndex();

@@ -7,7 +7,9 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "format/avro/arrow_types.h"
+#include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
+#include "table/hudi/files/small_files.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/timeline/archived_timeline.h"
@@ -36,7 +38,10 @@ TableConfig ReadableConfig(const Storage& folder) {
 }
 
 std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of) {
-  return RestartIfOvertaken([&] { return std::make_shared<const Snapshot>(table, ReadableConfig(*table), as_of); });
+  return RestartIfOvertaken([&] {
+    const auto fetched = PrefetchFiles(*table, SmallFilesOfTable(*table, /*is_for_writer=*/false));
+    return std::make_shared<const Snapshot>(table, ReadableConfig(*table), as_of);
+  });
 }
 
 Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, const std::optional<Version>& as_of,
@@ -50,14 +55,16 @@ Snapshot::Snapshot(std::shared_ptr<Storage> table, TableConfig config, const std
       !savepoint.empty() && (as_of_.empty() || as_of_ > savepoint))
     as_of_ = savepoint;
   if (!as_of_.empty()) CheckReadableAsOf(timeline_, as_of_, storage_->Locate(""));
-  inventory_ = Inventory::Load(*storage_, timeline_);
-  if (inventory_ && !IsVisible(inventory_->through())) inventory_.reset();
+  for (const std::string_view path : {Inventory::kRecentPath, Inventory::kOldestPath}) {
+    if (!inventory_) inventory_ = Inventory::Load(*storage_, path, timeline_);
+    if (inventory_ && !IsVisible(inventory_->through())) inventory_.reset();
+  }
   ReadCommits();
 }
 
 /// Newest first. Each costs a request on an object store, so there they are fewer.
 std::vector<const Instant*> Snapshot::CommitsToCheck() const {
-  const size_t most = storage_->is_remote() ? kRecentCommits : kCheckedCommits;
+  const size_t most = storage_->is_remote() ? Inventory::kRecentCommits : kCheckedCommits;
   std::vector<const Instant*> commits;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     if (inventory_ ? commit.time <= inventory_->through() : commits.size() == most && as_of_.empty()) break;
@@ -76,6 +83,12 @@ void Snapshot::ReadCommits() {
   const std::vector<const Instant*> checked = CommitsToCheck();
   knows_every_file_ = inventory_ || (storage_->is_remote() && checked.size() == timeline_.commits().size() &&
                                      ArchivedTimeline(*storage_, config_).files().empty());
+  std::vector<std::string> paths;
+  for (const Instant& commit : storage_->is_remote() ? std::span(timeline_.commits()) : std::span<const Instant>()) {
+    if (commit.action == action::kReplaceCommit || std::ranges::count(checked, &commit) > 0)
+      paths.push_back(commit.paths.back());
+  }
+  const auto fetched = PrefetchFiles(*storage_, paths);
   std::string of_service;
   for (const Instant& commit : std::views::reverse(timeline_.commits())) {
     if (!IsVisible(commit.time)) continue;
@@ -147,10 +160,15 @@ void Snapshot::CheckComplete(const std::string& partition, const std::vector<Fil
     if (!name || replaced_.contains({partition, name->file_id})) continue;
     if (IsPresentOrSuperseded(groups, name->file_id, name->instant, stat)) continue;
     CheckNotOvertaken([&](const std::string& path) { return ParentOf(path) == partition; });
+    if (storage_->is_remote()) {  // One listing gave the files and the timeline, and it need not have been atomic.
+      storage_->ForgetListings("");
+      if (storage_->Stat(stat.path).value_or(DirectoryEntry{.size_bytes = -1}).size_bytes >= stat.size_bytes)
+        throw Overtaken(location());
+    }
     if (!as_of_.empty() && timeline_.LastCompleted(action::kClean) != nullptr) {
       Fail(ErrorKind::kNotFound,
-           "cannot read {} as of {}: its file {} has been cleaned, and the oldest readable commit is {}", location(),
-           as_of_, stat.path, OldestReadable(Timeline(storage_, config_)));
+           "cannot read {} as of {}: its file {} has been cleaned or lost, and the oldest readable commit is {}",
+           location(), as_of_, stat.path, OldestReadable(Timeline(storage_, config_)));
     }
     Fail(ErrorKind::kCorrupt, "{} is missing or cut short, though commit {} wrote it. Restore it from a copy.",
          storage_->Locate(stat.path), name->instant);

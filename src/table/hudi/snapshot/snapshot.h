@@ -19,9 +19,6 @@ namespace lakedex::hudi {
 /// One version of a Hudi table. Partitions are listed when first asked for. Thread-safe.
 class Snapshot : public virtual TableView {
  public:
-  /// The inventory is stored anew once it is so many commits behind.
-  static constexpr size_t kRecentCommits = 10;
-
   /// Throws if the folder is no table, or one that we cannot read.
   static std::shared_ptr<const Snapshot> Open(std::shared_ptr<Storage> table, const std::optional<Version>& as_of = {});
   /// `config` need not be stored yet.

@@ -8,7 +8,9 @@
 #include "base/errors.h"
 #include "base/memo.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "format/avro/container.h"
+#include "storage/prefetch.h"
 #include "table/hudi/timeline/archived_timeline.h"
 #include "table/hudi/timeline/instant_time.h"
 #include "table/hudi/timeline/timeline_notes.h"
@@ -172,8 +174,16 @@ const TimelineZone& Timeline::zone() const {
 }
 
 std::string Timeline::InstantOf(const Version& version) const {
-  if (const auto* text = std::get_if<std::string>(&version)) return InstantOfText(*text);
-  return zone().InstantAt(std::get<std::chrono::system_clock::time_point>(version), *table_, commits_);
+  using Clock = std::chrono::system_clock;
+  const auto* text = std::get_if<std::string>(&version);
+  if (text == nullptr) return zone().InstantAt(std::get<Clock::time_point>(version), *table_, commits_);
+  constexpr size_t kDateBytes = 10;
+  const auto millis = text->find_first_of("Z+-", kDateBytes) != std::string::npos ? MillisOf(version) : std::nullopt;
+  if (millis)
+    return InstantOf(
+        Clock::time_point(std::chrono::milliseconds(std::clamp<int64_t>(*millis, 0, INT64_MAX / 1'000'000))));
+  const std::string instant = InstantOfText(*text);
+  return instant == *text ? instant : zone().InstantAtReading(instant, *table_, commits_);
 }
 
 std::string Timeline::NextTime(std::string_view also_after) const {
@@ -189,6 +199,12 @@ CommitMetadata Timeline::ReadCommit(const Instant& commit) const {
   return *Reading(table_->Locate(path), [&] {
     return memo.Get(file, [&] { return std::make_shared<CommitMetadata>(CommitMetadata::Parse(file)); });
   });
+}
+
+std::shared_ptr<const void> Timeline::PrefetchCommits(std::span<const Instant> commits) const {
+  std::vector<std::string> paths;
+  for (const Instant& commit : commits) paths.push_back(commit.paths.back());
+  return PrefetchFiles(*table_, paths);
 }
 
 Json Timeline::ReadRecord(const std::string& path) const {

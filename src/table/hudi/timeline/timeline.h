@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,8 @@ class Timeline {
   /// The bytes of one of an instant's `paths`.
   std::string ReadFile(const std::string& path) const { return folder_.Read(path); }
   CommitMetadata ReadCommit(const Instant& commit) const;
+  /// See PrefetchFiles().
+  std::shared_ptr<const void> PrefetchCommits(std::span<const Instant> commits) const;
   /// The record in an instant's requested file, or in its completed one; null if that file is empty or absent.
   Json ReadPlan(const Instant& instant) const;
   Json ReadResult(const Instant& instant) const;

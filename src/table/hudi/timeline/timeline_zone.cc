@@ -47,7 +47,9 @@ TimelineZone::TimelineZone(const Storage& table, std::span<const Instant> instan
     : known_(TimeZone::OfOption(table.options(), kTimelineZoneOption)) {
   if (const std::string stored = known_ ? "" : TimelineNotes::Load(table).zone; !stored.empty())
     known_ = TimeZone::Named(stored);
-  if (known_ || instants.empty()) return;
+  is_local_ = true;
+  if (!known_ && instants.empty()) known_ = TimeZone::OfProcess();  // The first writer is the owner.
+  if (known_) return;
   // A savepoint has the time of the commit that it saves, and follows that.
   const Stamp newest = Stamp::Of(table, *std::ranges::max_element(instants, {}, &Instant::time));
   shown_offset_ = OffsetShown(newest.time, newest.modified);
@@ -64,7 +66,10 @@ void TimelineZone::CheckWritable(const Storage& table) const {
 
 std::string TimelineZone::InstantAt(TimePoint time, const Storage& table, std::span<const Instant> commits) const {
   std::string instant = FormatInstant(time, OrWestmost());
-  if (known_) return instant;
+  if (known_) {
+    const Instant* later = FirstMadeBehind(table, commits, instant, time);
+    return later != nullptr ? FormatInstant(ParseInstant(later->time) - 1ms) : instant;
+  }
   const std::string farthest = FormatInstant(time, TimeZone::Fixed(kEastmostOffset));
   for (const Instant& commit : commits) {
     if (commit.completed_at <= instant || commit.time > farthest) continue;
@@ -76,6 +81,25 @@ std::string TimelineZone::InstantAt(TimePoint time, const Storage& table, std::s
     }
   }
   return instant;
+}
+
+std::string TimelineZone::InstantAtReading(const std::string& reading, const Storage& table,
+                                           std::span<const Instant> commits) const {
+  if (known_) return is_local_ ? InstantAt(ParseInstant(reading, *known_), table, commits) : reading;
+  if (FirstMadeBehind(table, commits, reading, ParseInstant(reading, TimeZone::Fixed(kEastmostOffset))) != nullptr)
+    Ask(table);
+  return reading;
+}
+
+const Instant* TimelineZone::FirstMadeBehind(const Storage& table, std::span<const Instant> commits,
+                                             const std::string& instant, TimePoint time) const {
+  const std::string earliest = FormatInstant(time, TimeZone::Fixed(kWestmostOffset));
+  for (const Instant& commit : is_local_ ? commits : commits.first(0)) {
+    if (commit.completed_at <= earliest || commit.time > instant) continue;
+    if (const Stamp stamp = Stamp::Of(table, commit); OffsetShown(stamp.time, stamp.modified) == kWestmostOffset)
+      return &commit;
+  }
+  return nullptr;
 }
 
 void TimelineZone::Ask(const Storage& table) const {

@@ -32,9 +32,17 @@ class TimelineZone {
   /// An instant that divides the commits as `time` does. Throws, asking for the zone, if that decides.
   std::string InstantAt(std::chrono::system_clock::time_point time, const Storage& table,
                         std::span<const Instant> commits) const;
+  /// The same for a reading of the owner's clock, in the form of an instant.
+  std::string InstantAtReading(const std::string& reading, const Storage& table,
+                               std::span<const Instant> commits) const;
   [[noreturn]] void Ask(const Storage& table) const;
 
  private:
+  /// The first commit that was made after `time` and is not past `instant`, since the zone was unknown then; or null.
+  const Instant* FirstMadeBehind(const Storage& table, std::span<const Instant> commits, const std::string& instant,
+                                 std::chrono::system_clock::time_point time) const;
+
+  bool is_local_ = false;
   std::optional<TimeZone> known_ = TimeZone();
   std::optional<int64_t> shown_offset_;
 };

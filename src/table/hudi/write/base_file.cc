@@ -11,6 +11,7 @@
 #include "base/errors.h"
 #include "format/parquet/column_access.h"
 #include "source/lineage.h"
+#include "storage/prefetch.h"
 #include "table/hudi/files/key_footer.h"
 #include "table/hudi/layout/meta_columns.h"
 
@@ -75,6 +76,24 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
   footer->WriteTo(entries);
 }
 
+/// On remote storage, fetches at once the chunks that will be compared or encoded anew. The others are only copied.
+std::shared_ptr<const void> PrefetchForEdit(const pq::File& parent, const pq::Edit& edit, bool splices) {
+  if (!IsRemote(parent.input())) return nullptr;
+  std::vector<arrow::io::ReadRange> ranges;
+  for (const pq::RowGroup& group : parent.row_groups()) {
+    const bool moves_rows = !splices || !pq::Within(edit.deleted, group.first_row, group.rows).empty();
+    const bool replaces = !pq::Within(edit.replaced, group.first_row, group.rows).empty();
+    std::vector<int> leaves;
+    for (int i = 0; const pq::Leaf& leaf : parent.layout()->leaves()) {
+      const bool for_filter = leaf.field == kKeyColumn && !edit.deleted.empty();
+      if (moves_rows || for_filter || (replaces && !edit.unchanged.contains(leaf.field))) leaves.push_back(i);
+      ++i;
+    }
+    std::ranges::copy(pq::RangesOf(group, leaves), std::back_inserter(ranges));
+  }
+  return Prefetch(parent.input(), ranges);
+}
+
 SpliceStep DescribeSplice(const pq::File& parent, const pq::Edit& edit, pq::ChangedRows changed) {
   SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(),
                      parent.rows() - std::ssize(edit.deleted) + edit.appended->num_rows(), edit.deleted};
@@ -95,6 +114,7 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   const bool splices = parent != nullptr && settings.splice && pq::CanSplice(*parent, edit);
   pq::KeyValues footer = splices ? parent->key_values() : pq::KeyValues();
   pq::Writer writer(out, splices ? parent->layout() : pq::Layout::For(*schema), settings.parquet);
+  const auto fetched = parent != nullptr ? PrefetchForEdit(*parent, edit, splices) : nullptr;
   if (splices) {
     ExtendLineage(footer, name, DescribeSplice(*parent, edit, pq::Splice(*parent, edit, writer)));
   } else if (parent != nullptr) {

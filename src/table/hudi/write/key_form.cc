@@ -21,6 +21,7 @@ using Form = TimestampText::Form;
 
 /// Enough to meet both summer and winter time, where the table has them.
 constexpr int64_t kRowsPerSlice = 64;
+constexpr int64_t kRowsPerSliceForZone = 100'000;
 
 bool HasType(const SchemaPtr& schema, const std::vector<std::string>& fields, arrow::Type::type type) {
   return schema && std::ranges::any_of(fields, [&](const std::string& name) {
@@ -98,6 +99,8 @@ class FormFinder {
     for (const TableConfig& typed : WithFieldTypes(config_))
       std::ranges::move(WithTimeTypes(typed), std::back_inserter(configs));
     const std::vector<KeyGenerator> forms = PartitionForms(configs);
+    // Only the rows near a partition's end tell zones apart.
+    if (DependsOnZone(forms[0]) && zones_.size() == 2) rows_per_slice_ = kRowsPerSliceForZone;
     const bool is_sure = forms.size() == 1 && RecordsGenerator(table_.config()) &&
                          !HasType(schema_, forms[0].partition_fields, arrow::Type::BINARY);
     if (is_sure || (configs.size() == 1 && !LacksFieldTypes(config_) && Samples().empty())) return forms[0];
@@ -172,7 +175,7 @@ class FormFinder {
     std::ranges::copy(config_.partition_fields(), std::back_inserter(fields));
     fields.emplace_back(kMetaColumns[kKeyColumn]);
     const SchemaPtr columns = arrow::schema(ColumnsHolding(*WithMetaColumns(*schema_), fields));
-    return samples_.emplace(SampleRows(table_, columns, kRowsPerSlice));
+    return samples_.emplace(SampleRows(table_, columns, rows_per_slice_));
   }
 
   std::vector<TimestampText> Spellings(const std::vector<std::string>& fields, const std::vector<Form>& texts) const {
@@ -229,6 +232,7 @@ class FormFinder {
   SchemaPtr schema_;
   /// Those that the table's writer may have run in, the likeliest first.
   std::vector<TimeZone> zones_ = {TimeZone(), TimeZone::OfProcess()};
+  int64_t rows_per_slice_ = kRowsPerSlice;
   std::optional<std::vector<SliceSample>> samples_;
 };
 

@@ -109,6 +109,7 @@ std::unique_ptr<StorageLock> StartHeartbeat(Storage& table, std::string_view ins
 Runner RunnerOf(const Storage& table, std::string_view instant) {
   const std::string path = JoinPath(kHeartbeats, instant);
   const Claimant claimant = table.ClaimantOf(path);
+  if (claimant == Claimant::kOtherProgram) table.ForgetListings(kHeartbeats);
   if (claimant == Claimant::kOtherProgram && IsNewerThan(table, path, kHeartbeatLife)) return Runner::kOtherProgram;
   return claimant == Claimant::kAlive ? Runner::kLakedex : Runner::kNobody;
 }

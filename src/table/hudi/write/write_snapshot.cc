@@ -6,6 +6,8 @@
 #include "base/random.h"
 #include "source/delete_mark.h"
 #include "storage/listed_folder.h"
+#include "storage/prefetch.h"
+#include "table/hudi/files/small_files.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/log/block.h"
 #include "table/hudi/metadata/index_definitions.h"
@@ -22,6 +24,7 @@ std::shared_ptr<const WriteSnapshot> WriteSnapshot::Open(const std::shared_ptr<S
                                                          const std::shared_ptr<const Settings>& settings,
                                                          const std::optional<TableConfig>& config) {
   return RestartIfOvertaken([&] {
+    const auto fetched = config ? nullptr : PrefetchFiles(*folder, SmallFilesOfTable(*folder, /*is_for_writer=*/true));
     return std::make_shared<const WriteSnapshot>(folder, config ? *config : ReadableConfig(*folder), settings);
   });
 }
