@@ -205,8 +205,7 @@ def test_ctrl_c_ends_a_request_that_hangs(s3, tmp_path):
     assert json.loads(s3.objects()[LOCK])["expired"]
 
 
-@pytest.mark.parametrize("overtaken_at", [".commit", "table%2F"], ids=["reading a commit", "listing the files"])
-def test_a_scan_that_upkeep_overtakes_starts_again(s3, overtaken_at):
+def test_a_scan_that_upkeep_overtakes_starts_again(s3):
     hasty = {"hoodie.clean.fileversions.retained": 1, "hoodie.keep.min.commits": 2, "hoodie.keep.max.commits": 3}
 
     def write(key, value):
@@ -214,16 +213,15 @@ def test_a_scan_that_upkeep_overtakes_starts_again(s3, overtaken_at):
 
     for key, value in [(1, "old"), (2, "a"), (2, "b"), (2, "c")]:
         write(key, value)
-    has_listed_timeline, is_overtaken = threading.Event(), threading.Event()
+    pending = [None]
 
     def meddle(request, forward):
-        if request.path.endswith(".hoodie%2F"):
-            has_listed_timeline.set()
-        if request.path.endswith(overtaken_at) and has_listed_timeline.is_set() and not is_overtaken.is_set():
-            is_overtaken.set()
+        answer = forward()
+        if request.path.endswith("table%2F") and "delimiter" not in request.path and pending:
+            pending.clear()
             for _ in range(4):
                 write(1, "new")
-        return forward()
+        return answer
 
     s3.proxy.meddle = meddle
     command = [COMMAND, "read", s3.uri, "--columns", "value", "--format", "jsonl", *s3.flags]

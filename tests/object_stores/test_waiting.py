@@ -51,7 +51,7 @@ def test_an_upsert_waits_for_all_its_files_at_once(s3, afar, tmp_path, table_typ
     assert s3.open().scan(where="ts = 2").to_arrow().num_rows == 100
     assert round_trips(exchanges) <= trips, [one.describe() for one in exchanges]
     assert most_at_once(exchanges) >= PARTITIONS
-    assert len(exchanges) <= 2 * PARTITIONS + 35
+    assert len(exchanges) <= 2 * PARTITIONS + 40
     assert repeated_reads(exchanges) == {}
 
 

@@ -127,12 +127,16 @@ std::string Bucket::Put(const std::string& key, std::string_view content) {
 std::optional<std::string> Bucket::PutIf(const std::string& key, std::string_view content, const std::string& etag) {
   const Call call = PutCall(key, content, {{etag.empty() ? "if-none-match" : "if-match", etag.empty() ? "*" : etag}});
   Answer answer = client_.Send(call);
-  if (answer.status != kConditionFailed && !answer.lacks_object())
-    return client_.Expect(call, std::move(answer)).Header("etag");
-  // An attempt whose answer was lost may have landed, and be what is now in the way. libcurl makes some attempts of its
-  // own.
-  const std::optional<ObjectPart> stored = GetTail(key, std::ssize(content) + 1);
-  return stored && stored->bytes == content ? std::optional(stored->etag) : std::nullopt;
+  const bool is_refused = answer.status == kConditionFailed || answer.lacks_object();
+  const bool is_cut_off = answer.status == 0 && answer.attempts > 1;
+  if (is_refused || is_cut_off) {
+    // An attempt whose answer was lost may have landed, and be what is now in the way. libcurl makes some attempts of
+    // its own, and a server may hang up on a long body that it is about to refuse.
+    const std::optional<ObjectPart> stored = GetTail(key, std::ssize(content) + 1);
+    if (stored && stored->bytes == content) return stored->etag;
+    if (is_refused) return std::nullopt;
+  }
+  return client_.Expect(call, std::move(answer)).Header("etag");
 }
 
 void Bucket::Delete(const std::string& key) {

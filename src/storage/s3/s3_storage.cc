@@ -36,8 +36,16 @@ std::shared_ptr<RemoteObject> VersionOf(const std::shared_ptr<Bucket>& bucket, c
 /// What a listing said of the object spares a request.
 std::shared_ptr<InputFile> OpenObject(const std::shared_ptr<Bucket>& bucket, const std::string& key,
                                       const std::optional<ListedObject>& listed) {
-  if (listed && listed->etag.starts_with('"'))
-    return AsInputFile(VersionOf(bucket, key, listed->etag, listed->size_bytes));
+  if (listed && listed->etag.starts_with('"')) {
+    const std::shared_ptr<RemoteObject> object = VersionOf(bucket, key, listed->etag, listed->size_bytes);
+    try {
+      // Small files, such as a table's properties, may have been replaced since they were listed.
+      if (listed->size_bytes <= RemoteObject::kReadAheadBytes) object->Read(0, listed->size_bytes);
+      return AsInputFile(object);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConflict) throw;
+    }
+  }
   const Waiting waiting;
   std::optional<ObjectPart> tail = bucket->GetTail(key, RemoteObject::kReadAheadBytes);
   if (!tail) Fail(ErrorKind::kNotFound, "cannot open {}: there is no such object", bucket->Locate(key));
