@@ -33,7 +33,7 @@ test: build
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
 	'$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
 
-# Against real Spark, HBase, Hive and S3, on loopback.
+# Against real Spark, HBase, Hive, S3, PostgreSQL and Debezium, on loopback.
 test-services: build
 	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
@@ -44,6 +44,7 @@ test-services: build
 	'$(PYTHON)' -m pytest -q tests/hbase
 	'$(PYTHON)' -m pytest -q tests/hive
 	'$(PYTHON)' -m pytest -q tests/object_stores
+	'$(PYTHON)' -m pytest -q tests/debezium
 
 test-browser: build
 	@scripts/setup.sh test browser

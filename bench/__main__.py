@@ -14,6 +14,7 @@ from bench import (
     scale,
     scans,
     shapes,
+    stream,
     text_index,
     tpch,
     workload,
@@ -36,6 +37,7 @@ SUITES = {
     "shapes": shapes.run_shapes,
     "spark": on_spark.run_on_spark,
     "years": years.run_years,
+    "stream": stream.run_stream,
     "s3": on_s3.run_on_s3,
 }
 

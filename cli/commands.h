@@ -10,6 +10,7 @@
 namespace lakedex::cli {
 
 void AddWriteCommands(CLI::App& app);
+void AddAlterCommand(CLI::App& app);
 void AddReadCommands(CLI::App& app);
 void AddInspectCommands(CLI::App& app);
 void AddReportCommand(CLI::App& app);

@@ -11,6 +11,8 @@ const std::map<std::string, std::string> kExamples = {
     {"lakedex write", "trips trips.parquet --key id --precombine ts --partition-by day"},
     {"lakedex delete", "trips --where \"rider = 'rider-7'\""},
     {"lakedex read", "trips --columns id,fare --where \"fare > 10\" --format csv"},
+    {"lakedex alter", "trips --add tip=double"},
+    {"lakedex changes", "trips --since 20260131093000123 --format csv"},
     {"lakedex explain", "trips --where \"rider = 'rider-7'\""},
     {"lakedex history", "trips"},
     {"lakedex files", "trips --json"},

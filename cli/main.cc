@@ -18,6 +18,7 @@ int Run(int argc, char** argv) {
   app.set_version_flag("--version", "lakedex " + std::string(LibraryVersion()));
   app.require_subcommand(0, 1);
   AddWriteCommands(app);
+  AddAlterCommand(app);
   AddReadCommands(app);
   AddInspectCommands(app);
   AddReportCommand(app);

@@ -19,6 +19,7 @@ struct ScanArguments {
   std::string source;
   Options options;
   std::vector<std::string> columns;
+  std::vector<std::string> key;
   ScanOptions scan;
   RowOutput output;
   bool json = false;
@@ -32,9 +33,39 @@ Scan NewScan(const ScanArguments& arguments) {
   return scan;
 }
 
-void RunRead(const ScanArguments& arguments) {
+void PrintRows(const Scan& scan, const RowOutput& output) {
   std::signal(SIGPIPE, [](int) { _exit(0); });  // As in `lakedex read | head`: the reader has all that it wants.
-  WriteRows(*NewScan(arguments).ToReader(), arguments.output);
+  WriteRows(*scan.ToReader(), output);
+}
+
+void RunChanges(const ScanArguments& arguments) {
+  ScanOptions options = arguments.scan;
+  if (!arguments.columns.empty()) options.columns = arguments.columns;
+  PrintRows(Table::Open(arguments.table, arguments.options).Changes(options, arguments.key), arguments.output);
+}
+
+void AddOutputFlags(CLI::App& command, RowOutput& output) {
+  command.add_option("--format", output.format, "By default as --output is named, or an aligned table")
+      ->check(CLI::IsMember({"table", "csv", "jsonl", "parquet", "arrow"}));
+  command.add_option("--output", output.file, "Write to this file")->type_name("FILE");
+  command.add_flag("--exact-text", output.exact_text, "In CSV, put no ' before text that looks like a formula");
+}
+
+CLI::Option* AddVersionFlag(CLI::App& command, const std::string& flag, std::optional<Version>& version,
+                            const std::string& description) {
+  return command
+      .add_option_function<std::string>(
+          flag, [&version](const std::string& text) { version = text; }, description)
+      ->type_name("VERSION");
+}
+
+void AddRowFlags(CLI::App& command, ScanArguments& arguments) {
+  AddListFlag(command, "--columns", arguments.columns, "Only these columns");
+  command
+      .add_option_function<std::string>(
+          "--where", [&scan = arguments.scan](const std::string& sql) { scan.where = sql; },
+          "Only the rows that match, such as \"city = 'Oslo' AND fare > 10\"")
+      ->type_name("SQL");
 }
 
 void RunExplain(const ScanArguments& arguments) {
@@ -71,27 +102,11 @@ CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::stri
                          ScanArguments& arguments) {
   ScanOptions& scan = arguments.scan;
   CLI::App* command = AddTableCommand(app, name, description, arguments.table);
-  AddListFlag(*command, "--columns", arguments.columns, "Only these columns");
-  command
-      ->add_option_function<std::string>(
-          "--where", [&scan](const std::string& sql) { scan.where = sql; },
-          "Only the rows that match, such as \"city = 'Oslo' AND fare > 10\"")
-      ->type_name("SQL");
-  command
-      ->add_option_function<std::string>(
-          "--as-of", [&scan](const std::string& version) { scan.as_of = version; },
-          "An earlier version from the history, an Iceberg tag, or a time")
-      ->type_name("VERSION");
-  command
-      ->add_option_function<std::string>(
-          "--since", [&scan](const std::string& version) { scan.since = version; },
-          "Hudi: only the rows that were inserted or updated after this commit or time")
-      ->type_name("VERSION");
-  command
-      ->add_option_function<std::string>(
-          "--until", [&scan](const std::string& version) { scan.until = version; },
-          "With --since, the last commit that counts")
-      ->type_name("VERSION");
+  AddRowFlags(*command, arguments);
+  AddVersionFlag(*command, "--as-of", scan.as_of, "An earlier version from the history, an Iceberg tag, or a time");
+  AddVersionFlag(*command, "--since", scan.since,
+                 "Hudi: only the rows that were inserted or updated after this commit or time");
+  AddVersionFlag(*command, "--until", scan.until, "With --since, the last commit that counts");
   command->add_option_function<int64_t>(
       "--limit", [&scan](int64_t rows) { scan.limit = rows; }, "At most this many rows");
   command->add_flag("--meta", scan.meta, "Add Hudi's _hoodie_* columns");
@@ -111,12 +126,19 @@ void AddReadCommands(CLI::App& app) {
   const auto arguments = std::make_shared<ScanArguments>();
   CLI::App* read =
       AddScanCommand(app, "read", "Print the rows of a Hudi, Delta or Iceberg table, or of plain files", *arguments);
-  read->add_option("--format", arguments->output.format, "By default as --output is named, or an aligned table")
-      ->check(CLI::IsMember({"table", "csv", "jsonl", "parquet", "arrow"}));
-  read->add_option("--output", arguments->output.file, "Write to this file")->type_name("FILE");
-  read->add_flag("--exact-text", arguments->output.exact_text,
-                 "In CSV, put no ' before text that looks like a formula");
-  read->callback([arguments] { RunRead(*arguments); });
+  AddOutputFlags(*read, arguments->output);
+  read->callback([arguments] { PrintRows(NewScan(*arguments), arguments->output); });
+
+  CLI::App* changes = AddTableCommand(
+      app, "changes", "Print the rows that were inserted, updated and deleted between two versions", arguments->table);
+  AddVersionFlag(*changes, "--since", arguments->scan.since, "The earlier version, from the history, or a time")
+      ->required();
+  AddVersionFlag(*changes, "--until", arguments->scan.until, "The later version; by default the newest");
+  AddListFlag(*changes, "--key", arguments->key, "Columns that identify a row, if the table records none");
+  AddRowFlags(*changes, *arguments);
+  AddOutputFlags(*changes, arguments->output);
+  AddOptionsFlag(*changes, arguments->options);
+  changes->callback([arguments] { RunChanges(*arguments); });
 
   CLI::App* explain = AddScanCommand(app, "explain", "Run a scan, and tell what it read and skipped", *arguments);
   AddJsonFlag(*explain, arguments->json);

@@ -25,6 +25,7 @@ Json ToJson(const Commit& commit) {
           {"deleted", commit.deleted},
           {"stale", commit.stale},
           {"unchecked", commit.unchecked},
+          {"set_aside", commit.set_aside},
           {"replayed", commit.replayed},
           {"files_written", commit.files_written},
           {"files_spliced", commit.files_spliced},
@@ -96,7 +97,7 @@ void Report(const Commit& commit, const WriteArguments& arguments) {
 
 void AddInputFlags(CLI::App& write, InputFiles& input, Options& options) {
   write.add_option("--input-format,--format", input.format,
-                   "parquet, csv, jsonl or debezium-json, if the file names do not say");
+                   "parquet, csv, jsonl, debezium-json or dms, if the file names do not say");
   AddNamedOption(write, "--encoding", "lakedex.input.encoding", options,
                  "Of text that is not UTF-8, such as windows-1252");
   AddNamedOption(write, "--null", "lakedex.csv.null", options, "What marks null in CSV, such as NA");
@@ -105,6 +106,9 @@ void AddInputFlags(CLI::App& write, InputFiles& input, Options& options) {
   AddNamedOption(write, "--commit-seconds", "lakedex.stream.commit.seconds", options,
                  "Commit once a line has waited so long")
       ->type_name("S");
+  AddNamedOption(write, "--dead-letters", "lakedex.stream.dead.letters", options,
+                 "Append bad lines to this file, and go on")
+      ->type_name("FILE");
   write.add_flag_callback(
       "--partial", [&options] { options["lakedex.write.partial"] = "true"; },
       "Columns that a row leaves out keep their stored values");
@@ -148,6 +152,9 @@ void AddWriteCommands(CLI::App& app) {
       has_reported = true;
     });
     if (!has_reported) Report(total, *arguments);
+    if (total.set_aside > 0)
+      Tell(fmt::format("warning: {} set aside in {}", Count(total.set_aside, "line"),
+                       arguments->options.options.at("lakedex.stream.dead.letters")));
   });
 
   CLI::App* remove =

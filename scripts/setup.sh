@@ -69,6 +69,7 @@ for group in "$@"; do
     services)
       command -v javac >/dev/null || apt_install default-jdk-headless
       command -v mvn >/dev/null || apt_install maven
+      apt_install postgresql
       command -v openssl >/dev/null || apt_install openssl
       conda_install seaweedfs=4.18 weed
       conda_install openjdk=8 java  # For Hive 2's command line

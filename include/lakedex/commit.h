@@ -32,9 +32,10 @@ struct Commit {
   int64_t inserted = 0;
   int64_t updated = 0;
   int64_t deleted = 0;
-  int64_t stale = 0;  ///< Rows that lost to a stored row with a higher precombine value.
+  int64_t stale = 0;  ///< Rows that were older than the stored row, or than its delete.
   /// Merge-on-read: rows logged without reading the stored row, which may prove updated, stale or new.
   int64_t unchecked = 0;
+  int64_t set_aside = 0;  ///< Lines of a stream that went to its file of dead letters.
   bool replayed = false;  ///< The table has this write's transaction number already, so nothing was done.
 
   int64_t files_written = 0;

@@ -105,6 +105,7 @@ struct SourceTraits {
   bool has_key_filters = false;              ///< A footer holds a filter of all its file's keys, and so is large.
   bool files_hold_partition_values = false;  ///< A partition's value can be read from any row of its files.
   std::string file_name_column;              ///< A meta column that changes in every row when a file is written anew.
+  std::vector<std::string> key;              ///< The columns that identify a row, if the table records them.
 };
 
 /// One version of a table.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lakedex/alteration.h"
 #include "lakedex/check.h"
 #include "lakedex/commit.h"
 #include "lakedex/file_group.h"
@@ -43,6 +44,12 @@ class Table {
   std::shared_ptr<arrow::Schema> schema() const;
 
   Scan NewScan(const ScanOptions& options = {}) const;
+  /// How the rows of the version `options.until`, or of the newest, differ from those of `options.since`. A last
+  /// column,
+  /// `_change_type`, says insert, update_preimage, update_postimage or delete. `key` tells which rows are updates; it
+  /// is the table's own by default, and without any, an update is a delete and an insert. The changes are worked out at
+  /// once.
+  Scan Changes(const ScanOptions& options, const std::vector<std::string>& key = {}) const;
   /// Oldest first. With `archived`, a Hudi table's history starts with what its archive still holds.
   std::vector<HistoryEntry> History(bool archived = false) const;
   /// Every live file group, with the versions of it that are still on storage.
@@ -63,6 +70,9 @@ class Table {
   Commit Overwrite(const Input& rows, bool whole_table = false) const;
   /// `partitions` are folders as Files() names them, in which `*` stands for any text.
   Commit DeletePartitions(const std::vector<std::string>& partitions) const;
+
+  /// Adds, renames and drops columns and changes their types, in one commit.
+  Commit Alter(const Alteration& alteration) const;
 
   /// Deletes the file versions that the cleaning policy no longer retains. Writes do this by themselves.
   ServiceResult Clean(bool dry_run = false) const;

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
@@ -18,6 +18,7 @@ class ArrowStream(Protocol):
 
 Path = str | os.PathLike[str]
 Rows = ArrowStream | Path | Sequence[Path]
+ColumnType: TypeAlias = str | pa.DataType
 Txn = tuple[str, int]
 Names = str | Iterable[str]
 Options = Mapping[str, str | bool | int | float | os.PathLike[str]]
@@ -39,6 +40,19 @@ def to_names(names: Names | None, argument: str) -> list[str]:
     if not all(isinstance(name, str) for name in listed):
         raise Error(f"{argument} must be a column name or a list of them, not {names!r}")
     return listed
+
+
+def to_mapping(by_column: object, argument: str) -> dict[str, Any]:
+    if by_column is not None and not isinstance(by_column, Mapping):
+        raise Error(f"{argument} must be a dict by column name, not {type(by_column).__name__}")
+    return {str(name): value for name, value in (by_column or {}).items()}
+
+
+def to_type(type_: ColumnType) -> object:
+    """SQL's name for it, or the capsule of an Arrow type."""
+    if not isinstance(type_, str) and not hasattr(type_, "__arrow_c_schema__"):
+        raise Error(f'a type is an Arrow type or a name such as "bigint", not {type_!r}')
+    return type_ if isinstance(type_, str) else type_.__arrow_c_schema__()
 
 
 def to_options(options: Options | None, storage_options: Options | None = None) -> dict[str, str]:

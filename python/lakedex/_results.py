@@ -33,10 +33,11 @@ class Erasure:
 class Commit:
     """The outcome of a write, which is on disk by the time it is returned.
 
-    `instant` is None if there was nothing to change. `stale` counts the rows that lost to a stored row with a higher
-    precombine value. On merge-on-read, `unchecked` counts the rows logged without reading the stored row,
+    `instant` is None if there was nothing to change. `stale` counts the rows that were older than the stored row, or
+    than its delete. On merge-on-read, `unchecked` counts the rows logged without reading the stored row,
     which may prove updated, stale or new. `bytes_copied` is the part of `bytes_written` taken from older files without
-    encoding it again. `replayed` says that the table had the write's `txn` already.
+    encoding it again. `replayed` says that the table had the write's `txn` already. `set_aside` counts the lines
+    that went to `dead_letters`.
     """
 
     instant: str | None
@@ -45,6 +46,7 @@ class Commit:
     deleted: int
     stale: int
     unchecked: int = field(repr=False)
+    set_aside: int = field(repr=False)
     replayed: bool = field(repr=False)
     files_written: int = field(repr=False)
     files_spliced: int = field(repr=False)

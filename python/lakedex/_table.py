@@ -3,13 +3,15 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
 from lakedex import _native
 from lakedex._arguments import (
+    ColumnType,
     Names,
     Options,
     Path,
@@ -17,13 +19,16 @@ from lakedex._arguments import (
     Txn,
     change_options,
     limit_options,
+    to_mapping,
     to_names,
     to_options,
     to_path,
     to_rows,
+    to_type,
 )
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
+from lakedex._events import are_events, write_events
 from lakedex._indexes import Indexes
 from lakedex._results import (
     CheckReport,
@@ -47,7 +52,7 @@ def _committed(fields: dict[str, Any]) -> Commit:
 
 def write(
     path: Path,
-    rows: Rows,
+    rows: Rows | Iterable[Any],
     *,
     operation: str | None = None,
     key: Names | None = None,
@@ -60,6 +65,7 @@ def write(
     input_format: str | None = None,
     commit_rows: int | None = None,
     commit_seconds: float | None = None,
+    dead_letters: Path | None = None,
     options: Options | None = None,
     storage_options: Options | None = None,
     memory_limit: str | int | None = None,
@@ -71,6 +77,7 @@ def write(
 
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
+            With the `input_format` "debezium-json" or "jsonl", also an iterator of lines, dicts or (key, value) pairs.
         operation: "upsert" (the default), "insert", "bulk_insert", "delete", "insert_overwrite",
             "insert_overwrite_table" or "delete_partition".
         key: The columns that identify a row. Without them, an insert creates a table with generated keys.
@@ -80,28 +87,36 @@ def write(
         index: The write index, such as "simple" (the default), "bloom", "bucket" or "record".
         partial: Columns that a row leaves out keep their stored values.
         txn: An app's name and its count of this input. If the table has that number or a higher one, nothing is done.
-        input_format: Of files: "parquet", "csv", "jsonl" or "debezium-json", if their names do not say.
+        input_format: Of files: "parquet", "csv", "jsonl", "debezium-json" or "dms", if their names do not say.
         commit_rows: For JSON files and pipes, commits after so many lines; the result is the sum of the commits.
         commit_seconds: The same, once a line has waited so long.
+        dead_letters: A file to which the lines that cannot be written are appended, so that the others go on.
         options: Hudi's `hoodie.*` options, as Spark takes them, and our `lakedex.*` ones.
         storage_options: How to reach an object store, such as {"endpoint_url": ..., "region": ...}.
         memory_limit: Such as "2GB"; what exceeds it spills to disk. By default, half of what the container allows.
         threads: By default, one for each core.
     """
-    pace = {"lakedex.stream.commit.rows": commit_rows, "lakedex.stream.commit.seconds": commit_seconds}
-    named = change_options(txn, partial) | {name: str(value) for name, value in pace.items() if value is not None}
-    fields = _native.write(
-        to_path(path),
-        to_rows(rows, input_format),
+    stream = {"commit.rows": commit_rows, "commit.seconds": commit_seconds}
+    named = {f"lakedex.stream.{name}": str(value) for name, value in stream.items() if value is not None}
+    if dead_letters is not None:
+        named["lakedex.stream.dead.letters"] = to_path(dead_letters)
+    arguments = (
         str(operation or ""),
         to_names(key, "key"),
         to_names(precombine, "precombine"),
         to_names(partition_by, "partition_by"),
         str(table_type or ""),
         str(index or ""),
-        to_options(options, storage_options) | limit_options(memory_limit, threads) | named,
+        to_options(options, storage_options)
+        | limit_options(memory_limit, threads)
+        | change_options(txn, partial)
+        | named,
     )
-    return _committed(fields)
+
+    def write_from(source: Any) -> dict[str, Any]:
+        return _native.write(to_path(path), to_rows(source, input_format), *arguments)
+
+    return _committed(write_events(cast(Any, rows), write_from) if are_events(rows, input_format) else write_from(rows))
 
 
 def open(
@@ -204,6 +219,24 @@ class Table(Indexes, Services, Dataset):
             raise Error(f"keys must be an Arrow table or stream, not {type(keys).__name__}")
         return self._scan(columns, keys.__arrow_c_stream__(), as_of, use_indexes)
 
+    def changes(
+        self,
+        since: Version,
+        until: Version | None = None,
+        *,
+        key: Names | None = None,
+        columns: Names | None = None,
+        where: Where | None = None,
+    ) -> Scan:
+        """How the rows of the version `until`, or of the newest, differ from those of `since`.
+
+        The last column, `_change_type`, is "insert", "update_preimage", "update_postimage" or "delete". `key` tells
+        which rows are updates. It is the table's own by default, and without any, an update is a delete and an insert.
+        """
+        names = None if columns is None else to_names(columns, "columns")
+        condition = None if where is None else to_where(where)
+        return Scan(self._native.changes(to_version(since), to_version(until), to_names(key, "key"), names, condition))
+
     def join(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.Table:
         """An inner join that merges a covering index of each table on the join columns, and gives their columns."""
         if not isinstance(other, Table):
@@ -296,6 +329,35 @@ class Table(Indexes, Services, Dataset):
     def delete_partitions(self, partitions: Names) -> Commit:
         """Removes whole partitions, named by their folders as `files` gives them. In a name, * stands for any text."""
         return _committed(self._native.delete_partitions(to_names(partitions, "partitions")))
+
+    def alter(
+        self,
+        *,
+        add: Mapping[str, ColumnType] | pa.Schema | None = None,
+        rename: Mapping[str, str] | None = None,
+        drop: Names | None = None,
+        types: Mapping[str, ColumnType] | None = None,
+        fill: Mapping[str, object] | None = None,
+    ) -> Commit:
+        """Changes the top-level columns in one commit. They go by the names that they have before it.
+
+        Args:
+            add: The types of new columns, as Arrow's or by their names in SQL, such as "bigint".
+            rename: The new name for each old one.
+            drop: Columns to remove.
+            types: New types for columns. Every stored value must fit exactly.
+            fill: For new columns, the value that the stored rows get in place of null.
+        """
+        if isinstance(add, pa.Schema):
+            add = dict(zip(add.names, add.types, strict=True))
+        new, values = to_mapping(add, "add"), to_mapping(fill, "fill")
+        if strays := values.keys() - new.keys():
+            raise Error(f"fill is for the columns in add, and names {min(strays)!r}")
+        texts = {name: None if value is None else str(value) for name, value in values.items()}
+        added = [(name, to_type(type_), texts.get(name)) for name, type_ in new.items()]
+        renamed = {old: str(name) for old, name in to_mapping(rename, "rename").items()}
+        retyped = {name: to_type(type_) for name, type_ in to_mapping(types, "types").items()}
+        return _committed(self._native.alter(added, renamed, to_names(drop, "drop"), retyped))
 
     def check(self, *, repair: bool = False, mend_indexes: bool = False) -> CheckReport:
         """Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.

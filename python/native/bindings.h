@@ -47,6 +47,7 @@ auto WithoutGil(const Function& function) {
 
 /// Arrow's PyCapsule interface: what `__arrow_c_stream__` and `__arrow_c_schema__` return.
 std::shared_ptr<arrow::RecordBatchReader> ImportStream(const nb::capsule& capsule);
+std::shared_ptr<arrow::DataType> ImportType(const nb::capsule& capsule);
 nb::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader);
 nb::capsule ExportSchema(const arrow::Schema& schema);
 

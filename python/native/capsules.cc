@@ -31,6 +31,12 @@ std::shared_ptr<arrow::RecordBatchReader> ImportStream(const nb::capsule& capsul
   return ReadFromEngine(*std::move(reader));
 }
 
+std::shared_ptr<arrow::DataType> ImportType(const nb::capsule& capsule) {
+  auto type = arrow::ImportType(static_cast<ArrowSchema*>(capsule.data("arrow_schema")));
+  Check(type.status());
+  return *std::move(type);
+}
+
 nb::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader) {
   nb::capsule capsule = NewCapsule<ArrowArrayStream>(kStreamName);
   Check(arrow::ExportRecordBatchReader(std::move(reader), static_cast<ArrowArrayStream*>(capsule.data())));

@@ -39,6 +39,15 @@ Scan NewScan(const Table& table, std::optional<std::vector<std::string>> columns
   return WithoutGil([&] { return table.NewScan(options); });
 }
 
+Scan Changes(const Table& table, const nb::handle& since, const nb::handle& until, const std::vector<std::string>& key,
+             std::optional<std::vector<std::string>> columns, const nb::handle& where) {
+  const ScanOptions options = {.columns = std::move(columns),
+                               .where = where.is_none() ? std::nullopt : std::optional(ToWhere(where)),
+                               .since = ToVersion(since),
+                               .until = ToVersion(until)};
+  return WithoutGil([&] { return table.Changes(options, key); });
+}
+
 nb::dict Explain(const Scan& scan) {
   const Explanation explanation = WithoutGil([&] { return scan.Explain(); });
   nb::dict fields;
@@ -93,6 +102,8 @@ void BindScans(nb::module_& module, nb::class_<Table>& table) {
             nb::arg("limit").none(), nb::arg("meta"), nb::arg("read_optimized"), nb::arg("use_indexes"),
             nb::arg("indexes"), nb::arg("since").none(), nb::arg("until").none(), nb::arg("parts").none(),
             nb::arg("addresses"));
+  table.def("changes", &Changes, nb::arg("since").none(), nb::arg("until").none(), nb::arg("key"),
+            nb::arg("columns").none(), nb::arg("where").none());
   nb::class_<BatchReader>(module, "BatchReader").def("next", &BatchReader::Next);
   nb::class_<Scan>(module, "Scan")
       .def("schema", [](const Scan& scan) { return ExportSchema(*scan.schema()); })

@@ -45,6 +45,7 @@ nb::dict ToDict(const Commit& commit) {
   fields["deleted"] = commit.deleted;
   fields["stale"] = commit.stale;
   fields["unchecked"] = commit.unchecked;
+  fields["set_aside"] = commit.set_aside;
   fields["replayed"] = commit.replayed;
   fields["files_written"] = commit.files_written;
   fields["files_spliced"] = commit.files_spliced;
@@ -139,6 +140,23 @@ nb::dict WriteRows(const std::string& path, const nb::handle& rows, std::string 
   }));
 }
 
+/// `type` is SQL's name for it, or the capsule of an Arrow schema.
+ColumnType ToColumnType(const nb::handle& type) {
+  if (nb::isinstance<nb::str>(type)) return nb::cast<std::string>(type);
+  return ImportType(nb::cast<nb::capsule>(type));
+}
+
+/// `add` has a name, a type and a fill value for each column.
+nb::dict AlterTable(const Table& table, const nb::list& add, std::map<std::string, std::string> rename, Names drop,
+                    const nb::dict& types) {
+  Alteration alteration = {.rename = std::move(rename), .drop = std::move(drop)};
+  for (const nb::handle column : add)
+    alteration.add.push_back(
+        {nb::cast<std::string>(column[0]), ToColumnType(column[1]), nb::cast<std::optional<std::string>>(column[2])});
+  for (const auto [name, type] : types) alteration.types[nb::cast<std::string>(name)] = ToColumnType(type);
+  return ToDict(WithoutGil([&] { return table.Alter(alteration); }));
+}
+
 auto Operation(Commit (Table::*apply)(const Input&) const) {
   return [apply](const Table& table, const nb::handle& rows) {
     const Input input = ToInput(rows);
@@ -154,6 +172,7 @@ void BindWrites(nb::module_& module, nb::class_<Table>& table) {
     options.merge(Options(self.options()));
     return WithoutGil([&] { return Table::Open(self.path(), options, self.format()); });
   });
+  table.def("alter", &AlterTable);
   table.def("upsert", Operation(&Table::Upsert));
   table.def("insert", Operation(&Table::Insert));
   table.def("delete", Operation(&Table::Delete));

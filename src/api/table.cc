@@ -7,6 +7,7 @@
 #include "index/state/index_log.h"
 #include "lakedex/lakedex.h"
 #include "lakedex/table.h"
+#include "query/change_feed.h"
 #include "query/plan.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
@@ -64,6 +65,17 @@ Scan Table::NewScan(const ScanOptions& options) const {
     table.snapshot = OpenToScan(*this, for_source, options);
     if (indexes) indexes->Wait();
     return Scan(std::make_shared<Scan::Plan>(table, options));
+  });
+}
+
+Scan Table::Changes(const ScanOptions& options, const std::vector<std::string>& key) const {
+  if (!options.since || options.as_of) Reject("changes take `since`, and may take `until`, but not `as_of`");
+  return GuardedRead(options_, [&] {
+    IndexedTable table = Inner(*this);
+    table.snapshot = FindChanges(table, *options.since, options.until, key);
+    return Scan(std::make_shared<Scan::Plan>(
+        table,
+        ScanOptions{.columns = options.columns, .where = options.where, .limit = options.limit, .use_indexes = false}));
   });
 }
 

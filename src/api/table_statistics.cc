@@ -8,6 +8,7 @@
 #include "format/parquet/stored_bounds.h"
 #include "index/coverage.h"
 #include "lakedex/table.h"
+#include "source/source_position.h"
 #include "storage/open/open.h"
 
 namespace lakedex {
@@ -40,6 +41,7 @@ void AddColumns(const IndexedTable& table, const SourceSplit& split, FileStatist
   const SchemaPtr schema = table.snapshot->schema();
   const std::vector<FieldMapping> mapping = table.snapshot->Mapping();
   for (int column = table.snapshot->meta_column_count(); column < schema->num_fields(); ++column) {
+    if (schema->field(column)->name() == kSourcePosition) continue;
     const ScalarPtr constant = split.PartitionValue(column);
     ColumnStatistics known = constant ? expr::StatisticsOf(constant) : split.Statistics({column});
     // Where files go by field ids, the same name may be another column's.

@@ -11,7 +11,8 @@
 #include "storage/open/open.h"
 #include "table/hudi/hudi_source.h"
 #include "table/hudi/options/option_catalog.h"
-#include "write/stream.h"
+#include "write/alter.h"
+#include "write/stream/stream.h"
 #include "write/write.h"
 
 namespace lakedex {
@@ -22,14 +23,15 @@ Commit WriteAny(const IndexedTable& table, const Input& rows, const WriteOptions
   const auto commit_one = [&](const Options& more, const std::function<Commit(WritableTable&)>& write) {
     WriteOptions all = options;
     for (const auto& [name, value] : more) all.options[name] = value;
+    if (more.contains(kOperationOption)) all.operation.clear();
     Commit commit = catalog::WriteAndSync(table, all, write);
     if (on_commit) on_commit(commit);
     return commit;
   };
-  if (const auto* files = std::get_if<InputFiles>(&rows)) {
+  if (const auto* files = std::get_if<InputFiles>(&rows); files != nullptr && IsStream(*files, options)) {
     const auto opened = FindWritableSource(table.format, table.location)
                             ->OpenToWrite(OpenStorage(table.location, options.options), options, table.resources);
-    if (IsStream(*files, opened->settings())) return WriteLines(*opened, *files, commit_one);
+    return WriteStreamFiles(table, *opened, *files, commit_one);
   }
   return commit_one({}, [&](WritableTable& opened) { return WriteRows(opened, rows); });
 }
@@ -51,8 +53,17 @@ Commit WriteStream(const std::string& path, const InputFiles& files, const Write
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {
   Options options = options_;
-  options[hudi::option::kOperation] = operation;
+  options[kOperationOption] = operation;
   return Guarded(options_, [&] { return WriteAny(Inner(*this), rows, {.options = options}); });
+}
+
+Commit Table::Alter(const Alteration& alteration) const {
+  return Guarded(options_, [&] {
+    const SchemaChange change = ToSchemaChange(alteration);
+    const IndexedTable table = Inner(*this);
+    return catalog::WriteAndSync(table, {.options = options_},
+                                 [&](WritableTable& opened) { return AlterColumns(opened, table, change); });
+  });
 }
 
 Commit Table::Upsert(const Input& rows) const { return Apply("upsert", rows); }
@@ -63,7 +74,7 @@ Commit Table::DeleteWhere(const Where& where) const {
   Table newest = *this;
   for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
   WriteOptions options = {.options = newest.options_};
-  options.options[hudi::option::kOperation] = "delete";
+  options.options[kOperationOption] = "delete";
   return Guarded(options_, [&] {
     const IndexedTable table = Inner(newest);
     return catalog::WriteAndSync(table, options,

@@ -43,18 +43,6 @@ int64_t AllowedMemory() {
   return bytes;
 }
 
-Options WithEnvironment(const Options& options) {
-  Options all;
-  for (const char* name : {kMemoryLimitOption, kThreadsOption, kSpillBytesOption, kSpillFolderOption}) {
-    std::string variable = Upper(name);
-    std::ranges::replace(variable, '.', '_');
-    const char* value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): we never set one.
-    if (const auto given = options.find(name); given != options.end()) value = given->second.c_str();
-    if (value != nullptr && *value != '\0') all.emplace(name, value);
-  }
-  return all;
-}
-
 std::optional<int64_t> SizeOption(const Options& options, std::string_view name) {
   static const std::map<std::string, double> kUnits = {
       {"", 1},         {"b", 1},        {"kb", 1e3},     {"mb", 1e6},   {"gb", 1e9},   {"tb", 1e12},  {"kib", 0x1p10},
@@ -74,7 +62,8 @@ std::optional<int64_t> SizeOption(const Options& options, std::string_view name)
 Limits::Limits(const Options& options) {
   const LimitScope working(current_limits);  // A child forked while a static is being made would wait for it forever.
   static const int64_t kDefaultBytes = std::max(AllowedMemory() / 2, kMinMemoryBytes);
-  const Options given = WithEnvironment(options);
+  const Options given =
+      WithEnvironment(options, {kMemoryLimitOption, kThreadsOption, kSpillBytesOption, kSpillFolderOption});
   memory_bytes = SizeOption(given, kMemoryLimitOption).value_or(kDefaultBytes);
   if (memory_bytes < kMinMemoryBytes)
     Reject("a memory limit of {} bytes is too low. Give a unit, and at least 64MB.", memory_bytes);

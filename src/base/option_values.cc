@@ -1,5 +1,7 @@
 #include "base/option_values.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include "base/errors.h"
 #include "base/text.h"
 
@@ -32,6 +34,18 @@ std::optional<double> PositiveOption(const Options& options, std::string_view na
   const auto value = ParseDouble(*text);
   if (!value || !(*value > 0)) Reject("{} must be a number above 0, not '{}'", name, *text);
   return value;
+}
+
+Options WithEnvironment(const Options& options, std::initializer_list<const char*> names) {
+  Options all;
+  for (const char* name : names) {
+    std::string variable = Upper(name);
+    std::ranges::replace(variable, '.', '_');
+    const char* value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): we never set one.
+    if (const auto given = options.find(name); given != options.end()) value = given->second.c_str();
+    if (value != nullptr && *value != '\0') all.emplace(name, value);
+  }
+  return all;
 }
 
 }  // namespace lakedex

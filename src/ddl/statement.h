@@ -58,6 +58,10 @@ void AlterTable(Statement& statement);
 void RepairTable(Statement& statement);
 void LoadData(Statement& statement);
 
+// alter_columns.cc
+/// The rest of an ALTER TABLE. False, having taken nothing, if that is not about columns.
+bool AlterColumns(Statement& statement, const catalog::TableInfo& info);
+
 // show_statements.cc
 void ShowDatabases(Statement& statement);
 void ShowTables(Statement& statement);

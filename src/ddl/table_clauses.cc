@@ -154,22 +154,27 @@ std::string StorageClauses::Location(const Statement& statement, const catalog::
   return OpenStorage(given, statement.session.options)->Locate("");
 }
 
+std::string TakeType(Parser& in) {
+  const size_t start = in.position();
+  in.Name("a type");
+  for (int depth = 0; depth > 0 || in.Peek().Is("<") || in.Peek().Is("(");) {
+    const int change = in.Accept("<") || in.Accept("(") ? 1 : in.Accept(">") || in.Accept(")") ? -1 : 0;
+    if (change == 0 && !in.Accept(",") && !in.Accept(":")) in.Name("a type");
+    depth += change;
+  }
+  const TokenSpan type = in.Since(start);
+  std::string name = At(in, type[0], [&] { return hadoop::HiveType::Parse(in.Spelling(type)).name; });
+  if (name == "double" && in.Peek().Is("PRECISION")) in.Expect("PRECISION");
+  return name;
+}
+
 std::vector<catalog::Column> TakeColumns(Parser& in, bool types_optional) {
   std::vector<catalog::Column> columns;
   in.Expect("(");
   do {
     catalog::Column& column = columns.emplace_back(catalog::Column{in.Name("a column name")});
     if (types_optional && (in.Peek().Is(",") || in.Peek().Is(")"))) continue;
-    const size_t start = in.position();
-    in.Name("a type");
-    for (int depth = 0; depth > 0 || in.Peek().Is("<") || in.Peek().Is("(");) {
-      const int change = in.Accept("<") || in.Accept("(") ? 1 : in.Accept(">") || in.Accept(")") ? -1 : 0;
-      if (change == 0 && !in.Accept(",") && !in.Accept(":")) in.Name("a type");
-      depth += change;
-    }
-    const TokenSpan type = in.Since(start);
-    column.type = At(in, type[0], [&] { return hadoop::HiveType::Parse(in.Spelling(type)).name; });
-    if (column.type == "double" && in.Peek().Is("PRECISION")) in.Expect("PRECISION");
+    column.type = TakeType(in);
     if (in.Accept("COMMENT")) column.comment = in.Text("a comment");
   } while (in.Accept(","));
   in.Expect(")");

@@ -30,6 +30,9 @@ struct StorageClauses {
   std::optional<Options> properties;
 };
 
+/// Such as decimal(10,2), by its name in the metastore.
+std::string TakeType(Parser& in);
+
 /// (name type [COMMENT '...'], ...). With `types_optional`, a column may be a bare name.
 std::vector<catalog::Column> TakeColumns(Parser& in, bool types_optional = false);
 

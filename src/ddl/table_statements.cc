@@ -92,6 +92,7 @@ void DropTable(Statement& statement) {
 void AlterTable(Statement& statement) {
   Parser& in = statement.in;
   TableInfo table = statement.TakeTable();
+  if (AlterColumns(statement, table)) return;
   if (in.Accept("ADD")) return AddPartitions(statement, table);
   if (in.Accept("DROP")) return DropPartitions(statement, table);
   in.Expect("SET TBLPROPERTIES");

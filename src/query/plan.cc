@@ -11,6 +11,7 @@
 #include "expr/sql.h"
 #include "index/coverage.h"
 #include "query/key_filter.h"
+#include "source/source_position.h"
 #include "source/split_reader.h"
 #include "source/type_names.h"
 
@@ -20,7 +21,8 @@ namespace {
 std::vector<int> ChooseColumns(const arrow::Schema& table, int meta_columns, const ScanOptions& options) {
   std::vector<int> columns;
   for (int i = 0; i < table.num_fields(); ++i) {
-    if (i < meta_columns ? options.meta : !options.columns) columns.push_back(i);
+    const bool is_shown = table.field(i)->name() != kSourcePosition || options.meta;
+    if (i < meta_columns ? options.meta : !options.columns && is_shown) columns.push_back(i);
   }
   for (const std::string& name : options.columns.value_or(std::vector<std::string>())) {
     const int column = expr::FindColumn(table, {&name, 1}).path[0];
@@ -149,7 +151,8 @@ Explanation Scan::Plan::Describe() const {
 }
 
 SchemaPtr VisibleSchema(const SourceSnapshot& snapshot) {
-  const arrow::FieldVector fields = snapshot.schema()->fields();
+  arrow::FieldVector fields = snapshot.schema()->fields();
+  std::erase_if(fields, [](const FieldPtr& field) { return field->name() == kSourcePosition; });
   return arrow::schema({fields.begin() + snapshot.meta_column_count(), fields.end()});
 }
 

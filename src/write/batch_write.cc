@@ -69,11 +69,12 @@ class BatchWrite {
     rows_.reset();
     const WriteInput input = rows_for_(table);
     rules_ = std::make_shared<BatchRules>(table, input);
+    source_ = input.source;
     const bool may_outgrow_memory =
         input.is_partial() && (rules_->needs_whole_rows || rules_->by_key_alone || rules_->traits.global) &&
         WorkingBytes(*input.rows) * rules_->Widening() > rules_->settings.resources.limits->spill_bytes;
-    const bool is_held =
-        (input.is_held() && !may_outgrow_memory) || rules_->settings.operation == Operation::kDeletePartition;
+    const bool is_held = input.events || (input.is_held() && !may_outgrow_memory) ||
+                         rules_->settings.operation == Operation::kDeletePartition;
     rows_ = is_held ? HoldRows(table, input, rules_) : StageRows(table, input, rules_);
     clock_.EndStage("prepare");
   }
@@ -112,21 +113,22 @@ class BatchWrite {
     }
 
     const WritableSnapshot& table = table_.snapshot();
-    Change change = {.replaced = PlanReplacement(table), .bytes = rows_->bytes()};
+    Change change = {.replaced = PlanReplacement(table), .bytes = rows_->bytes(), .ledger = PlanLedger(table)};
     Pack(table, *rules_, plan_);
     if (rules_->by_key_alone) CheckNewPartitions();
     clock_.EndStage("plan");
     // An empty first batch is committed all the same, which gives the table its schema.
     const bool gives_schema =
         !rules_->shape.schema && rules_->format->schema.arrow && rules_->settings.operation != Operation::kDelete;
-    if (plan_.groups.empty() && change.replaced.empty() && !gives_schema &&
+    if (plan_.groups.empty() && change.replaced.empty() && change.ledger.is_empty() && !gives_schema &&
         !(rules_->shape.schema && rules_->settings.txn))
       return std::nullopt;
 
     change.index = OpenWriteIndex(rules_->settings.index, table, rules_->settings.options);
     change.transaction =
         table_.NewTransaction({rules_->format->schema, rules_->traits, Scope(), plan_.groups, change.replaced,
-                               may_unlock_ && !rules_->settings.txn, rules_->tracks_keys, WillHaveDistinctKeys()});
+                               may_unlock_ && !rules_->settings.txn && change.ledger.is_empty(), rules_->tracks_keys,
+                               WillHaveDistinctKeys(), !change.ledger.is_empty()});
     for (const GroupPlan& group : plan_.groups) {
       change.files.push_back(change.transaction->NameFile(group));
       change.bytes += group.BytesToCopy();
@@ -139,6 +141,15 @@ class BatchWrite {
       return done;
     };
     return change;
+  }
+
+  /// Overwriting the whole table is a new start, which owes nothing to its source or to its deletes.
+  LedgerEdit PlanLedger(const WritableSnapshot& table) {
+    LedgerEdit edit = std::move(plan_.ledger);
+    if (rules_->settings.operation == Operation::kInsertOverwriteTable && table.ledger().exists())
+      edit = {.source = SourceState(), .forgets_deletes = !source_};
+    if (source_) edit.source = source_;
+    return edit;
   }
 
   /// The file groups that an overwrite retires. Its rows then go to new ones.
@@ -190,6 +201,7 @@ class BatchWrite {
   StageClock clock_;
   std::shared_ptr<const BatchRules> rules_;
   std::unique_ptr<PreparedRows> rows_;
+  std::optional<SourceState> source_;
   WritePlan plan_;
 };
 

@@ -1,6 +1,5 @@
 """Change streams, transactions and partial updates."""
 
-import base64
 import datetime
 import json
 import random
@@ -15,25 +14,12 @@ import pytest
 
 import lakedex
 from support import read_rows, refused
-
-UNAVAILABLE = "__debezium_unavailable_value"
-
-
-def event(op, **row):
-    return {"op": op, "before": row if op == "d" else None, "after": None if op == "d" else row}
-
-
-def base64_of(number):
-    return base64.b64encode(number.to_bytes(number.bit_length() // 8 + 1, "big", signed=True)).decode()
+from support.events import UNAVAILABLE, base64_of, event, feeder
 
 
 @pytest.fixture
-def feed(path, tmp_path):
-    def write(*events, **arguments):
-        (tmp_path / "events").write_text("".join(f"{e if isinstance(e, str) else json.dumps(e)}\n" for e in events))
-        return lakedex.write(path, tmp_path / "events", input_format="debezium-json", key="id", **arguments)
-
-    return write
+def feed(path):
+    return feeder(path)
 
 
 @pytest.mark.parametrize("commit_rows", [None, 1, 7])
@@ -87,7 +73,7 @@ def test_encodings_with_a_schema_and_then_without(path, feed):
         "any": (
             {"type": "struct", "name": "io.debezium.data.VariableScaleDecimal"},
             {"scale": 3, "value": "BNI="},
-            "1.234",
+            Decimal("1.234"),
         ),
         "born": ({"type": "int32", "name": f"{times}Date"}, -1, datetime.date(1969, 12, 31)),
         "ms": (
@@ -111,12 +97,15 @@ def test_encodings_with_a_schema_and_then_without(path, feed):
     schema = {"type": "struct", "fields": [{"field": "after", "type": "struct", "fields": fields}]}
     sent, want = {name: column[1] for name, column in columns.items()}, [column[2] for column in columns.values()]
     feed({"schema": schema, "payload": event("r", **sent)}, {"schema": None, "payload": None})
-    feed(event("c", **sent | {"id": 2}))
+    with refused(path, "'price'", "lakedex.debezium.decimal"):
+        feed(event("c", id=2, price=sent["price"]))
+    with refused(path, "'ms'", "lakedex.debezium.time.unit"):
+        feed(event("c", id=2, ms=sent["ms"]))
+    answers = {"lakedex.debezium.decimal": "precise", "lakedex.debezium.time.unit": "us,ms=ms"}
+    feed(event("c", **sent | {"id": 2}), options=answers)
     assert read_rows(path) == [tuple(want), (2, *want[1:])]
 
-    with refused(path, "line 1", "'ms'", "lakedex.debezium.time.unit"):
-        feed(event("u", id=1, ms=5))
-    feed(event("u", id=1, ms=5, price="12.50"), '{"id": 2}\tnull', options={"lakedex.debezium.time.unit": "ms"})
+    feed(event("u", id=1, ms=5, price="12.50"), '{"id": 2}\tnull')
     assert read_rows(path, "price", "ms") == [(Decimal("12.50"), datetime.datetime(1970, 1, 1, 0, 0, 0, 5000))]
 
 
@@ -125,15 +114,14 @@ def test_encodings_with_a_schema_and_then_without(path, feed):
     [
         ("{", "invalid_argument", "JSON"),
         ({"id": 1}, "invalid_argument", "jsonl"),
-        ({"op": "t"}, "unsupported", "truncates"),
         (event("d", v="a"), "invalid_argument", "'id'"),
-        (event("c", id=3) | {"source": {"table": "other"}}, "invalid_argument", "another source table"),
+        (event("c", 77, id=3, v=[1]), "invalid_argument", "key id=3, position 00000000000000000077"),
     ],
 )
 def test_a_bad_event_is_named(path, feed, bad, kind, word):
     feed(event("c", id=1, v="a"))
     with refused(path, "events", "line 2", word, kind=kind):
-        feed(event("c", id=2, v="b") | {"source": {"table": "t"}}, bad)
+        feed(event("c", id=2, v="b"), bad)
 
 
 def test_a_replay_does_nothing_and_a_broken_stream_goes_on(path, feed):
@@ -163,17 +151,19 @@ def test_a_transaction_outlives_archiving(path, version):
     assert [table.upsert(row(-1), txn=txn).replayed for txn in [("app", 4), ("other", 0)]] == [False, False]
 
 
-def test_a_pipe_is_committed_while_it_stays_open(path):
-    command = [Path(sys.executable).with_name("lakedex"), "write", path, "-", "--input-format", "debezium-json"]
-    command += ["--key", "id", "--commit-seconds", "0.05", "--json"]
+@pytest.mark.parametrize(("input_format", "pace"), [("debezium-json", ["--commit-seconds", "0.05"]), ("jsonl", [])])
+def test_a_pipe_is_committed_while_it_stays_open(path, input_format, pace):
+    command = [Path(sys.executable).with_name("lakedex"), "write", path, "-", "--input-format", input_format]
+    command += ["--key", "id", *pace, "--json"]
+    count = 2 if pace else 1
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
-        for key in range(2):
-            print(json.dumps(event("c", id=key)), file=process.stdin, flush=True)
+        for key in range(count):
+            print(json.dumps(event("c", id=key) if pace else {"id": key}), file=process.stdin, flush=True)
             deadline = time.monotonic() + 60
             while not (path / ".hoodie/hoodie.properties").exists() or len(lakedex.open(path).history()) <= key:
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.02)
-    assert (process.returncode, read_rows(path)) == (0, [(0,), (1,)])
+    assert (process.returncode, read_rows(path)) == (0, [(key,) for key in range(count)])
 
 
 @pytest.mark.parametrize("table_type", ["cow", "mor"])

@@ -119,7 +119,9 @@ std::string KnownName(const std::string& given, std::span<const std::string> kno
 std::string PlainName(std::string_view name) {
   std::string spaced(name);
   std::ranges::replace_if(spaced, [](char c) { return IsPunctuation(c) && c != '_'; }, ',');
-  const std::string plain = Join(SplitList(spaced), "_");
+  std::string plain;
+  for (const char16_t unit : ToUtf16(Join(SplitList(spaced), "_")))
+    plain += unit < 0x80 ? std::string(1, static_cast<char>(unit)) : fmt::format("_u{:04x}", static_cast<int>(unit));
   return plain.empty() ? std::string(name) : IsDigit(plain[0]) ? "_" + plain : plain;
 }
 

@@ -20,6 +20,7 @@ struct CsvLayout {
 /// The one of `known` that differs from `given` only in case, spaces or punctuation; else `given`, trimmed.
 std::string KnownName(const std::string& given, std::span<const std::string> known);
 /// "Order_Date" for "Order Date". Each run of spaces and punctuation becomes "_", or goes if it is at either end.
+/// A character beyond ASCII becomes "_u" and its code, such as "_u00e9".
 std::string PlainName(std::string_view name);
 
 }  // namespace lakedex

@@ -31,7 +31,7 @@ Format FormatOf(const InputFiles& files) {
   if (files.paths.empty()) Reject("there is no input: name at least one file");
   if (!files.format.empty()) {
     if (const auto format = FormatNamed(Lower(files.format))) return *format;
-    Reject("'{}' is not an input format; use parquet, csv, jsonl or debezium-json", files.format);
+    Reject("'{}' is not an input format; use parquet, csv, jsonl, debezium-json or dms", files.format);
   }
   std::optional<Format> first;
   for (const std::string& path : files.paths) {

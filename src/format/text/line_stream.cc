@@ -17,6 +17,12 @@
 
 namespace lakedex {
 
+bool IsPipe(const std::string& path) {
+  struct stat status = {};
+  const bool exists = (path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) == 0;
+  return exists && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 std::optional<Line> LineStream::Next(Deadline deadline) {
   while (!is_at_end()) {
     const size_t end = held_.find('\n', std::max(at_, searched_));
@@ -28,6 +34,7 @@ std::optional<Line> LineStream::Next(Deadline deadline) {
     } else {
       Line line = {held_.substr(at_, end - at_), ++number_};
       at_ += line.text.size() + 1;
+      if (line.number == 1 && line.text.starts_with("\xef\xbb\xbf")) line.text.erase(0, 3);
       if (!Trim(line.text).empty()) return line;
     }
   }
@@ -41,11 +48,10 @@ void LineStream::OpenNext() {
   at_ = searched_ = 0;
   number_ = 0;
   held_.clear();
-  struct stat status = {};
-  const bool exists = (path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) == 0;
+
   is_drained_ = false;
   pipe_ = Descriptor();
-  if (!exists || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+  if (!IsPipe(path)) {
     file_ = Reading(name_, [&] { return ReadInputText(path, options_); });
     return;
   }

@@ -5,11 +5,20 @@
 #include <span>
 #include <string>
 
-#include "format/text/debezium.h"
 #include "format/text/unpack.h"
+#include "lakedex/options.h"
 #include "storage/posix.h"
 
 namespace lakedex {
+
+/// A line of a stream, with its place for messages.
+struct Line {
+  std::string text;
+  int64_t number = 0;
+};
+
+/// Whether the path, which may be "-", names something that gives its bytes as they come.
+bool IsPipe(const std::string& path);
 
 /// The lines of files and pipes, one after another, as they come. Blank ones are passed over.
 class LineStream {

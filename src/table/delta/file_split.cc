@@ -120,6 +120,10 @@ class FileSplit final : public SourceSplit {
                        TextOption(options_, kZoneOption).value_or(""));
   }
 
+  std::string Name() const override {
+    return SourceSplit::Name() + (add_.deletion_vector.is_null() ? "" : add_.deletion_vector.dump());
+  }
+
   bool MayAddRows() const override { return false; }
 
   ScalarPtr PartitionValue(int column) const override {

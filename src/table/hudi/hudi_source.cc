@@ -134,7 +134,9 @@ class TableSnapshot final : public SourceSnapshot {
             .splices_files = true,
             .has_key_filters = true,
             .files_hold_partition_values = true,
-            .file_name_column = kMetaColumns[kFileNameColumn]};
+            .file_name_column = kMetaColumns[kFileNameColumn],
+            .key = table_->config().has_meta_fields() ? std::vector<std::string>{kMetaColumns[kKeyColumn]}
+                                                      : table_->config().key_fields()};
   }
 
   std::string version() const override { return table_->version(); }

@@ -14,6 +14,7 @@
 #include "table/hudi/options/settings.h"
 #include "table/hudi/options/table_setup.h"
 #include "table/hudi/plans/plans.h"
+#include "table/hudi/services/alter.h"
 #include "table/hudi/services/archive.h"
 #include "table/hudi/services/clean.h"
 #include "table/hudi/services/cluster.h"
@@ -66,6 +67,7 @@ class HudiTable final : public LockedTable {
                            .scope = write.scope,
                            .may_unlock = write.may_unlock};
     if (write.tracks_keys) intent.commit.extra[kKeysEntry] = KeysEntryFor(write.has_distinct_keys, write.index.global);
+    if (write.changes_ledger) intent.commit.extra["lakedex.ledger"] = "1";
     if (ReplacesGroups(settings().operation)) {
       intent.action = action::kReplaceCommit;
       intent.plan = OverwritePlanFile();
@@ -74,6 +76,10 @@ class HudiTable final : public LockedTable {
     Store();
     has_begun_ = true;
     return hudi::NewTransaction(*this, std::move(intent));
+  }
+
+  Commit Alter(const SchemaChange& change, const LedgerEdit& ledger) override {
+    return AlterSchema(*this, change, ledger);
   }
 
   void Withdraw() override {
@@ -90,7 +96,9 @@ class HudiTable final : public LockedTable {
     Refresh();
     for (const auto service : {CompactIfDue, ClusterIfDue}) service(*this);
     KeepInventory(snapshot());
-    for (const auto service : {CleanIfDue, ArchiveIfDue}) service(*this);
+    CleanIfDue(*this);
+    PruneLedger(snapshot(), /*is_thorough=*/false);
+    ArchiveIfDue(*this);
   }
 
  private:
@@ -125,7 +133,7 @@ std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folde
 std::unique_ptr<LockedTable> OpenForService(std::shared_ptr<Storage> folder, Options options,
                                             const Resources& resources, bool dry_run) {
   if (!folder->Exists("")) FailNoTable(*folder);  // Taking the lock would make it.
-  options.erase(option::kOperation);
+  options.erase(kOperationOption);
   Settings settings({.options = std::move(options)}, resources);
   settings.services.dry_run = dry_run;
   auto table = std::make_unique<HudiTable>(std::move(folder), settings, std::nullopt);

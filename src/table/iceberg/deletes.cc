@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <set>
 #include "base/errors.h"
 #include "expr/condition.h"
 #include "expr/prune.h"
@@ -71,6 +72,8 @@ class Deletes::EqualityGroup {
     files_.push_back(file);
     last_sequence_ = std::max(last_sequence_, file.sequence());
   }
+
+  int64_t last_sequence() const { return last_sequence_; }
 
   void AppendMatches(const Entry& data, std::vector<int64_t>& out) {
     if (data.sequence() >= last_sequence_) return;
@@ -163,6 +166,24 @@ std::vector<int64_t> Deletes::ReadPositionDeletes(const Entry& data) const {
     }
   }
   return positions;
+}
+
+std::string Deletes::Describe(const Entry& data) const {
+  std::multiset<int64_t> sequences;
+  const auto add_applying = [&](const auto& range) {
+    for (auto file = range.first; file != range.second; ++file) {
+      if (file->second.sequence() >= data.sequence()) sequences.insert(file->second.sequence());
+    }
+  };
+  add_applying(by_data_path_.equal_range(data.path()));
+  add_applying(by_partition_.equal_range(data.PartitionKey()));
+  for (const std::string& partition : {std::string(), data.PartitionKey()}) {
+    if (!equalities_.contains(partition)) continue;
+    for (const auto& [ids, group] : equalities_.at(partition)) {
+      if (group->last_sequence() > data.sequence()) sequences.insert(group->last_sequence());
+    }
+  }
+  return sequences.empty() ? "" : fmt::format(" {} deletes to {}", sequences.size(), *sequences.rbegin());
 }
 
 std::vector<int64_t> Deletes::RowsDeletedFrom(const Entry& data) const {

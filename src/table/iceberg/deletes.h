@@ -20,6 +20,8 @@ class Deletes {
 
   /// Ascending positions.
   std::vector<int64_t> RowsDeletedFrom(const Entry& data) const;
+  /// Text that changes whenever those rows may. It reads nothing.
+  std::string Describe(const Entry& data) const;
 
  private:
   class EqualityGroup;

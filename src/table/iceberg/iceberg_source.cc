@@ -16,6 +16,8 @@ class DataSplit final : public EntrySplit {
   DataSplit(const TableMetadata& table, const TableSchema& schema, Entry entry, std::shared_ptr<const Deletes> deletes)
       : EntrySplit(table, schema, std::move(entry)), deletes_(std::move(deletes)) {}
 
+  std::string Name() const override { return SourceSplit::Name() + deletes_->Describe(entry()); }
+
   RowChanges ReadChanges(const SchemaPtr& /*columns*/) const override {
     return {.deleted = deletes_->RowsDeletedFrom(entry())};
   }

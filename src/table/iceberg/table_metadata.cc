@@ -35,10 +35,7 @@ std::optional<int64_t> VersionOf(std::string_view name) {
 }
 
 bool MayGuessVersion(const Options& options) {
-  const char* variable = std::getenv("LAKEDEX_ICEBERG_GUESS_VERSION");  // NOLINT(concurrency-mt-unsafe): we set none.
-  if (options.contains(kGuessOption) || variable == nullptr || *variable == '\0')
-    return BoolOption(options, kGuessOption).value_or(false);
-  return *BoolOption({{kGuessOption, variable}}, kGuessOption);
+  return BoolOption(WithEnvironment(options, {kGuessOption}), kGuessOption).value_or(false);
 }
 
 std::string FindCurrentFile(const std::string& location, const Options& options) {

@@ -33,6 +33,7 @@ CommitOutcome Attempt(const WritableSnapshot& table, const Change& change, Commi
           change.bytes, [&] { done = change.run_tasks ? change.run_tasks(change) : FileChanges(); }))
     return lost;
   done.replaced = change.replaced;
+  if (!change.ledger.is_empty()) table.ledger().Store(transaction.instant(), change.ledger);
 
   const bool is_external = change.index && IsExternal(change.index->traits());
   if (!change.replaced.empty() && (is_external || table.CommitTakesKeys()))

@@ -23,6 +23,7 @@ struct Change {
   int64_t bytes = 0;                  ///< About what the tasks read and write.
   /// Writes the files. Without it, there are none.
   std::function<FileChanges(const Change&)> run_tasks;
+  LedgerEdit ledger;
 };
 
 struct Committed {

@@ -8,6 +8,7 @@
 #include "lakedex/commit.h"
 #include "lakedex/file_group.h"
 #include "write/core/file_change.h"
+#include "write/ledger/ledger.h"
 
 namespace lakedex {
 
@@ -78,6 +79,7 @@ struct WritePlan {
   bool repeats_keys = false;                ///< An insert was seen to store a key for the second time.
   bool is_narrow = false;                   ///< The updates have only some of the table's columns.
   Commit counts;
+  LedgerEdit ledger;
 };
 
 }  // namespace lakedex

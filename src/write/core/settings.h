@@ -23,6 +23,8 @@ enum class Operation : uint8_t {
   kDeletePartition
 };
 
+inline constexpr const char* kOperationOption = "hoodie.datasource.write.operation";
+
 /// As the options spell them, in the order of Operation.
 inline constexpr std::array<std::string_view, 7> kOperationNames = {
     "upsert", "insert", "bulk_insert", "delete", "insert_overwrite", "insert_overwrite_table", "delete_partition"};
@@ -36,6 +38,9 @@ inline bool ReplacesGroups(Operation operation) { return operation >= Operation:
 inline bool OpensNewGroups(Operation operation) {
   return operation == Operation::kBulkInsert || ReplacesGroups(operation);
 }
+
+/// From the options, or else from the environment.
+double RetainedHoursOf(const Options& options);
 
 struct FileSettings {
   int64_t max_bytes = 120 << 20;
@@ -62,8 +67,7 @@ struct WriteSettings {
   int64_t check_stored_bytes = 4 << 20;
   std::vector<std::string> partitions_to_delete;  ///< In these patterns, * stands for any text.
   std::optional<Txn> txn;
-  std::optional<int64_t> commit_rows;  ///< A stream commits after so many lines, or once a line has waited so long.
-  std::optional<double> commit_seconds;
+  double deletes_retained_hours = 0;  ///< How long an ordered delete outranks older changes.
   FileSettings files;
 };
 

@@ -20,6 +20,7 @@
 #include "write/core/group_changes.h"
 #include "write/core/settings.h"
 #include "write/core/txn.h"
+#include "write/ledger/ledger.h"
 
 /// What the engine asks of a table format in order to plan a write and to run its tasks.
 namespace lakedex {
@@ -34,6 +35,14 @@ struct TableShape {
   bool logs_changes = false;           ///< Merge-on-read: a file's changes go beside it.
   std::vector<std::string> may_widen;  ///< The columns whose types were guessed, if this write may widen them.
 };
+
+/// The key, partition and precombine fields.
+inline std::vector<std::string> IdentifiersOf(const TableShape& shape) {
+  std::vector<std::string> fields = shape.key;
+  for (const auto* more : {&shape.partition, &shape.precombine})
+    fields.insert(fields.end(), more->begin(), more->end());
+  return fields;
+}
 
 struct TableSchema {
   SchemaPtr arrow;
@@ -122,6 +131,7 @@ class WritableSnapshot : public virtual TableView {
   /// The file groups that a pending service has, which take no new rows.
   virtual GroupSet BusyGroups() const = 0;
   virtual std::string NewGroupId() const = 0;
+  virtual const Ledger& ledger() const = 0;
   /// The farthest that the table holds for the app.
   virtual std::optional<Txn> StoredTxn(const std::string& app) const = 0;
 

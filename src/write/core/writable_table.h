@@ -21,6 +21,7 @@
 #include "write/core/file_change.h"
 #include "write/core/group_changes.h"
 #include "write/core/key_changes.h"
+#include "write/core/schema_change.h"
 #include "write/core/settings.h"
 #include "write/core/writable_snapshot.h"
 
@@ -79,6 +80,7 @@ struct WriteIntent {
   /// Whether to record `has_distinct_keys` for WritableSnapshot::HasDistinctKeys().
   bool tracks_keys = false;
   std::optional<bool> has_distinct_keys;
+  bool changes_ledger = false;  ///< A rival that planned before this commit must plan again.
 };
 
 /// A table that one call changes.
@@ -104,6 +106,8 @@ class WritableTable {
   /// Folds the logs of these groups into base files, in a commit of its own.
   virtual void Compact(const std::vector<FileSlice>& slices) = 0;
   virtual std::unique_ptr<TableTransaction> NewTransaction(const WriteIntent& intent) = 0;
+  /// Changes the columns in a commit of its own, which rewrites the files if the format needs that.
+  virtual Commit Alter(const SchemaChange& change, const LedgerEdit& ledger) = 0;
   /// Takes back the settings that the last transaction stored, after it failed for bad input.
   virtual void Withdraw() = 0;
   /// Runs the services that are due after a write.

@@ -2,7 +2,9 @@
 
 #include <string_view>
 
+#include <memory>
 #include "format/text/input_rows.h"
+#include "write/core/event_log.h"
 
 namespace lakedex {
 
@@ -16,15 +18,12 @@ inline constexpr const char* kRank = "_lakedex_rank";
 inline constexpr std::string_view kGapPrefix = "_lakedex_gap_";  ///< The name of a column follows; the values are Gaps.
 }  // namespace steering
 
-/// Whether a partial row leaves a column out.
-enum class Gap : uint8_t { kNone, kStoredOrNull, kStoredOnly };
-
 /// The rows of a write, and what they mean.
 struct WriteInput : InputRows {
   enum class Kind : uint8_t {
     kRows,       ///< Whole rows, which find the stored ones by key.
     kPartial,    ///< The same, but a column that a row leaves out keeps its stored value.
-    kEvents,     ///< Partial rows from a database, which has one row for a key whatever its partition.
+    kEvents,     ///< Partial rows from a database, which `events` explains.
     kMatches,    ///< New values for the rows at addresses. A row with no address is new, and its key must be too.
     kCompleted,  ///< What partial rows come to: whole rows with addresses, which follow their partition values.
   };
@@ -34,6 +33,8 @@ struct WriteInput : InputRows {
   bool Steers(std::string_view column) const { return kind != Kind::kRows && column.starts_with(steering::kPrefix); }
 
   Kind kind = Kind::kRows;
+  std::shared_ptr<const EventLog> events;
+  std::optional<SourceState> source;  ///< What the table is to know of its source, if no `events` say.
 };
 
 }  // namespace lakedex

@@ -39,7 +39,7 @@ class Completer {
       : rules_(rules),
         batch_(batch),
         counts_(counts),
-        is_stream_(input.kind == WriteInput::Kind::kEvents),
+
         first_rows_(FirstRowsOfKeys(batch.keys, rules.traits.global || rules.by_key_alone)) {
     arrow::FieldVector fields;
     for (const FieldPtr& field : rules.format->schema.arrow->fields()) {
@@ -134,8 +134,7 @@ class Completer {
     return picks;
   }
 
-  /// What `rows` make of the row `latest`, one after another. In a stream, a key comes back whatever its ordering
-  /// value.
+  /// What `rows` make of the row `latest`, one after another.
   Picks Apply(std::span<const int64_t> rows, Picks latest) {
     Picks removed;
     for (const int64_t row : rows) {
@@ -145,7 +144,7 @@ class Completer {
         ++counts_.stale;
       } else if (batch_.IsDelete(row)) {
         latest.clear();
-        if (!is_stream_) removed = std::move(picks);
+        removed = std::move(picks);
       } else {
         latest = std::move(picks);
       }
@@ -155,7 +154,7 @@ class Completer {
 
   void CompleteKey(std::span<const int64_t> rows, std::span<const Copy> copies) {
     if (copies.empty()) return Emit(nullptr, Apply(rows, {}));
-    if (is_stream_) return CompleteEvents(rows, copies);
+
     for (const Copy& copy : copies) {
       if (copies.size() > 1 && !InOnePartition(Whole(copy.pool_row), Whole(copies[0].pool_row))) {
         Reject("row {} has the key '{}', which is in several partitions. {}", rows[0] + 1, batch_.keys.keys[rows[0]],
@@ -165,17 +164,6 @@ class Completer {
       }
       Emit(&copy, Apply(rows, Whole(copy.pool_row)));
     }
-  }
-
-  /// The source has one row for the key, so one copy stays: if there is such a one, that in the row's partition.
-  void CompleteEvents(std::span<const int64_t> rows, std::span<const Copy> copies) {
-    const Picks latest = Apply(rows, Whole(copies.back().pool_row));
-    if (latest == Whole(copies.back().pool_row)) return;
-    const auto is_in_place = [&](const Copy& copy) {
-      return !latest.empty() && InOnePartition(Whole(copy.pool_row), latest);
-    };
-    const Copy* kept = &*std::find_if(copies.begin(), copies.end() - 1, is_in_place);
-    for (const Copy& copy : copies) Emit(&copy, &copy == kept ? latest : Picks());
   }
 
   /// Adds the row that turns `copy`, which may be null, into `latest`.
@@ -201,7 +189,7 @@ class Completer {
   const BatchRules& rules_;
   const Batch& batch_;
   Commit& counts_;
-  bool is_stream_;
+
   std::vector<int64_t> first_rows_;
   std::vector<ArrayPtr> gaps_;  ///< By column; null if either all rows give it or none does.
   std::vector<bool> is_given_;

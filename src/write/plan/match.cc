@@ -40,7 +40,7 @@ std::vector<const std::string*> PartitionsByRow(const KeyBatch& batch) {
 }
 
 Matches MatchByKey(const WritableSnapshot& table, const BatchRules& rules, const Batch& batch, Locations located,
-                   bool checks_all) {
+                   bool checks_all, const KnownRows& known) {
   Matches matches = {.unindexed = std::move(located.unindexed), .lookup = located.stats};
   int64_t stored_bytes = 0;
   for (GroupRows& rows : located.groups) {
@@ -71,6 +71,8 @@ Matches MatchByKey(const WritableSnapshot& table, const BatchRules& rules, const
     };
     if (!group.slice || !rules.looks_up) {
       group.stored.emplace();
+    } else if (const auto read = known.find({group.located.partition, group.located.file_id}); read != known.end()) {
+      group.stored = read->second;
     } else if (!may_skip_look || !group.located.positions.empty() ||
                !std::ranges::all_of(group.located.rows, is_plain) || table.MayHaveLoggedDeletes(*group.slice)) {
       group.stored = table.ReadStored(*group.slice, batch.keys, group.located,

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "lakedex/commit.h"
 #include "lakedex/file_group.h"
 #include "lakedex/write_index.h"
@@ -33,15 +34,19 @@ struct Matches {
   LookupStats lookup;
 };
 
+/// By partition and file id, what has been read of the stored rows already.
+using KnownRows = std::map<std::pair<std::string, std::string>, StoredRows>;
+
 /// For each row of a batch, the partition that it is listed under.
 std::vector<const std::string*> PartitionsByRow(const KeyBatch& batch);
 
 /// Reads the stored rows that an index has located. With `checks_all`, no group is left unread.
 Matches MatchByKey(const WritableSnapshot& table, const BatchRules& rules, const Batch& batch, Locations located,
-                   bool checks_all);
+                   bool checks_all, const KnownRows& known = {});
 
 /// Pairs each stored row with the change that addresses it. Throws if two changes tie for a row, if one lowers a
 /// precombine value, or if a new row has a key that stays in the table; the last two only for `is_statement`.
-Matches MatchByAddress(const WritableSnapshot& table, const BatchRules& rules, Batch& batch, bool is_statement);
+Matches MatchByAddress(const WritableSnapshot& table, const BatchRules& rules, Batch& batch, bool is_statement,
+                       KnownRows known = {});
 
 }  // namespace lakedex

@@ -29,18 +29,21 @@ class AddressMatcher {
         first_rows_(FirstRowsOfKeys(batch.keys, rules.traits.global || rules.by_key_alone)),
         arrivals_(first_rows_.size(), -1) {}
 
-  Matches Run() && {
+  Matches Run(KnownRows known) && {
     for (const FileSlice& file : batch_.files) GroupOf(file.partition, file.file_id);
     for (const int64_t row : ListedRows(batch_.keys)) {
       if (batch_.HasAddress(row)) groups_[batch_.addresses[row].file].addressed.push_back(row);
       if (Arrives(row)) arrivals_[first_rows_[row]] = row;
     }
     Locations located = rules_.Locate(table_, KeysToLocate(), /*anywhere=*/false);
-    for (const GroupRows& rows : located.groups) GroupOf(rows.partition, rows.file_id).located = rows.rows;
+    for (const GroupRows& rows : located.groups) {
+      GroupOf(rows.partition, rows.file_id).located = rows.rows;
+      known.erase({rows.partition, rows.file_id});
+    }
 
     Locations all = {.groups = ParallelMap(groups_, [&](Group& group) { return KeysToRead(group); }),
                      .stats = located.stats};
-    Matches matches = MatchByKey(table_, rules_, batch_, std::move(all), /*checks_all=*/true);
+    Matches matches = MatchByKey(table_, rules_, batch_, std::move(all), /*checks_all=*/true, known);
     ParallelFor(groups_.size(), [&](size_t i) { Pair(groups_[i], matches.groups[i]); });
     for (const int64_t row : located.unindexed) matches.unindexed.push_back(first_rows_[row]);
     matches.first_rows = std::move(first_rows_);
@@ -150,7 +153,8 @@ class AddressMatcher {
 
 }  // namespace
 
-Matches MatchByAddress(const WritableSnapshot& table, const BatchRules& rules, Batch& batch, bool is_statement) {
+Matches MatchByAddress(const WritableSnapshot& table, const BatchRules& rules, Batch& batch, bool is_statement,
+                       KnownRows known) {
   if (const auto tied = is_statement ? CombineAddressed(batch, rules.traits.global) : std::nullopt) {
     const std::string fields = Join(rules.shape.precombine, "', '");
     Reject(
@@ -158,7 +162,7 @@ Matches MatchByAddress(const WritableSnapshot& table, const BatchRules& rules, B
         batch.HasAddress(*tied) ? "change" : "insert", batch.keys.keys[*tied],
         fields.empty() ? "" : fmt::format(", or give them different values of '{}', of which the higher wins", fields));
   }
-  return AddressMatcher(table, rules, batch, is_statement).Run();
+  return AddressMatcher(table, rules, batch, is_statement).Run(std::move(known));
 }
 
 }  // namespace lakedex

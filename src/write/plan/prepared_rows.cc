@@ -46,7 +46,8 @@ class HeldRows final : public PreparedRows {
                       .to_compact = resolution_.to_compact,
                       .repeats_keys = resolution_.repeats_keys,
                       .is_narrow = rules_->IsNarrow(batch_),
-                      .counts = resolution_.counts};
+                      .counts = resolution_.counts,
+                      .ledger = std::move(resolution_.ledger)};
     for (const GroupChanges& changes : resolution_.groups) plan.groups.push_back(changes.Plan());
     for (const auto& [partition, rows] : resolution_.unplaced) plan.unplaced[partition] = std::ssize(rows);
     return plan;

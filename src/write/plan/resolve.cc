@@ -18,8 +18,8 @@ enum class Fate : uint8_t { kOpen, kStale, kMoving, kSettled };
 
 class Resolver {
  public:
-  Resolver(const BatchRules& rules, const Batch& batch, const Matches& matches)
-      : rules_(rules), batch_(batch), matches_(matches), fates_(batch.keys.keys.size()) {
+  Resolver(const BatchRules& rules, const Batch& batch, const Matches& matches, const std::vector<bool>& is_late)
+      : rules_(rules), batch_(batch), matches_(matches), is_late_(is_late), fates_(batch.keys.keys.size()) {
     const bool may_move = rules.traits.global || rules.by_key_alone;
     if (may_move && batch.has_partitions && !matches.groups.empty()) partitions_ = PartitionsByRow(batch.keys);
     if (rules.gives_keys && (!rules.has_distinct_keys || !matches.unindexed.empty()))
@@ -120,6 +120,11 @@ class Resolver {
   /// Whether the row is still to be inserted; if so, it is counted, and the caller must insert it.
   bool TakeAsNew(int64_t row) {
     if (fates_[row] == Fate::kSettled || fates_[row] == Fate::kStale || batch_.IsDelete(row)) return false;
+    if (fates_[row] == Fate::kOpen && !is_late_.empty() && is_late_[row]) {
+      fates_[row] = Fate::kStale;
+      ++result_.counts.stale;
+      return false;
+    }
     const bool moves = std::exchange(fates_[row], Fate::kSettled) == Fate::kMoving;
     ++(moves ? result_.counts.updated : result_.counts.inserted);
     result_.counts.deleted -= moves ? 1 : 0;
@@ -170,6 +175,7 @@ class Resolver {
   const BatchRules& rules_;
   const Batch& batch_;
   const Matches& matches_;
+  const std::vector<bool>& is_late_;
   std::vector<Fate> fates_;
   std::vector<const std::string*> partitions_;  ///< Empty unless a key may be found in another partition.
   std::vector<bool> lacks_entry_;               ///< By StoredRow::row; empty if no key can stay without an entry.
@@ -179,8 +185,9 @@ class Resolver {
 
 }  // namespace
 
-Resolution Resolve(const BatchRules& rules, const Batch& batch, const Matches& matches) {
-  return Resolver(rules, batch, matches).Run();
+Resolution Resolve(const BatchRules& rules, const Batch& batch, const Matches& matches,
+                   const std::vector<bool>& is_late) {
+  return Resolver(rules, batch, matches, is_late).Run();
 }
 
 }  // namespace lakedex

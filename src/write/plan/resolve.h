@@ -22,9 +22,11 @@ struct Resolution {
   bool repeats_keys = false;
   bool needs_whole_rows = false;  ///< Some partial row must be completed, so nothing else here counts.
   Commit counts;
+  LedgerEdit ledger;
 };
 
-/// Decides the fate of each row. It reads nothing.
-Resolution Resolve(const BatchRules& rules, const Batch& batch, const Matches& matches);
+/// Decides the fate of each row. It reads nothing. The rows that `is_late`, if that is given, are not inserted.
+Resolution Resolve(const BatchRules& rules, const Batch& batch, const Matches& matches,
+                   const std::vector<bool>& is_late = {});
 
 }  // namespace lakedex

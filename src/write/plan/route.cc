@@ -1,17 +1,18 @@
 #include "write/plan/route.h"
 
-#include "base/overlap.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "base/bytes.h"
 #include "base/columns.h"
+#include "base/overlap.h"
 #include "lakedex/commit.h"
 #include "write/core/counts.h"
 #include "write/core/settings.h"
 #include "write/plan/complete_rows.h"
+#include "write/plan/fold_events.h"
 #include "write/plan/kept_rows.h"
+#include "write/plan/late_rows.h"
 #include "write/plan/match.h"
 #include "write/plan/overwrite.h"
 #include "write/prepare/combine.h"
@@ -41,8 +42,35 @@ Resolution RouteByKey(const WritableSnapshot& table, const BatchRules& rules, co
     located = LocateRows(table, rules, batch);
   }
   if (rules.guards_kept_keys) CheckNoKeyIsKept(table, batch.keys, std::exchange(*located, {}).groups, how.replaced);
-  Resolution resolution = Resolve(rules, batch, MatchByKey(table, rules, batch, *std::move(located), how.checks_all));
+  const std::vector<bool> is_late = FindLateRows(table, rules, batch);
+  const bool checks_all = how.checks_all || !is_late.empty();
+  Resolution resolution =
+      Resolve(rules, batch, MatchByKey(table, rules, batch, *std::move(located), checks_all), is_late);
   resolution.repeats_keys = rules.counts_repeats && RepeatsKeys(table, rules, batch);
+  return resolution;
+}
+
+Resolution RouteEvents(const WritableSnapshot& table, const BatchRules& rules, const EventLog& events, Batch& batch) {
+  FoldedEvents folded = FoldEvents(table, rules, events, batch);
+  batch = std::move(folded.batch);
+  Resolution resolution =
+      Resolve(rules, batch, MatchByAddress(table, rules, batch, /*is_statement=*/false, std::move(folded.known)));
+  AddCounts(folded.counts, resolution.counts);
+  resolution.ledger = std::move(folded.ledger);
+  return resolution;
+}
+
+Resolution RouteChanges(const WritableSnapshot& table, const BatchRules& rules, const RouteRules& how,
+                        const WriteInput& input, Batch& batch, std::optional<Locations> located) {
+  std::string deletes = RememberDeletes(table, rules, batch);
+  Commit completing;
+  if (how.completes) batch = PrepareBatch(table, rules, CompleteRows(table, rules, input, batch, completing));
+  Resolution resolution = how.completes || input.is_addressed()
+                              ? Resolve(rules, batch, MatchByAddress(table, rules, batch, !how.completes),
+                                        FindLateRows(table, rules, batch))
+                              : RouteByKey(table, rules, how, batch, std::move(located));
+  AddCounts(completing, resolution.counts);
+  resolution.ledger.deletes = std::move(deletes);
   return resolution;
 }
 
@@ -51,12 +79,8 @@ Resolution RouteByKey(const WritableSnapshot& table, const BatchRules& rules, co
 Resolution RouteRows(const WritableSnapshot& table, const BatchRules& rules, const RouteRules& how,
                      const WriteInput& input, Batch& batch, std::optional<Locations> located) {
   const OverlapScope overlap(table.folder()->is_remote());
-  Commit completing;
-  if (how.completes) batch = PrepareBatch(table, rules, CompleteRows(table, rules, input, batch, completing));
-  Resolution resolution = how.completes || input.is_addressed()
-                              ? Resolve(rules, batch, MatchByAddress(table, rules, batch, !how.completes))
-                              : RouteByKey(table, rules, how, batch, std::move(located));
-  AddCounts(completing, resolution.counts);
+  Resolution resolution = input.events ? RouteEvents(table, rules, *input.events, batch)
+                                       : RouteChanges(table, rules, how, input, batch, std::move(located));
   if (resolution.to_compact.empty() && !resolution.needs_whole_rows) TakePartitionValues(resolution.kept, rules, batch);
   return resolution;
 }

@@ -17,6 +17,7 @@
 #include "lakedex/write_index.h"
 #include "source/delete_mark.h"
 #include "source/ordering.h"
+#include "source/source_position.h"
 #include "storage/storage.h"
 #include "write/core/settings.h"
 
@@ -73,7 +74,7 @@ TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, b
     const size_t copies = input.rows->schema()->GetAllFieldIndices(field->name()).size();
     if (copies > 1) Reject("the rows have {} columns named '{}'. Keep one.", copies, field->name());
     if (copies == 1) return Conform(input.rows->GetColumnByName(field->name()), *field, origin);
-    if (field->name() == kDeleteMark || (fills_gaps && field->nullable()))
+    if (field->name() == kDeleteMark || field->name() == kSourcePosition || (fills_gaps && field->nullable()))
       return PadRows(*input.rows, arrow::schema({field}))->column(0);
     Reject("the rows lack the table's column '{}'.{} A row is replaced whole: give every column{}.", field->name(),
            DidYouMean(field->name(), input.rows->ColumnNames()),

@@ -35,7 +35,8 @@ Routed Routed::Write(const BatchContext& context, const Batch& batch, Resolution
   Routed routed = {.plan = {.row_bytes = EstimateRowBytes(context.table(), rules, batch, resolution.unplaced),
                             .repeats_keys = resolution.repeats_keys,
                             .is_narrow = rules.IsNarrow(batch),
-                            .counts = resolution.counts}};
+                            .counts = resolution.counts,
+                            .ledger = std::move(resolution.ledger)}};
   if (!resolution.reindexed.empty()) routed.reindexed = ListsOf(context.scratch(), resolution.reindexed);
   std::vector<GroupChanges> groups = std::move(resolution.groups);
   for (auto& [partition, rows] : resolution.unplaced)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/base64.h"
 #include "write/core/key_changes.h"
 #include "write/plan/resolve.h"
 #include "write/plan/route.h"
@@ -30,7 +31,13 @@ struct Routed {
   std::vector<KeyList> reindexed;
   bool needs_whole_rows = false;  ///< See Resolution.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WritePlan, groups, row_bytes, to_compact, repeats_keys, is_narrow, counts)
+/// A share changes nothing else in the ledger. NOLINTBEGIN(readability-identifier-naming)
+inline void to_json(nlohmann::json& json, const LedgerEdit& edit) { json = ToBase64(edit.deletes); }
+inline void from_json(const nlohmann::json& json, LedgerEdit& edit) {
+  edit.deletes = FromBase64(json.get<std::string>());
+}
+// NOLINTEND(readability-identifier-naming)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WritePlan, groups, row_bytes, to_compact, repeats_keys, is_narrow, counts, ledger)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Routed, run, plan, reindexed, needs_whole_rows)
 
 struct RouteTask {

@@ -39,6 +39,7 @@ class Routing {
     int64_t most_unplaced = 0;
     for (Routed& share : shares) {
       AddCounts(share.plan.counts, plan_.counts);
+      plan_.ledger.deletes += share.plan.ledger.deletes;
       std::ranges::move(share.plan.to_compact, std::back_inserter(plan_.to_compact));
       std::ranges::move(share.reindexed, std::back_inserter(reindexed_));
       plan_.repeats_keys = plan_.repeats_keys || share.plan.repeats_keys;

@@ -3,13 +3,15 @@
 #include <arrow/table.h>
 
 #include "base/base64.h"
+#include "format/debezium/event.h"
+
 #include "format/text/csv_file.h"
-#include "format/text/debezium.h"
 #include "format/text/json_input.h"
 #include "format/text/spellings.h"
 #include "format/text/unpack.h"
 #include "format/text/utf8_text.h"
 #include "fuzz/targets.h"
+#include "write/stream/event_column.h"
 
 namespace lakedex::fuzz {
 namespace {
@@ -43,10 +45,16 @@ void ReadJsonLines(std::string_view input) {
 }
 
 void ReadEvent(std::string_view input) {
-  const Line line = {std::string(input), 1};
+  const debezium::Event event = debezium::EventParser().Parse(input);
+  if (!event.gives_row()) return;
+
   const Options options;
-  const Changes changes = ParseDebezium({&line, 1}, {.key = {"id"}, .options = options});
-  if (changes.input.rows) Require(changes.input.rows->Validate());
+  for (const debezium::SourceType& type : event.row_type->children) {
+    const std::array cells = {Cell{event.after->Find(type.name), &type, input}};
+    const arrow::Field field(type.name, GuessType(cells, type.name, {.options = options}));
+    if (const ColumnPtr values = DecodedColumn::Of(cells, field, /*may_widen=*/true, options).values)
+      Require(values->Validate());
+  }
 }
 
 constexpr const char* kEvent =

@@ -40,6 +40,7 @@ std::vector<std::string> SmallFilesOfTable(const Storage& table, bool is_for_wri
   AddLast(table, timeline, "commit", Inventory::kRecentCommits + (is_for_writer ? 3 : 0), paths);
   if (!is_for_writer) return paths;
   AddLast(table, timeline, ".clean", 1, paths);
+  AddLast(table, kLedgerFolder, ".manifest", 1, paths);
   std::ranges::move(SmallFilesOfMetadataTable(table), std::back_inserter(paths));
   return paths;
 }

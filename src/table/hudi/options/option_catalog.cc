@@ -55,7 +55,7 @@ const std::vector<Names>& Honoured() {
       {"hoodie.datasource.write.reconcile.schema"},
       {"lakedex.schema.evolution"},
       // The write
-      {option::kOperation},
+      {kOperationOption},
       {option::kPartitionsToDelete},
       {"hoodie.combine.before.insert"},
       {"hoodie.datasource.write.insert.drop.duplicates"},
@@ -85,6 +85,10 @@ const std::vector<Names>& Honoured() {
       {"lakedex.csv.date.order"},
       {"lakedex.debezium.decimal"},
       {"lakedex.debezium.time.unit"},
+      {"lakedex.debezium.null.arrays"},
+      {"lakedex.debezium.source"},
+      {"lakedex.deletes.retained.hours"},
+      {"lakedex.stream.dead.letters"},
       {"lakedex.stream.commit.rows"},
       {"lakedex.stream.commit.seconds"},
       // Files
@@ -311,7 +315,7 @@ std::string NormalValue(std::string_view name, std::string_view value) {
     const std::string type = Upper(Trim(value));
     return type == "COW" ? "COPY_ON_WRITE" : type == "MOR" ? "MERGE_ON_READ" : type;
   }
-  if (name == option::kOperation || name == option::kIndex) return Lower(Trim(value));
+  if (name == kOperationOption || name == option::kIndex) return Lower(Trim(value));
   const bool is_list = name == option::kKey || name == option::kPrecombine || name == option::kPartitionBy;
   return is_list ? Join(SplitList(value), ",") : std::string(Trim(value));
 }
@@ -332,7 +336,7 @@ bool IsHonoured(const std::string& name) {
 
 KnownOptions ReviewOptions(const WriteOptions& given) {
   KnownOptions known;
-  const std::map<std::string_view, std::string> named = {{option::kOperation, given.operation},
+  const std::map<std::string_view, std::string> named = {{kOperationOption, given.operation},
                                                          {option::kKey, Join(given.key, ",")},
                                                          {option::kPrecombine, Join(given.precombine, ",")},
                                                          {option::kPartitionBy, Join(given.partition_by, ",")},

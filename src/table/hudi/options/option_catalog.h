@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "lakedex/options.h"
+#include "write/core/settings.h"
 
 namespace lakedex::hudi {
 
 /// The options that more than one file reads, by their usual names.
 namespace option {
-inline constexpr const char* kOperation = "hoodie.datasource.write.operation";
 inline constexpr const char* kPartitionsToDelete = "hoodie.datasource.write.partitions.to.delete";
 inline constexpr const char* kKey = "hoodie.datasource.write.recordkey.field";
 inline constexpr const char* kPrecombine = "hoodie.datasource.write.precombine.field";

@@ -133,7 +133,7 @@ Settings::Settings(const WriteOptions& given, const Resources& resources) {
   options = std::move(known.options);
   warnings = std::move(known.warnings);
 
-  operation = ParseOperation(TextOption(options, option::kOperation).value_or("upsert"));
+  operation = ParseOperation(TextOption(options, kOperationOption).value_or("upsert"));
   const bool drops_duplicates = BoolOption(options, "hoodie.datasource.write.insert.drop.duplicates").value_or(false);
   if (drops_duplicates && operation == Operation::kUpsert) operation = Operation::kInsert;  // As Spark does.
   skips_stored_keys = drops_duplicates && (operation == Operation::kInsert || operation == Operation::kBulkInsert);
@@ -147,8 +147,7 @@ Settings::Settings(const WriteOptions& given, const Resources& resources) {
   checks_text_order = BoolOption(options, "lakedex.precombine.as.text") != true;
   partitions_to_delete = SplitList(TextOption(options, option::kPartitionsToDelete).value_or(""));
   txn = TxnOf(options);
-  commit_rows = IntegerOption(options, "lakedex.stream.commit.rows", 1);
-  commit_seconds = PositiveOption(options, "lakedex.stream.commit.seconds");
+  deletes_retained_hours = RetainedHoursOf(options);
   unlock_bytes = IntegerOption(options, "lakedex.write.unlock.bytes", 0).value_or(unlock_bytes);
   files = FileSettingsOf(options);
   services = ServiceSettingsOf(options);
@@ -158,6 +157,7 @@ Settings::Settings(const WriteOptions& given, const Resources& resources) {
 void Settings::Adopt(const StoredOptions& stored) {
   options = stored.options();
   index = stored.index();
+  deletes_retained_hours = RetainedHoursOf(options);
   const bool dry_run = services.dry_run;
   services = ServiceSettingsOf(options);
   services.dry_run = dry_run;

@@ -37,6 +37,12 @@ bool IsOfServices(std::string_view name) {
   return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
+/// What the user has been asked once, or has chosen once, about the table's input.
+bool IsOfInput(std::string_view name) {
+  return name == option::kKeyZone || name.starts_with("lakedex.deletes.") ||
+         (name.starts_with("lakedex.debezium.") && name != "lakedex.debezium.source");
+}
+
 bool IsCountToRetain(const Options::value_type& option) {
   return option.first.starts_with("hoodie.clean.") && option.first.ends_with(".retained");
 }
@@ -87,7 +93,7 @@ Options Load(const Storage& table) {
   stored.erase(kFormatVersion);
   const auto checksum = stored.extract(kChecksum);  // Release 0.1.0 wrote none.
   const auto is_sound = [](const auto& option) {
-    return (IsOfIndex(option.first) || IsOfServices(option.first) || option.first == option::kKeyZone) &&
+    return (IsOfIndex(option.first) || IsOfServices(option.first) || IsOfInput(option.first)) &&
            IsHonoured(option.first);
   };
   if (version != "1" || stored.empty() || !std::ranges::all_of(stored, is_sound) ||
@@ -137,7 +143,7 @@ StoredOptions::StoredOptions(const Snapshot& table, const Options& options) : op
     options_.emplace(kHashFieldsOption, Join(table.config().key_fields(), ","));
   }
   for (const auto& [name, value] : options_) {
-    if (IsOfServices(name) || name == option::kKeyZone || (settles && IsOfIndex(name))) stored[name] = value;
+    if (IsOfServices(name) || IsOfInput(name) || (settles && IsOfIndex(name))) stored[name] = value;
   }
   if (stored != found) to_store_ = std::move(stored);
 }

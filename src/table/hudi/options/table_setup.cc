@@ -135,7 +135,7 @@ void SetKeys(TableConfig& config, const Options& options) {
   }
   if (const auto meta_fields = BoolText(options, property::kMetaFields))
     config.Set(property::kMetaFields, *meta_fields);
-  const std::string operation = TextOption(options, option::kOperation).value_or("upsert");
+  const std::string operation = TextOption(options, kOperationOption).value_or("upsert");
   if (config.key_fields().empty() && (operation == "upsert" || !config.has_meta_fields())) {
     Reject(
         "a new table needs a record key. Give key= (--key), the columns that identify a row; or, for rows that are "

@@ -204,7 +204,13 @@ ServiceResult Clean(LockedTable& table) {
   ServiceResult result;
   FinishPending(table, result);
   CleanPartitions(table, table.snapshot().Partitions(), result);
+  if (!table.settings().services.dry_run) PruneLedger(table.snapshot(), /*is_thorough=*/true);
   return result;
+}
+
+void PruneLedger(const WriteSnapshot& table, bool is_thorough) {
+  if (table.ledger().has_files())
+    table.ledger().Prune(OldestReadable(table.timeline()), SavedTimes(table.timeline()), is_thorough);
 }
 
 void ForgetInIndexes(const WriteSnapshot& table) {

@@ -19,6 +19,9 @@ void CheckKnowsRetention(const LockedTable& table);
 /// Has the secondary indexes drop the values that only deleted files held.
 void ForgetInIndexes(const WriteSnapshot& table);
 
+/// Deletes what only unreadable versions need of the ledger. Unless it `is_thorough`, it may leave some for later.
+void PruneLedger(const WriteSnapshot& table, bool is_thorough);
+
 /// Deletes the file versions that the policy no longer retains, after finishing any clean that died.
 ServiceResult Clean(LockedTable& table);
 

@@ -12,7 +12,7 @@
 #include "index/handlers/registry.h"
 #include "index/sorting/row_sorter.h"
 #include "table/hudi/layout/meta_columns.h"
-#include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/snapshot/slice_rows.h"
 #include "table/hudi/write/base_file.h"
 #include "table/hudi/write/write_snapshot.h"
 
@@ -25,33 +25,6 @@ namespace {
 
 /// Of rows in memory, to their size in files.
 constexpr int64_t kExpansion = 5;
-
-using RowVisitor = std::function<void(const TablePtr&)>;
-
-TablePtr Without(const TablePtr& rows, std::span<const int64_t> hidden, int64_t first) {
-  if (hidden.empty()) return rows;
-  std::vector<int64_t> kept;
-  for (int64_t row = 0; row < rows->num_rows(); ++row) {
-    if (hidden.empty() || hidden[0] != first + row) {
-      kept.push_back(row);
-    } else {
-      hidden = hidden.subspan(1);
-    }
-  }
-  return TakeRows(*rows, kept);
-}
-
-/// A row group at a time, and then the logged rows.
-void VisitRows(const Snapshot& table, const FileSlice& slice, const SchemaPtr& columns, const RowVisitor& visit) {
-  const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
-  const RowChanges logged = ReadLogChanges(table, slice, base.get(), columns);
-  for (size_t i = 0; base && i < base->row_groups().size(); ++i) {
-    CheckInterrupt();
-    const pq::RowGroup& group = base->row_groups()[i];
-    visit(Without(base->Read(i, columns), pq::Within(logged.deleted, group.first_row, group.rows), group.first_row));
-  }
-  visit(logged.added);
-}
 
 TablePtr SortColumnsOf(const arrow::Table& rows, const RowOrder& order) {
   std::vector<ColumnPtr> columns;

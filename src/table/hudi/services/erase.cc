@@ -20,7 +20,6 @@
 #include "table/hudi/services/rewrite.h"
 #include "table/hudi/services/savepoint.h"
 #include "table/hudi/timeline/readable.h"
-#include "table/hudi/write/checkpoints.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -35,17 +34,6 @@ std::vector<FileSlice> SlicesWithTraces(const Snapshot& table) {
     if (has_traces[i] != 0) slices.push_back(all[i]);
   }
   return slices;
-}
-
-/// A commit that carries forward what a writer looks for on the active timeline.
-CommitIntent IntentToKeep(const WriteSnapshot& table) {
-  CommitIntent intent = {CommitAction(table.config()), {"UPSERT"}};
-  for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline()))
-    intent.commit.extra[name] = checkpoint.value;
-  const bool in_table = table.HasDistinctKeys(/*in_table=*/true) == true;
-  if (table.CommitTakesKeys())
-    intent.commit.extra[kKeysEntry] = KeysEntryFor(table.HasDistinctKeys(in_table), in_table);
-  return intent;
 }
 
 /// The name of a partition holds the values of its rows.
@@ -140,6 +128,7 @@ Erasure ErasePast(LockedTable& locked, const std::string& deleted_at) {
 
   // A commit that names no file is left to hold the schema and the checkpoints.
   RunAndRefresh(locked, [&] { return PlanRewrites(locked, IntentToKeep(locked.snapshot()), {}); });
+  locked.snapshot().ledger().Prune(locked.snapshot().version(), {}, /*is_thorough=*/true);
   MetadataRebuild metadata(locked);
   ArchiveAllButNewest(locked);
   DeleteRingsOfLostPartitions(locked.snapshot().storage(), "");

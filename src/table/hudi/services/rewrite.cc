@@ -11,6 +11,7 @@
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/snapshot/log_merge.h"
 #include "table/hudi/write/base_file.h"
+#include "table/hudi/write/checkpoints.h"
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/file_change.h"
 #include "write/core/settings.h"
@@ -64,6 +65,16 @@ std::vector<Rewrite> RewritesOf(const std::vector<FileSlice>& slices) {
   std::vector<Rewrite> rewrites;
   for (const FileSlice& slice : slices) rewrites.push_back({slice});
   return rewrites;
+}
+
+CommitIntent IntentToKeep(const WriteSnapshot& table) {
+  CommitIntent intent = {CommitAction(table.config()), {"UPSERT"}};
+  for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline()))
+    intent.commit.extra[name] = checkpoint.value;
+  const bool in_table = table.HasDistinctKeys(/*in_table=*/true) == true;
+  if (table.CommitTakesKeys())
+    intent.commit.extra[kKeysEntry] = KeysEntryFor(table.HasDistinctKeys(in_table), in_table);
+  return intent;
 }
 
 Change PlanRewrites(LockedTable& locked, CommitIntent intent, std::vector<Rewrite> rewrites, KeyChanges keys) {

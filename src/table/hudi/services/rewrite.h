@@ -20,6 +20,9 @@ struct Rewrite {
 
 std::vector<Rewrite> RewritesOf(const std::vector<FileSlice>& slices);
 
+/// A commit that carries forward what a writer looks for on the active timeline.
+CommitIntent IntentToKeep(const WriteSnapshot& table);
+
 /// One commit of such files. The rows keep their commit times.
 Change PlanRewrites(LockedTable& locked, CommitIntent intent, std::vector<Rewrite> rewrites, KeyChanges keys = {});
 

@@ -194,6 +194,10 @@ void MarkGuesses(Json& avro, const arrow::FieldVector& fields, size_t first_new,
   }
 }
 
+std::string RecordName(const Snapshot& table) {
+  return fmt::format("hoodie.{0}.{0}_record", AsAvroName(table.config().Get(property::kName)));
+}
+
 Json AvroField(const FieldPtr& field, const std::string& record_name) {
   return avro::FromArrowSchema(arrow::Schema({field}), record_name).at("fields").at(0);
 }
@@ -235,7 +239,7 @@ std::vector<std::string> ColumnsThatMayWiden(const Snapshot& table, const WriteS
 
 TableSchema SchemaAfter(const Snapshot& table, const InputRows& input, const WriteSettings& settings) {
   const Evolution evolution(table, input, settings.options);
-  const std::string name = fmt::format("hoodie.{0}.{0}_record", AsAvroName(table.config().Get(property::kName)));
+  const std::string name = RecordName(table);
   const SchemaPtr stored = table.schema();
   if (settings.operation == Operation::kDeletePartition) return {stored, table.avro_schema()};
   arrow::FieldVector given = WithoutRowNumbers(*WithoutMetaColumns(*input.rows->schema()), stored)->fields();
@@ -256,6 +260,35 @@ TableSchema SchemaAfter(const Snapshot& table, const InputRows& input, const Wri
   Json avro = ParseJson(table.avro_schema());
   UpdateAvro(avro, before, after, name);
   MarkGuesses(avro, after->fields(), before.num_fields(), input);
+  return {WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
+}
+
+TableSchema SchemaAfter(const Snapshot& table, const SchemaChange& change) {
+  const SchemaPtr after = change.Apply(*table.schema());
+  std::vector<std::string> names = WithMetaColumns(*after)->field_names();
+  arrow::FieldVector untyped;
+  for (const std::string& name : names) untyped.push_back(arrow::field(name, arrow::utf8()));
+  StorableFields(untyped, "");
+  pq::Layout::For(*after);
+
+  Json avro = ParseJson(table.avro_schema());
+  Json fields = Json::array();
+  for (Json& field : avro.at("fields")) {
+    const std::string name = field.at("name");
+    if (change.dropped.contains(name)) continue;
+    if (change.renamed.contains(name)) field["name"] = change.renamed.at(name);
+    fields.push_back(change.retyped.contains(name)
+                         ? AvroField(after->GetFieldByName(field.at("name").get<std::string>()), RecordName(table))
+                         : std::move(field));
+  }
+  for (const SchemaChange::Added& added : change.added) fields.push_back(AvroField(added.field, RecordName(table)));
+  avro["fields"] = std::move(fields);
+  std::vector<std::string> guessed;
+  for (const std::string& name : GuessedColumns(table)) {
+    if (!change.dropped.contains(name) && !change.retyped.contains(name))
+      guessed.push_back(change.renamed.contains(name) ? change.renamed.at(name) : name);
+  }
+  if (avro.contains(kGuessed)) avro[kGuessed] = guessed;
   return {WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
 }
 

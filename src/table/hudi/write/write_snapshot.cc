@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/random.h"
+#include "base/time_text.h"
 #include "source/delete_mark.h"
 #include "storage/listed_folder.h"
 #include "storage/prefetch.h"
@@ -46,6 +47,15 @@ const TableShape& WriteSnapshot::shape() const {
                                    config().precombine_fields(),
                                    config().has_meta_fields() ? kMetaColumns[kKeyColumn] : "",
                                    config().is_merge_on_read(), ColumnsThatMayWiden(*this, *settings_)});
+}
+
+const Ledger& WriteSnapshot::ledger() const {
+  constexpr double kMillisPerHour = 3'600'000;
+  const std::scoped_lock lock(parts_mutex_);
+  if (ledger_) return *ledger_;
+  return ledger_.emplace(
+      folder(), kLedgerFolder, [this](std::string_view instant) { return IsCommitted(instant); },
+      static_cast<int64_t>(settings_->deletes_retained_hours * kMillisPerHour), *MillisOf(resources().now()));
 }
 
 bool WriteSnapshot::MayHaveLoggedDeletes(const FileSlice& slice) const {

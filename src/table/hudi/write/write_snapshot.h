@@ -67,6 +67,7 @@ class WriteSnapshot final : public Snapshot,
 
   GroupSet BusyGroups() const override;
   std::string NewGroupId() const override { return NewFileId(); }
+  const Ledger& ledger() const override;
   std::optional<Txn> StoredTxn(const std::string& app) const override { return hudi::StoredTxn(timeline(), app); }
 
   nlohmann::json Describe() const override { return {{"format", kFormat}, {"properties", config().properties()}}; }
@@ -76,6 +77,7 @@ class WriteSnapshot final : public Snapshot,
   std::shared_ptr<const Settings> settings_;
   mutable std::mutex parts_mutex_;
   mutable std::optional<TableShape> shape_;
+  mutable std::optional<Ledger> ledger_;
   mutable std::optional<MetadataSettings> metadata_settings_;
 };
 
