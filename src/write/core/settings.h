@@ -24,6 +24,7 @@ enum class Operation : uint8_t {
 };
 
 inline constexpr const char* kOperationOption = "hoodie.datasource.write.operation";
+inline constexpr const char* kLogShareOption = "lakedex.compact.log.share";
 
 /// As the options spell them, in the order of Operation.
 inline constexpr std::array<std::string_view, 7> kOperationNames = {

@@ -115,7 +115,7 @@ class Folder {
     for (const int64_t row : ledger_.has_deletes() ? order : order.first(0)) {
       KeyState& key = keys_[first_rows_[row]];
       const bool is_tombstone = events_.rows[row].kind == Kind::kTombstone;
-      if (is_tombstone ? key.position.empty() : key.is_live() && !events_.rows[row].deletes()) continue;
+      if (key.is_live() && !events_.rows[row].deletes()) continue;
       queries.push_back({HashOf(row), is_tombstone ? RankOfPosition("") : RankOf(row)});
       askers.push_back(&key);
     }

@@ -162,7 +162,7 @@ class RowMaker {
   TablePtr WithPositions(const TablePtr& rows) const {
     const bool is_stored = shape_.schema && shape_.schema->GetFieldByName(kSourcePosition);
     const auto lacks_position = [](const RowEvent& event) { return event.position.empty(); };
-    if (!is_stored && (std::ranges::all_of(log_->rows, lacks_position) || !MayEvolve(table_.settings()))) return rows;
+    if (!is_stored && std::ranges::all_of(log_->rows, lacks_position)) return rows;
     arrow::StringBuilder positions;
     for (size_t row = 0; const RowEvent& event : log_->rows) {
       Check(lacks_position(event) ? positions.AppendNull() : positions.Append(event.position));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/text/input_files.h"
@@ -31,6 +32,8 @@ LineWriter::LineWriter(const IndexedTable& table, const WritableTable& opened, b
       is_new_table_(opened.is_new()) {
   if (are_events) mirror_.emplace(table, writer);
   if (txn_) txn_->lines = 0;
+  // A stream commits often, and rewriting the table every few commits would take most of its time.
+  options_[kLogShareOption] = TextOption(opened.settings().options, kLogShareOption).value_or("0.1");
 }
 
 void LineWriter::Skip(const Line& line) { Advance(*txn_, line.text); }
@@ -76,7 +79,8 @@ size_t LineWriter::CommitSome(std::span<Held> held, Commit& total) {
     lines.resize(good_count);
     std::optional<Txn> txn = txn_;
     for (const Held& one : txn ? taken : taken.first(0)) Advance(*txn, one.line->text);
-    const Options options = txn ? Options{{kTxnNumberOption, txn->Text()}} : Options();
+    Options options = options_;
+    if (txn) options[kTxnNumberOption] = txn->Text();
     try {
       const Commit commit = mirror_ ? mirror_->Apply(lines, options) : CommitRows(lines, held[0].line->number, options);
       AddCommit(commit, total);

@@ -38,6 +38,7 @@ class LineWriter {
   const TableWriter& writer_;
   std::optional<Mirror> mirror_;
   DeadLetters dead_letters_;
+  Options options_;  ///< For each commit, on top of the write's.
   std::optional<Txn> txn_;
   bool is_new_table_;
 

@@ -168,6 +168,7 @@ const std::vector<Names>& Honoured() {
       {"hoodie.keep.min.commits"},
       {"hoodie.keep.max.commits"},
       {"lakedex.archive.commits.retained"},
+      {kLogShareOption},
       {"hoodie.compact.inline"},
       {"hoodie.compact.inline.max.delta.commits"},
       {"hoodie.clustering.inline"},

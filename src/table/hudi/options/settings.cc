@@ -117,6 +117,8 @@ ServiceSettings ServiceSettingsOf(const Options& options) {
     return BoolOption(options, inline_option).value_or(by_default) && enabled ? std::optional(count) : std::nullopt;
   };
   services.compact_every = every("hoodie.compact.inline", true, "hoodie.compact.inline.max.delta.commits", 5);
+  if (!options.contains("hoodie.compact.inline.max.delta.commits"))
+    services.compact_log_share = PositiveOption(options, kLogShareOption).value_or(0);
   services.cluster_every = every("hoodie.clustering.inline", false, "hoodie.clustering.inline.max.commits", 4);
   return services;
 }

@@ -28,7 +28,9 @@ struct ServiceSettings {
   bool archive = true;
   int64_t min_active_commits = 20;  ///< Archiving leaves so many, once there are more than the maximum.
   int64_t max_active_commits = 30;
-  int64_t archived_commits = 500;        ///< The archive keeps about so many whole; all, if this is negative.
+  int64_t archived_commits = 500;  ///< The archive keeps about so many whole; all, if this is negative.
+  /// Compaction also waits until the logs are this share of the base files, for at most ten times as many commits.
+  double compact_log_share = 0;
   std::optional<int64_t> compact_every;  ///< So many commits; never, if absent.
   std::optional<int64_t> cluster_every;
 };

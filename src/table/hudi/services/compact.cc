@@ -29,6 +29,16 @@ void AddSizes(const Storage& table, std::vector<FileSlice>& slices) {
   });
 }
 
+bool HasLogsOf(const Snapshot& table, double share_of_bases) {
+  double lacking_bytes = 0;
+  for (const FileSlice& slice : table.AllSlices()) {
+    if (slice.base && !slice.logs.empty())
+      lacking_bytes += share_of_bases * static_cast<double>(slice.base->size_bytes);
+    for (const DataFile& log : slice.logs) lacking_bytes -= static_cast<double>(log.size_bytes);
+  }
+  return lacking_bytes <= 0;
+}
+
 void RunPendingPlans(LockedTable& locked, ServiceResult& result) {
   for (const Instant& listed : std::vector(locked.snapshot().timeline().instants())) {
     if (listed.action != action::kCompaction) continue;
@@ -80,7 +90,9 @@ ServiceResult Compact(LockedTable& table) {
 
 void CompactIfDue(LockedTable& table) {
   const int64_t since = table.snapshot().timeline().CountSince(action::kDeltaCommit, action::kCommit);
-  if (since >= table.settings().services.compact_every.value_or(INT64_MAX)) Compact(table);
+  const ServiceSettings& services = table.settings().services;
+  if (since < services.compact_every.value_or(INT64_MAX)) return;
+  if (since / 10 >= *services.compact_every || HasLogsOf(table.snapshot(), services.compact_log_share)) Compact(table);
 }
 
 }  // namespace lakedex::hudi

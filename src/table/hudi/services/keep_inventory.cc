@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "source/file_slices.h"
 #include "table/hudi/files/inventory.h"
 #include "table/hudi/snapshot/history.h"
 

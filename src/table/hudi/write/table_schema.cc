@@ -16,6 +16,7 @@
 #include "format/parquet/layout.h"
 #include "format/text/parquet_input.h"
 #include "query/row_stream.h"
+#include "source/source_position.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/write/storable_types.h"
 
@@ -94,7 +95,7 @@ class Evolution {
           std::ranges::find(fields, Lower(field->name()), [](const FieldPtr& old) { return Lower(old->name()); });
       if (known != fields.end() && (*known)->name() == field->name()) {
         *known = Field(*known, field->type(), column);
-      } else if (known != fields.end() || mode_ == "none") {
+      } else if (known != fields.end() || (mode_ == "none" && column != kSourcePosition)) {
         std::vector<std::string> names;
         for (const FieldPtr& old : fields) names.push_back(old->name());
         Reject("the table has no column '{}'.{} {}", column, DidYouMean(field->name(), names),
