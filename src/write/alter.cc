@@ -108,10 +108,11 @@ Commit AlterColumns(WritableTable& table, const IndexedTable& indexed, const Sch
   if (!table.is_new()) table.Lock();
   if (!table.snapshot().shape().schema)
     Fail(ErrorKind::kNotFound, "{} has no columns yet. Write rows to it first.", indexed.location);
-  const SchemaChange checked = Checker(table.snapshot(), indexed).Checked(change);
-  const SourceState& source = table.snapshot().ledger().source();
-  const SourceState after = After(source, change);
-  return table.Alter(checked, {after != source ? std::optional(after) : std::nullopt});
+  return table.Alter([&](const WritableSnapshot& now) {
+    const SourceState& source = now.ledger().source();
+    const SourceState after = After(source, change);
+    return AlterPlan{Checker(now, indexed).Checked(change), {after != source ? std::optional(after) : std::nullopt}};
+  });
 }
 
 SchemaChange ToSchemaChange(const Alteration& alteration) {

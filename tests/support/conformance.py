@@ -108,6 +108,7 @@ def replay(case, root):
     path = root / "replayed"
     for number, step in enumerate(case["steps"]):
         operation, options = step["operation"], writer_options(case) | step["options"]
+        options["lakedex.deletes.retained.hours"] = 0  # Spark remembers none.
         if "quirk" in step:  # from here on, Spark's rows follow a fault or an accident of file layout
             break
         if step.get("unfinished") or operation in NO_EFFECT:

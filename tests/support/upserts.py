@@ -147,6 +147,7 @@ class Model:
         self.merges_inserts = setup.merges_inserts
         self.moves = moves
         self.rows = []
+        self.deleted_at = {}
 
     def copies_of(self, row):
         return [old for old in self.rows if self.identity(old) == self.identity(row)]
@@ -163,6 +164,11 @@ class Model:
             copies = self.copies_of(row)
             beaten = [old for old in copies if operation == "delete" or row[2] >= old[2]]
             self.rows = [old for old in self.rows if old not in beaten]
+            deleted_at = self.deleted_at.get(self.identity(row), row[2])
+            if operation == "upsert" and row[3] == "DEL":
+                self.deleted_at[self.identity(row)] = max(deleted_at, row[2])
+            if operation == "upsert" and not copies and row[2] < deleted_at:
+                continue
             if operation != "delete" and row[3] != "DEL":
                 in_place = [(row[0], old[1], *row[2:]) for old in beaten if old[1] == row[1] or not self.moves]
                 self.rows += in_place or ([row] if beaten or not copies else [])

@@ -78,9 +78,7 @@ class HudiTable final : public LockedTable {
     return hudi::NewTransaction(*this, std::move(intent));
   }
 
-  Commit Alter(const SchemaChange& change, const LedgerEdit& ledger) override {
-    return AlterSchema(*this, change, ledger);
-  }
+  Commit Alter(const AlterPlanner& plan) override { return AlterSchema(*this, plan); }
 
   void Withdraw() override {
     if (!has_begun_) return;

@@ -83,6 +83,12 @@ struct WriteIntent {
   bool changes_ledger = false;  ///< A rival that planned before this commit must plan again.
 };
 
+struct AlterPlan {
+  SchemaChange change;
+  LedgerEdit ledger;
+};
+using AlterPlanner = std::function<AlterPlan(const WritableSnapshot& table)>;
+
 /// A table that one call changes.
 class WritableTable {
  public:
@@ -106,8 +112,9 @@ class WritableTable {
   /// Folds the logs of these groups into base files, in a commit of its own.
   virtual void Compact(const std::vector<FileSlice>& slices) = 0;
   virtual std::unique_ptr<TableTransaction> NewTransaction(const WriteIntent& intent) = 0;
-  /// Changes the columns in a commit of its own, which rewrites the files if the format needs that.
-  virtual Commit Alter(const SchemaChange& change, const LedgerEdit& ledger) = 0;
+  /// Changes the columns in a commit of its own, which rewrites the files if the format needs that. It calls `plan`
+  /// once no other write is under way.
+  virtual Commit Alter(const AlterPlanner& plan) = 0;
   /// Takes back the settings that the last transaction stored, after it failed for bad input.
   virtual void Withdraw() = 0;
   /// Runs the services that are due after a write.

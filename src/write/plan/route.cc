@@ -62,7 +62,8 @@ Resolution RouteEvents(const WritableSnapshot& table, const BatchRules& rules, c
 
 Resolution RouteChanges(const WritableSnapshot& table, const BatchRules& rules, const RouteRules& how,
                         const WriteInput& input, Batch& batch, std::optional<Locations> located) {
-  std::string deletes = RememberDeletes(table, rules, batch);
+  // Completing drops the deletes of absent rows. Otherwise, only those that win within the batch count.
+  std::string deletes = how.completes ? RememberDeletes(table, rules, batch) : "";
   Commit completing;
   if (how.completes) batch = PrepareBatch(table, rules, CompleteRows(table, rules, input, batch, completing));
   Resolution resolution = how.completes || input.is_addressed()
@@ -70,7 +71,7 @@ Resolution RouteChanges(const WritableSnapshot& table, const BatchRules& rules, 
                                         FindLateRows(table, rules, batch))
                               : RouteByKey(table, rules, how, batch, std::move(located));
   AddCounts(completing, resolution.counts);
-  resolution.ledger.deletes = std::move(deletes);
+  resolution.ledger.deletes = how.completes ? std::move(deletes) : RememberDeletes(table, rules, batch);
   return resolution;
 }
 

@@ -43,12 +43,14 @@ FileChange RewriteSlice(const WriteSnapshot& table, const FileSlice& slice, cons
 
 }  // namespace
 
-Commit AlterSchema(LockedTable& locked, SchemaChange change, const LedgerEdit& ledger) {
+Commit AlterSchema(LockedTable& locked, const AlterPlanner& plan) {
+  locked.AwaitRivals();
+  AlterPlan wanted = plan(locked.snapshot());
+  SchemaChange& change = wanted.change;
   for (SchemaChange::Added& added : change.added) added.field = StorableFields({added.field}, "")[0];
   for (auto& [column, type] : change.retyped) type = StorableType(type, column);
   const TableSchema after = SchemaAfter(locked.snapshot(), change);
   const bool rewrites = NeedsRewrite(*locked.snapshot().schema(), change);
-  locked.AwaitRivals();
   locked.Recover();
   locked.StopYielding();  // The change was checked against this version.
   if (rewrites) CompactGroups(locked, {});
@@ -64,7 +66,7 @@ Commit AlterSchema(LockedTable& locked, SchemaChange change, const LedgerEdit& l
     intent.commit.operation = "ALTER_SCHEMA";
     intent.commit.schema = after.text;
     intent.scope.is_whole_table = true;
-    Change planned = {.transaction = NewTransaction(locked, std::move(intent)), .ledger = ledger};
+    Change planned = {.transaction = NewTransaction(locked, std::move(intent)), .ledger = wanted.ledger};
     const std::vector<FileSlice> slices = rewrites ? table.AllSlices() : std::vector<FileSlice>();
     for (const FileSlice& slice : slices)
       planned.files.push_back(planned.transaction->NameFile({slice.partition, slice.file_id, slice}));
