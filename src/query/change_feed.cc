@@ -15,6 +15,7 @@
 #include "query/changed_parts.h"
 #include "query/plan.h"
 #include "shuffle/pieces.h"
+#include "source/former_names.h"
 #include "source/split_reader.h"
 
 namespace lakedex {
@@ -89,7 +90,12 @@ int FindEarlier(const SourceSnapshot& from, const SourceSnapshot& to, const std:
   const auto found = std::ranges::find_if(mapping, [&](const FieldMapping& one) {
     return one.id && wanted.id ? one.id == wanted.id : one.names == wanted.names;
   });
-  return found != mapping.end() ? static_cast<int>(found - mapping.begin()) : -1;
+  if (found != mapping.end()) return static_cast<int>(found - mapping.begin());
+  const auto* renames = dynamic_cast<const FormerNames*>(&to);
+  for (const std::string& former : renames != nullptr ? renames->FormerNamesOf(name) : std::vector<std::string>()) {
+    if (const int column = from.schema()->GetFieldIndex(former); column >= 0) return column;
+  }
+  return -1;
 }
 
 Side ReadSide(const IndexedTable& version, const SourceSnapshot& newer, const std::vector<PartToRead>& parts,

@@ -76,3 +76,9 @@ def test_in_sql_and_from_the_command(db, cli, tmp_path):
     assert db.sql("SELECT * FROM t").to_pylist() == [{"id": 1, "state": "new", "a": Decimal(-1)}]
     cli("alter", tmp_path / "t", "--add", "c=decimal(3,1)=1.5", "--type", "a=double", "--drop", "state")
     assert read_rows(tmp_path / "t") == [(1, -1.0, Decimal("1.5"))]
+
+
+def test_text_becomes_a_number_only_if_it_stays_the_same(path):
+    lakedex.write(path, pa.table({"id": [1], "zip": ["007"]}), key="id")
+    with refused(path, "'zip'", "007"):
+        lakedex.open(path).alter(types={"zip": "int"})

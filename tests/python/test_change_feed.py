@@ -112,3 +112,12 @@ def test_deletes_beside_a_file_are_changes(golden, name):
         for row in table.changes(old, new).to_arrow().to_pylist():
             found[row.pop("_change_type")][repr(row)] += 1
         assert found == {"insert": rows[new] - rows[old], "delete": rows[old] - rows[new]}
+
+
+def test_a_renamed_column_is_no_change(path):
+    since = lakedex.write(path, pa.table({"id": [1, 2], "a": ["x", "y"]}), key="id").instant
+    table = lakedex.open(path)
+    table.alter(rename={"a": "b"})
+    table.alter(rename={"b": "c"})
+    table.delete(where="id = 2")
+    assert changes_of(table, since) == [("delete", '{"id": 2, "c": "y"}')]

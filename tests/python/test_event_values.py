@@ -159,3 +159,35 @@ def test_a_column_of_nulls_takes_the_type_of_its_first_value(path, feed):
     feed(event("c", 1, id=1, n=None))
     feed(event("c", 2, id=2, n=5))
     assert read_rows(path) == [(1, None), (2, 5)]
+
+
+def test_empty_lists_do_not_settle_a_type(path, feed):
+    feed(event("c", 1, id=1, v=[]), event("c", 2, id=2, v=[1]), commit_rows=1)
+    assert read_rows(path) == [(1, []), (2, [1])]
+
+
+def test_a_late_event_without_a_schema_keeps_its_columns(path, feed):
+    feed(event("d", 20, id=1), event("c", 10, id=2, v="x"), commit_rows=1)
+    assert read_rows(path) == [(2, "x")]
+
+
+def test_text_is_not_taken_for_another_number(path, feed):
+    feed(event("c", 1, fields={"id": "int32"}, id=7))
+    with refused(path, '"007"'):
+        feed(event("c", 2, fields={"id": "string"}, id="007"))
+
+
+def test_a_time_of_day_keeps_its_unit_when_the_source_gains_digits(path, feed):
+    fields = [{"id": "int32", "t": field} for field in (time_field("Time", "int32"), time_field("MicroTime"))]
+    feed(event("c", 1, fields=fields[0], id=1, t=1000), event("c", 2, fields=fields[1], id=2, t=1_000_000))
+    assert read_rows(path, "t") == [(1_000_000,)] * 2
+
+
+def test_a_computed_default_is_not_made_up(path, feed):
+    feed(event("c", 1, fields={"id": "int32"}, id=1))
+    later = event("c", 2, fields={"id": "int32", "at": time_field("MicroTimestamp") | {"default": 0}}, id=2, at=1)
+    with refused(path, "now()", "--add at="):
+        feed(later)
+    lakedex.open(path).alter(add={"at": "timestamp_ntz"})
+    feed(later)
+    assert read_rows(path) == [(1, None), (2, datetime.datetime(1970, 1, 1, 0, 0, 0, 1))]

@@ -93,6 +93,8 @@ def test_a_large_value_follows_a_key_change_across_commits(path, feed, table_typ
     with pytest.warns(UserWarning, match="has not come yet"):
         feed(event("c", 9, id=3, note=UNAVAILABLE))
     assert read_rows(path) == [(2, "long")]
+    with pytest.raises(lakedex.Error, match="rest of the stream"):
+        lakedex.open(path).delete(where="id = 3", purge=True)
     feed(event("d", 9, id=2, note=None))
     assert read_rows(path) == [(3, "long")]
 
@@ -114,6 +116,7 @@ POSITIONS = {
     "the next row": (MYSQL, MYSQL | {"row": 1}),
     "the next GTID": (MYSQL | {"gtid": "a-b:9"}, MYSQL | {"pos": 4, "gtid": "a-b:10"}),
     "a failover": (MYSQL | {"gtid": "a-b:9", "ts_ms": 1}, MYSQL | {"pos": 4, "gtid": "c-d:1", "ts_ms": 2}),
+    "one without GTIDs": (MYSQL | {"server_id": 1, "ts_ms": 1}, MYSQL | {"pos": 4, "server_id": 2, "ts_ms": 2}),
     "SQL Server": ({"commit_lsn": "0a:01", "change_lsn": "0a:00"}, {"commit_lsn": "0B:01", "change_lsn": "09:00"}),
 }
 
@@ -213,3 +216,8 @@ def test_files_of_dms(path, tmp_path):
     (tmp_path / "2.csv").write_text("Op,id,day,v\nX,1,b,5\n")
     with refused(path, "'X'", "I, U or D"):
         lakedex.write(path, tmp_path / "2.csv", input_format="dms")
+
+
+def test_an_empty_key_is_a_bad_line(path, feed, tmp_path):
+    assert feed(event("c", 1, id=""), event("c", 2, id="a"), dead_letters=tmp_path / "dead").set_aside == 1
+    assert read_rows(path) == [("a",)]

@@ -33,8 +33,11 @@ std::string MySqlPosition(const JsonNode& source, std::string_view rank) {
   const std::string_view gtid = source["gtid"].text;
   const size_t cut = gtid.find_last_of(":-");
   const std::optional<int64_t> transaction = ParseInteger(gtid.substr(cut + 1));
-  if (!transaction || gtid.find(' ') != std::string_view::npos) return position;
-  return fmt::format("{} {} {:020} {:015}", position, gtid.substr(0, cut), *transaction, NumberOf(source["ts_ms"]));
+  const bool has_gtid = transaction && gtid.find(' ') == std::string_view::npos;
+  if (!has_gtid && NumberOf(source["server_id"]) == 0) return position;
+  const std::string server =
+      has_gtid ? std::string(gtid.substr(0, cut)) : std::to_string(NumberOf(source["server_id"]));
+  return fmt::format("{} {} {:020} {:015}", position, server, has_gtid ? *transaction : 0, NumberOf(source["ts_ms"]));
 }
 
 std::string_view Unmarked(std::string_view position) {

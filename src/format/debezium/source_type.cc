@@ -81,6 +81,10 @@ SourceType SourceType::Parse(const JsonNode& field) {
   } else if (logical == "Date" || logical == "IsoDate") {
     type.spelling = logical == "Date" ? Spelling::kDays : Spelling::kPlain;
     type.arrow = arrow::date32();
+  } else if (logical == "Time" || logical == "MicroTime") {
+    type.spelling = Spelling::kTimeOfDay;
+    type.nanos_per_tick = logical == "Time" ? 1'000'000 : 1000;
+    type.arrow = arrow::int64();
   } else if (kTicks.contains(logical)) {
     type.spelling = Spelling::kTicks;
     type.nanos_per_tick = kTicks.at(logical);

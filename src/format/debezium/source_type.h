@@ -18,7 +18,8 @@ struct SourceType {
     kDecimal,  ///< The unscaled number in base64.
     kUnsized,  ///< An object with such a number and its scale.
     kDays,
-    kTicks,  ///< Of `nanos_per_tick` each, since 1970.
+    kTimeOfDay,  ///< In ticks.
+    kTicks,      ///< Of `nanos_per_tick` each, since 1970.
   };
 
   static SourceType Parse(const JsonNode& field);

@@ -68,6 +68,18 @@ bool Spells(Float number, const Digits& digits) {
   return shortest && shortest->whole == digits.whole && fraction_of(*shortest) == fraction_of(digits);
 }
 
+/// A column of 64 bits counts microseconds, whatever the source's precision, and one of 32 bits milliseconds.
+void AppendTimeOfDay(const JsonNode& value, const SourceType& source, const arrow::DataType& type,
+                     arrow::ArrayBuilder& out) {
+  const std::optional<int64_t> ticks = ParseInteger(value.text);
+  const Int128 micros = Int128{ticks.value_or(0)} * source.nanos_per_tick / 1000;
+  const bool fits = type.id() == Type::INT64 ? micros == static_cast<int64_t>(micros)
+                                             : micros == Int128{static_cast<int32_t>(micros / 1000)} * 1000;
+  if (!ticks || !fits) RefuseValue(value, source, type);
+  Check(type.id() == Type::INT64 ? static_cast<arrow::Int64Builder&>(out).Append(static_cast<int64_t>(micros))
+                                 : static_cast<arrow::Int32Builder&>(out).Append(static_cast<int32_t>(micros / 1000)));
+}
+
 bool MayBeBase64(std::string_view text) {
   return !text.empty() && text.size() % 4 == 0 && text.find_first_of(".-") == std::string_view::npos;
 }
@@ -148,6 +160,8 @@ void ValueDecoder::AppendNumber(const JsonNode& value, const SourceType& source,
   if (source.spelling == Spelling::kDays || source.spelling == Spelling::kTicks) {
     if (type.id() != Type::INT64 && type.id() != Type::INT32) RefuseValue(value, source, type);
   }
+  if (source.spelling == Spelling::kTimeOfDay && arrow::is_integer(type.id()))
+    return AppendTimeOfDay(value, source, type, out);
   const bool is_decimal = source.spelling == Spelling::kDecimal || value.kind == Kind::kObject;
   const std::optional<Digits> digits =
       is_decimal || !arrow::is_floating(type.id()) ? NumberIn(value, source, type) : std::nullopt;
@@ -167,7 +181,9 @@ void ValueDecoder::AppendNumber(const JsonNode& value, const SourceType& source,
   }
   const auto* decimal = dynamic_cast<const arrow::Decimal128Type*>(&type);
   const int scale = decimal != nullptr ? decimal->scale() : 0;
-  if (!digits) RefuseValue(value, source, type);
+  // Text such as "007" is not the number that it looks like.
+  const bool is_text = value.kind == Kind::kString && source.spelling != Spelling::kDecimal && decimal == nullptr;
+  if (!digits || (is_text && digits->Text() != value.text)) RefuseValue(value, source, type);
   const bool fits = digits->fraction_count() <= scale &&
                     digits->whole_count() <= (decimal != nullptr ? decimal->precision() - scale : 19);
   const Int128 number = fits ? digits->Unscaled(scale) : 0;

@@ -8,6 +8,7 @@
 #include "expr/literal.h"
 #include "expr/prune.h"
 #include "source/file_slices.h"
+#include "source/former_names.h"
 #include "source/hive_partitions.h"
 #include "storage/open/open.h"
 #include "table/hudi/hudi_table.h"
@@ -21,6 +22,7 @@
 #include "table/hudi/snapshot/changes.h"
 #include "table/hudi/snapshot/history.h"
 #include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/write/table_schema.h"
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/writable_snapshot.h"
 #include "write/core/writable_table.h"
@@ -117,7 +119,7 @@ std::vector<FieldMapping> MappingOf(const arrow::FieldVector& fields) {
   return mappings;
 }
 
-class TableSnapshot final : public SourceSnapshot {
+class TableSnapshot final : public SourceSnapshot, public FormerNames {
  public:
   TableSnapshot(Changes rows, Options options, bool asks_index)
       : rows_(std::move(rows)),
@@ -143,6 +145,9 @@ class TableSnapshot final : public SourceSnapshot {
   SchemaPtr schema() const override { return schema_; }
   int meta_column_count() const override { return kMetaColumnCount; }
   std::vector<FieldMapping> Mapping() const override { return MappingOf(schema_->fields()); }
+  std::vector<std::string> FormerNamesOf(const std::string& column) const override {
+    return hudi::FormerNamesOf(*table_, column);
+  }
   std::string RowCondition() const override { return rows_.condition; }
 
   SplitListing Splits(const SplitFilter& filter) const override {

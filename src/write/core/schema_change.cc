@@ -33,7 +33,14 @@ TablePtr SchemaChange::Apply(const arrow::Table& rows, const SchemaPtr& after) c
     const arrow::Field& field = *after->field(i++);
     const bool is_text = column->type()->id() == arrow::Type::STRING;
     const bool becomes_text = field.type()->id() == arrow::Type::STRING;
-    column = Conform(column, field, becomes_text ? Origin::kStored : is_text ? Origin::kText : Origin::kTyped);
+    const ColumnPtr old = std::exchange(column, Conform(column, field,
+                                                        becomes_text ? Origin::kStored
+                                                        : is_text    ? Origin::kText
+                                                                     : Origin::kTyped));
+    if (is_text && arrow::is_integer(field.type()->id()) &&
+        !Conform(column, arrow::Field("", arrow::utf8()), Origin::kStored)->Equals(old))
+      Reject("column '{}' has text, such as 007, that would not stay as it is in a number. Correct it first.",
+             field.name());
   }
   return arrow::Table::Make(after, std::move(columns), rows.num_rows());
 }

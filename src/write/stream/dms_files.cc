@@ -21,6 +21,10 @@ RowEvent::Kind KindOf(std::string_view op, size_t row) {
 WriteInput ReadChanges(const WritableSnapshot& table, const std::string& path, std::deque<std::string>& names) {
   InputRows input = ReadInputFiles({{path}}, TargetOf(table));
   const int op_column = input.rows->schema()->GetFieldIndex(kOpColumn);
+  if (op_column < 0 && input.origin == Origin::kText &&
+      !FindField(*input.rows->schema(), table.shape().key.empty() ? "" : table.shape().key[0]))
+    Reject("the first line of {} does not name the key. Have DMS write a header, with its setting AddColumnName.",
+           path);
   if (op_column < 0) return {std::move(input)};
   const TablePtr rows = Collect(input.Read(), input.rows->schema());
   const ColumnPtr column = Conform(rows->column(op_column), arrow::Field(kOpColumn, arrow::utf8()), Origin::kTyped);

@@ -24,6 +24,8 @@ struct Room {
   void Take(const JsonNode& value, const SourceType& source, const arrow::DataType& type, const ValueDecoder& decoder) {
     if (type.id() == Type::LIST) {
       for (const JsonNode& item : value) Take(item, source.Item(), *type.field(0)->type(), decoder);
+    } else if (source.spelling == SourceType::Spelling::kTimeOfDay) {
+      may_widen = false;
     } else if (const std::optional<debezium::Digits> number = decoder.NumberIn(value, source, type)) {
       whole = std::max(whole, number->whole_count());
       scale = std::max(scale, number->fraction_count());
@@ -33,6 +35,7 @@ struct Room {
 
   /// It keeps the digits that `type` has, as far as there is room for them.
   TypePtr Widened(const TypePtr& type) const {
+    if (!may_widen) return type;
     if (type->id() == Type::LIST) return arrow::list(type->field(0)->WithType(Widened(type->field(0)->type())));
     if (type->id() == Type::FLOAT) return arrow::float64();
     if (arrow::is_integer(type->id()))
@@ -48,6 +51,7 @@ struct Room {
   int whole = 0;
   int scale = 0;
   bool exceeds_int64 = false;
+  bool may_widen = true;  ///< The width of a time of day gives its unit.
 };
 
 DecodedColumn Decode(std::span<const Cell> cells, const std::string& column, const TypePtr& type,
@@ -60,11 +64,9 @@ DecodedColumn Decode(std::span<const Cell> cells, const std::string& column, con
     } catch (const debezium::NeedsAnswer&) {
       throw;
     } catch (const Error& error) {
-      decoded.faults.emplace(
-          cell.line,
-          fmt::format(
-              "column '{0}': {1}. To take such values, run `lakedex alter` with `--type {0}=string` or another type.",
-              column, error.what()));
+      decoded.faults.emplace(cell.line, fmt::format("column '{0}': {1}. To take such values, run `lakedex alter` with "
+                                                    "`--type {0}=string`, or create the table with that type.",
+                                                    column, error.what()));
       builder->Reset();
     }
   }

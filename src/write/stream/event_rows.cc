@@ -50,6 +50,13 @@ bool Holds(std::span<const std::string> fields, const std::string& column) {
   return std::ranges::any_of(fields, [&](const std::string& field) { return TopLevelName(field) == column; });
 }
 
+bool ShowsNoType(const arrow::ChunkedArray& values) {
+  const ArrayPtr array = Contiguous(values);
+  const auto* list = dynamic_cast<const arrow::ListArray*>(array.get());
+  return list != nullptr ? list->values()->null_count() == list->values()->length()
+                         : array->null_count() == array->length();
+}
+
 class RowMaker {
  public:
   RowMaker(const WritableSnapshot& table, std::span<const EventLine> lines, SourceState source)
@@ -78,8 +85,9 @@ class RowMaker {
       const bool was_blank = log_->source.blank.contains(column);
       if (stored && !stored->type()->Equals(values->type()) && values->type()->id() != arrow::Type::NA)
         throw NeedsChange({.retyped = {{column, values->type()}}}, decoded[i].widened_by);
-      if (!stored && values->type()->id() == arrow::Type::NA) log_->source.blank.insert(column);
-      if (was_blank && values->null_count() < values->length()) log_->source.blank.erase(column);
+      const bool is_guessed = was_blank || columns_.fields[i]->type()->id() == arrow::Type::NA;
+      if (is_guessed)
+        ShowsNoType(*values) ? void(log_->source.blank.insert(column)) : void(log_->source.blank.erase(column));
       rows = WithColumn(*rows, column, values);
       if (std::ranges::count(gaps[i], Gap::kNone) < std::ssize(rows_)) log_->gaps[column] = std::move(gaps[i]);
     }
@@ -147,8 +155,9 @@ class RowMaker {
     gaps.resize(rows_.size());
     for (size_t row = 0; row < rows_.size(); ++row) {
       Cell& cell = cells.emplace_back(CellOf(row, column, is_key, gaps[row]));
-      if (is_key && (cell.value == nullptr || cell.value->is_null()))
-        keyless.emplace(cell.line, fmt::format("it does not give the key '{}'", column));
+      const bool is_blank = cell.value == nullptr || cell.value->is_null() ||
+                            (shape_.key.size() == 1 && cell.value->extent == 1 && cell.value->text.empty());
+      if (is_key && is_blank) keyless.emplace(cell.line, fmt::format("it does not give the key '{}'", column));
       const bool predates_column = !rows_[row].fields->contains(column) && !log_->rows[row].deletes();
       if (predates_column) cell = {with_default.root().Find("default"), &default_type, cell.line};
     }

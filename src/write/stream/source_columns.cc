@@ -48,7 +48,9 @@ std::pair<int, int> DigitsOf(const arrow::DataType& type) {
 
 /// `stored`, unless the source's type for the column has become a wider one.
 TypePtr Widened(const TypePtr& stored, const SourceType& source) {
-  if (!source.arrow || source.spelling == SourceType::Spelling::kUnsized) return stored;
+  if (!source.arrow || source.spelling == SourceType::Spelling::kUnsized ||
+      source.spelling == SourceType::Spelling::kTimeOfDay)
+    return stored;
   const Type::type from = stored->id();
   const Type::type to = source.arrow->id();
   if (from == Type::LIST && to == Type::LIST)
@@ -67,6 +69,14 @@ ScalarPtr DefaultOf(const SourceType& field, const Options& options) {
   debezium::ValueDecoder(field.name, options)
       .Append(debezium::JsonTree(field.with_default).root()["default"], field, field.arrow, *builder);
   return Unwrap(Unwrap(builder->Finish())->GetScalar(0));
+}
+
+/// Debezium gives the start of 1970, or a UUID of zeros, for a default that a function computes.
+bool StandsForFunction(const SourceType& field) {
+  const debezium::JsonTree schema(field.with_default);
+  const std::string_view value = schema.root()["default"].text;
+  return value == "00000000-0000-0000-0000-000000000000" ||
+         (arrow::is_temporal(field.arrow->id()) && (value == "0" || value.starts_with("1970-01-01T00:00:00")));
 }
 
 class Follower {
@@ -125,7 +135,8 @@ class Follower {
     std::vector<std::string> appeared;
     for (const SourceType& child : shape.type->children) {
       const std::string& column = std::ranges::find(fields, &child, &FieldsByColumn::value_type::second)->first;
-      if (!Find(column) && !source_.dropped.contains(column) && (is_current || !source_.retired.contains(column)))
+      if (!Find(column) && !source_.dropped.contains(column) &&
+          (is_current || !has_schema || !source_.retired.contains(column)))
         appeared.push_back(column);
     }
     // Without a schema or a position, an update may give just the columns that change.
@@ -133,7 +144,12 @@ class Follower {
     const std::vector<std::string> vanished = is_whole ? Vanished(fields) : std::vector<std::string>();
     if (!appeared.empty() && !vanished.empty())
       is_current ? RefuseAmbiguous(vanished[0], appeared[0]) : RefuseAmbiguous(appeared[0], vanished[0]);
-    if (!is_current) return;
+    if (!is_current) {
+      // Only a schema shows that a later event lacks a column because the source has dropped it.
+      for (const std::string& column : has_schema ? std::vector<std::string>() : appeared)
+        Add(column, *fields.at(column));
+      return;
+    }
 
     for (const auto& [column, field] : fields) {
       if (const FieldPtr stored = Find(column)) Widen(*stored, *field);
@@ -157,6 +173,12 @@ class Follower {
   }
 
   [[noreturn]] void RefuseAmbiguous(const std::string& old_name, const std::string& name) const {
+    if (std::ranges::count(IdentifiersOf(shape_), old_name) > 0) {
+      Reject(
+          "the source has lost the column '{}' and gained '{}'. A key, partition or precombine column cannot change, "
+          "so load a snapshot of the source into a new table.",
+          old_name, name);
+    }
     Reject(
         "the source has lost the column '{0}' and gained '{1}'. If it was renamed, run `lakedex alter {2} --rename "
         "{0}={1}`. If one was dropped and the other added, run `lakedex alter {2} --drop {0}`. Then send the events "
@@ -181,6 +203,13 @@ class Follower {
     const FieldPtr added = arrow::field(column, field.arrow ? field.arrow : arrow::null());
     if (field.with_default.empty() || !shape_.schema || !MayEvolve(table_.settings()))
       return result_.fields.push_back(added);
+    if (StandsForFunction(field)) {
+      Reject(
+          "the source's new column '{0}' has a default such as now(), whose values in the stored rows Debezium does "
+          "not send. Add the column with `lakedex alter {1} --add {0}=TYPE`, and have the source send those rows "
+          "again.",
+          column, table_.location());
+    }
     result_.change.added.push_back({added, DefaultOf(field, table_.settings().options)});
   }
 

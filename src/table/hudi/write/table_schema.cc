@@ -26,6 +26,7 @@ namespace {
 using arrow::Type;
 
 constexpr const char* kEvolution = "lakedex.schema.evolution";
+constexpr const char* kFormerNames = "lakedex.former.names.1";
 constexpr const char* kGuessed = "lakedex.guessed.1";
 
 /// Hudi's promotions. Those that can round a stored number, or turn it into text, are not lossless.
@@ -232,6 +233,14 @@ void UpdateAvro(Json& avro, const arrow::DataType& before, const TypePtr& after,
 
 }  // namespace
 
+std::vector<std::string> FormerNamesOf(const Snapshot& table, const std::string& column) {
+  const Json avro = ParseJson(table.avro_schema());
+  for (const Json& field : avro.at("fields")) {
+    if (field.at("name") == column) return field.value(kFormerNames, std::vector<std::string>());
+  }
+  return {};
+}
+
 std::vector<std::string> ColumnsThatMayWiden(const Snapshot& table, const WriteSettings& settings) {
   const bool widens = !settings.is_partial && settings.operation != Operation::kDelete &&
                       Lower(TextOption(settings.options, kEvolution).value_or("")) != "none";
@@ -277,10 +286,15 @@ TableSchema SchemaAfter(const Snapshot& table, const SchemaChange& change) {
   for (Json& field : avro.at("fields")) {
     const std::string name = field.at("name");
     if (change.dropped.contains(name)) continue;
-    if (change.renamed.contains(name)) field["name"] = change.renamed.at(name);
-    fields.push_back(change.retyped.contains(name)
-                         ? AvroField(after->GetFieldByName(field.at("name").get<std::string>()), RecordName(table))
-                         : std::move(field));
+    std::vector<std::string> former = field.value(kFormerNames, std::vector<std::string>());
+    if (change.renamed.contains(name)) {
+      field["name"] = change.renamed.at(name);
+      former.insert(former.begin(), name);
+    }
+    if (change.retyped.contains(name))
+      field = AvroField(after->GetFieldByName(field.at("name").get<std::string>()), RecordName(table));
+    if (!former.empty()) field[kFormerNames] = former;
+    fields.push_back(std::move(field));
   }
   for (const SchemaChange::Added& added : change.added) fields.push_back(AvroField(added.field, RecordName(table)));
   avro["fields"] = std::move(fields);

@@ -18,6 +18,9 @@ TableSchema SchemaAfter(const Snapshot& table, const InputRows& input, const Wri
 /// The same after a change whose types Hudi can hold. Throws for a name that it cannot.
 TableSchema SchemaAfter(const Snapshot& table, const SchemaChange& change);
 
+/// What renames have recorded of a column, the latest first.
+std::vector<std::string> FormerNamesOf(const Snapshot& table, const std::string& column);
+
 /// The columns whose types were guessed, from text or from nulls alone; none if such a write widens nothing.
 std::vector<std::string> ColumnsThatMayWiden(const Snapshot& table, const WriteSettings& settings);
 
