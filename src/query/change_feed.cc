@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <arrow/table.h>
 #include "base/bytes.h"
 #include "base/conform.h"
 #include "base/errors.h"
@@ -38,7 +39,9 @@ class Tally {
   /// False if none is left.
   bool Take(const Hash& hash) {
     const auto found = counts_.find(hash);
-    return found != counts_.end() && found->second > 0 && found->second-- > 0;
+    if (found == counts_.end() || found->second == 0) return false;
+    --found->second;
+    return true;
   }
 
  private:
@@ -137,8 +140,8 @@ Side ReadSide(const IndexedTable& version, const SourceSnapshot& newer, const st
     tasks.clear();
   };
   for (const PartToRead& part : parts) {
-    for (SplitReader reader(request, *part.split, part.part); SplitReader::Task task = reader.Next();) {
-      tasks.push_back(std::move(task));
+    for (SplitReader reader(request, *part.split, part.part); const SplitReader::Task task = reader.Next();) {
+      tasks.push_back(task);
       if (tasks.size() >= 2 * ThreadCount()) run_tasks();
     }
   }

@@ -133,9 +133,11 @@ RemoteObject::Extents RemoteObject::AddForGaps(std::span<const arrow::io::ReadRa
   for (auto gap = gaps.begin(); gap != gaps.end();) {
     const int64_t begin = gap->offset;
     int64_t end = begin + gap->length;
-    for (Extents between; ++gap != gaps.end() && gap->offset - end <= kMaxGapBytes; end = gap->offset + gap->length) {
+    for (++gap; gap != gaps.end() && gap->offset - end <= kMaxGapBytes; ++gap) {
+      Extents between;
       Find(end, gap->offset, between);
       if (!between.empty()) break;
+      end = gap->offset + gap->length;
     }
     const int64_t requests = (end - begin + kMaxRequestBytes - 1) / kMaxRequestBytes;
     const int64_t step = (end - begin + requests - 1) / requests;

@@ -119,7 +119,8 @@ SchemaChange ToSchemaChange(const Alteration& alteration) {
   SchemaChange change = {.renamed = alteration.rename, .dropped = {alteration.drop.begin(), alteration.drop.end()}};
   for (const auto& [name, type, fill] : alteration.add) {
     SchemaChange::Added& added = change.added.emplace_back(arrow::field(name, ArrowTypeOf(type, name)));
-    if (fill && !(added.stored_value = expr::ParseScalar(*fill, added.field->type())))
+    if (fill) added.stored_value = expr::ParseScalar(*fill, added.field->type());
+    if (fill && !added.stored_value)
       Reject("'{}' is no value of the type {}, which the column '{}' has", *fill, added.field->type()->ToString(),
              name);
   }

@@ -29,7 +29,7 @@ class Postgres:
         self.port = port
 
     def command(self):
-        return [program("psql"), "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-qAtX", "-v", "ON_ERROR_STOP=1"]
+        return [program("psql"), "-qAtX", "-v", "ON_ERROR_STOP=1", f"postgresql://postgres@127.0.0.1:{self.port}"]
 
     def run(self, sql):
         done = subprocess.run(self.command(), input=sql, capture_output=True, text=True, check=False)
@@ -48,7 +48,8 @@ def postgres():
         setup = [program("initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N"]
         subprocess.run(setup, cwd=folder, user=user, check=True, capture_output=True)
         settings = ["listen_addresses=127.0.0.1", f"port={port}", "unix_socket_directories=", "wal_level=logical"]
-        command = [program("postgres"), "-D", "data", *(f"--{each}" for each in [*settings, "fsync=off", "timezone=UTC"])]
+        settings += ["fsync=off", "timezone=UTC"]
+        command = [program("postgres"), "-D", "data", *(f"--{each}" for each in settings)]
         with subprocess.Popen(command, cwd=folder, user=user, stderr=subprocess.DEVNULL) as server:
             try:
                 probe = [program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]

@@ -50,7 +50,7 @@ std::string PositionOf(const JsonNode& source, std::string_view op) {
   const std::string_view rank = op == "r" ? "" : op == "d" ? ".0" : ".1";
   if (ParseInteger(source["lsn"].text)) return PostgresPosition(NumberOf(source["lsn"]), source["sequence"].text, rank);
   if (!source["file"].text.empty() || !source["gtid"].text.empty()) return MySqlPosition(source, rank);
-  const std::string commit = Lower(source["commit_lsn"].text);
+  std::string commit = Lower(source["commit_lsn"].text);
   if (commit.empty() || rank.empty()) return commit;
   return fmt::format("{}-{}:{:04}{}", commit, Lower(source["change_lsn"].text), NumberOf(source["event_serial_no"]),
                      rank);

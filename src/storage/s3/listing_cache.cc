@@ -44,7 +44,7 @@ ListingCache::ListingCache(Bucket& bucket, std::string root_prefix) : bucket_(bu
 
 std::shared_ptr<ListingCache::Listing> ListingCache::Choose(const std::string& start, const std::string& prefix) {
   const std::scoped_lock lock(mutex_);
-  const std::shared_ptr<Listing> flat =
+  std::shared_ptr<Listing> flat =
       *std::ranges::find_if(flat_, [&](const auto& one) { return prefix.starts_with(one->prefix); });
   if (!flat->is_made || flat->Covers(start)) return flat;
   // Formats keep their own files in hidden folders, and need most of them.

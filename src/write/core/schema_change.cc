@@ -3,6 +3,8 @@
 #include <arrow/array/util.h>
 #include <arrow/table.h>
 
+#include <arrow/type_traits.h>
+#include <utility>
 #include "base/conform.h"
 #include "base/errors.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <arrow/array.h>
 #include "base/option_values.h"
 #include "format/debezium/position.h"
 #include "source/source_position.h"

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <arrow/table.h>
 #include "base/errors.h"
 #include "base/text.h"
 #include "format/debezium/values.h"

@@ -85,7 +85,7 @@ size_t LineWriter::CommitSome(std::span<Held> held, Commit& total) {
       const Commit commit = mirror_ ? mirror_->Apply(lines, options) : CommitRows(lines, held[0].line->number, options);
       AddCommit(commit, total);
       is_new_table_ = is_new_table_ && !commit.instant;
-      txn_ = txn;
+      txn_ = std::move(txn);
       return taken.size();
     } catch (const BadLines& bad) {
       const int64_t before = total.set_aside;
