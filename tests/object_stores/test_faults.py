@@ -87,8 +87,18 @@ def test_a_commit_without_an_answer_is_reported_as_unknown(s3):
     s3.write(row(1, "a"), key="id")
     s3.options["max_attempts"] = 2
     s3.proxy.meddle = lambda request, forward: (forward() and None) if publishes_commit(request) else forward()
+    assert s3.write(row(1, "c")).instant  # It reads the commit back.
+    unanswered = set()
+
+    def meddle(request, forward):
+        if publishes_commit(request):
+            unanswered.add(request.path)
+        return (forward() and None) if request.path in unanswered else forward()
+
+    s3.proxy.meddle = meddle
     with pytest.raises(lakedex.Error) as caught:
         s3.write(row(1, "b"))
+    unanswered.clear()
     assert (caught.value.kind, s3.rows()) == ("commit_unknown", [(1, "b")])
 
 
