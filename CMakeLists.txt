@@ -46,7 +46,7 @@ add_library(lakedex STATIC ${library_sources})
 add_library(lakedex::lakedex ALIAS lakedex)
 target_include_directories(lakedex PUBLIC include)
 target_link_libraries(lakedex PUBLIC Arrow::arrow_shared
-  PRIVATE lakedex_internals pugixml::static libdeflate::static ${CMAKE_DL_LIBS})
+  PRIVATE lakedex_internals pugixml::static libdeflate::static roaring::roaring ${CMAKE_DL_LIBS})
 target_include_directories(lakedex SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${ARCHIVE_INCLUDE_DIR}"
   "${CRYPTO_INCLUDE_DIR}" "${CRYPTO_CONFIG_INCLUDE_DIR}")
 target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})

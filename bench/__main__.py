@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench import (
+    ageing,
     floor,
     hard_cases,
     lookups,
@@ -25,6 +26,8 @@ from bench.measure import Settings, in_new_process
 
 SUITES = {
     "upserts": writes.run_upserts,
+    "delta": writes.run_delta,
+    "ageing": ageing.run_ageing,
     "floor": floor.run_floor,
     "hard": hard_cases.run_hard_cases,
     "indexes": writes.run_indexes,

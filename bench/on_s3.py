@@ -17,7 +17,7 @@ from bench.writers import DeltaRs, Lakedex
 from bench.writes import expected_digest
 
 STEPS = ("load", *workload.BATCHES, "scan", "index", "point")
-ENGINES = ("delta-rs", "lakedex:cow", "lakedex:mor:record")
+ENGINES = ("delta-rs", "lakedex:cow", "lakedex:mor:record", "lakedex:cow:simple:delta", "lakedex:mor:key:delta")
 FOLDER = f"{s3.BUCKET}/trips"
 TABLE = f"s3://{FOLDER}"
 RIDER, POINT_COLUMNS = "rider-1234", ["ts", "fare"]

@@ -27,9 +27,25 @@ def run_command(*arguments: str | Path, limit: str = "1GB") -> Figures:
     return seconds, int(output) * 1024
 
 
-def run_steps(data: Path, work: Path, repeat: int, table_type: str, index: str) -> Iterator[tuple[str, Figures]]:
+def run_steps(
+    data: Path, work: Path, repeat: int, table_type: str, index: str, format: str = "hudi"
+) -> Iterator[tuple[str, Figures]]:
     table, loaded = work / "table", work / "loaded"
-    yield "load", run_command("write", loaded, data / "base.parquet", *LAYOUT, "--type", table_type, "--index", index)
+    yield (
+        "load",
+        run_command(
+            "write",
+            loaded,
+            data / "base.parquet",
+            *LAYOUT,
+            "--type",
+            table_type,
+            "--index",
+            index,
+            "--table-format",
+            format,
+        ),
+    )
     for batch in (*workload.BATCHES, "whole"):
         runs = []
         for _ in range(1 if batch == "whole" else repeat):
@@ -43,7 +59,7 @@ def run_steps(data: Path, work: Path, repeat: int, table_type: str, index: str) 
     )
     if workload.digest(rows) != workload.digest_of_file(data / "whole.parquet"):
         raise SystemExit("the rows are wrong")
-    if index == "simple":
+    if index == "simple" and format == "hudi":
         restore(loaded, table)
         yield "covering index", run_command("index", "create", table, "i", "--on", "rider", "--include", "ts,fare")
         restore(loaded, table)
@@ -61,7 +77,7 @@ def run_scale(settings: Settings) -> None:
         if not (data / "whole.parquet").exists():
             in_new_process(workload.generate_whole, data)
     lines = []
-    for engine in settings.engines or ["lakedex:cow:simple", "lakedex:mor:record"]:
+    for engine in settings.engines or ["lakedex:cow:simple", "lakedex:mor:record", "lakedex:mor:key:delta"]:
         kind = engine.split(":")[1:]
         few, many = (dict(run_steps(data, settings.work, settings.repeat, *kind)) for data in (small, settings.data))
         lines += [

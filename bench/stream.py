@@ -14,7 +14,7 @@ from bench.measure import Settings, in_new_process, peak_bytes, print_table, tim
 from bench.writers import DeltaRs, Lakedex
 
 EVENTS_PER_COMMIT = 10_000
-ENGINES = ("delta-rs", "lakedex:mor:record")
+ENGINES = ("delta-rs", "lakedex:mor:record", "lakedex:mor:key:delta")
 
 
 def generate(data: Path, events: Path) -> tuple[int, int]:

@@ -22,12 +22,14 @@ class Lakedex:
         options: dict[str, str],
         table_type: str | None = None,
         index: str | None = None,
+        format: str | None = None,
         *,
         storage: dict[str, str] | None = None,
     ) -> None:
         # Hudi's default of 256 buckets a partition is meant for tables a hundred times this size.
         buckets = {"hoodie.bucket.index.num.buckets": "2"} if index and "bucket" in index else {}
         self.settings: dict[str, Any] = {
+            "format": format,
             "table_type": table_type,
             "index": index,
             "options": buckets | options,
@@ -155,7 +157,7 @@ class PyIceberg:
 
 
 def make_writer(name: str, options: dict[str, str]) -> Writer:
-    """`name` is a peer's or "lakedex", or as in "hudi-rs:mor" or "lakedex:mor:record"."""
+    """`name` is a peer's or "lakedex", or as in "hudi-rs:mor", "lakedex:mor:record" or "lakedex:mor:key:delta"."""
     engine, *variant = name.split(":")
     if engine == "lakedex":
         return Lakedex(options, *variant)

@@ -1,5 +1,6 @@
 """The load and the three upserts: lakedex beside its peers, and each write index beside the others."""
 
+import dataclasses
 import functools
 import shutil
 import sys
@@ -74,6 +75,10 @@ def time_engine(settings: Settings, engine: str) -> dict[str, Run]:
     return runs
 
 
+def ratio(value: float) -> str:
+    return f"{value:.1f}" if value >= 1 else f"1/{1 / value:.1f}"
+
+
 def run_upserts(settings: Settings) -> None:
     engines = settings.engines or ["lakedex", "delta-rs", "lance"]
     runs = {engine: time_engine(settings, engine) for engine in engines}
@@ -82,7 +87,7 @@ def run_upserts(settings: Settings) -> None:
             "step": step,
             "engine": engine,
             "time": f"{runs[engine][step].seconds:.3f} s",
-            "ratio": f"{runs[engine][step].seconds / runs[engines[0]][step].seconds:.1f}",
+            "ratio": ratio(runs[engine][step].seconds / runs[engines[0]][step].seconds),
             "written": f"{runs[engine][step].written_bytes / 1e6:.1f} MB",
             "peak memory": f"{runs[engine][step].peak_bytes / 1e6:.0f} MB",
         }
@@ -90,6 +95,11 @@ def run_upserts(settings: Settings) -> None:
         for engine in engines
     ]
     print_table(f"Upserts. The ratio is to the time of {engines[0]}; every engine ended with the right rows.", rows)
+
+
+def run_delta(settings: Settings) -> None:
+    engines = ["delta-rs", "lakedex:cow:simple:delta", "lakedex:mor:key:delta"]
+    run_upserts(dataclasses.replace(settings, engines=settings.engines or engines))
 
 
 def run_indexes(settings: Settings) -> None:

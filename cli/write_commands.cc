@@ -127,8 +127,8 @@ void AddInputFlags(CLI::App& write, InputFiles& input, Options& options) {
 void AddWriteCommands(CLI::App& app) {
   const auto arguments = std::make_shared<WriteArguments>();
   WriteOptions& options = arguments->options;
-  CLI::App* write = AddTableCommand(app, "write", "Write rows to a Hudi table in one commit, creating it if need be",
-                                    arguments->table);
+  CLI::App* write =
+      AddTableCommand(app, "write", "Write rows to a table in one commit, creating it if need be", arguments->table);
   write->add_option("INPUT", arguments->input.paths, "Parquet, CSV or JSON Lines files; - is standard input")
       ->required()
       ->type_name("");
@@ -139,6 +139,7 @@ void AddWriteCommands(CLI::App& app) {
   AddListFlag(*write, "--key", options.key, "Columns that identify a row; a new table needs them");
   AddListFlag(*write, "--precombine", options.precombine, "Of two rows with one key, the higher value here wins");
   AddListFlag(*write, "--partition-by", options.partition_by, "Columns whose values name a row's folder");
+  write->add_option("--table-format", options.format, "Of a new table: hudi (the default) or delta");
   write->add_option("--type", options.table_type, "cow (copy-on-write, the default) or mor (merge-on-read)");
   write->add_option("--index", options.index, fmt::format("The write index: {}", fmt::join(WriteIndexNames(), ", ")));
   AddOptionsFlag(*write, options.options);
@@ -158,7 +159,7 @@ void AddWriteCommands(CLI::App& app) {
   });
 
   CLI::App* remove =
-      AddTableCommand(app, "delete", "Delete the rows of a Hudi table that match, in one commit", arguments->table);
+      AddTableCommand(app, "delete", "Delete the rows of a table that match, in one commit", arguments->table);
   CLI::App* rows = remove->add_option_group("Rows")->require_option(1);
   CLI::Option* where = rows->add_option("--where", arguments->where, "As for `lakedex read`")->type_name("SQL");
   rows->add_option("--partition", arguments->partitions,

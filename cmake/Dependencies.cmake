@@ -151,6 +151,13 @@ add_library(libdeflate::static STATIC IMPORTED GLOBAL)
 set_target_properties(libdeflate::static PROPERTIES
   IMPORTED_LOCATION "${DEFLATE_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${DEFLATE_INCLUDE_DIR}")
 
+find_package(roaring QUIET GLOBAL)
+if(NOT TARGET roaring::roaring)
+  set(ENABLE_ROARING_TESTS OFF CACHE BOOL "")
+  FetchContent_Declare(roaring GIT_REPOSITORY https://github.com/RoaringBitmap/CRoaring GIT_TAG v4.1.7 GIT_SHALLOW ON SYSTEM)
+  FetchContent_MakeAvailable(roaring)
+endif()
+
 if(LAKEDEX_TESTS)
   FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG release-1.12.1 GIT_SHALLOW ON
     SYSTEM FIND_PACKAGE_ARGS)

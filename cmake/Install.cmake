@@ -14,7 +14,7 @@ if(NOT SKBUILD)
 
   get_target_property(arrow_headers Arrow::arrow_shared INTERFACE_INCLUDE_DIRECTORIES)
   set(needed_libraries ${CMAKE_DL_LIBS} pthread)
-  foreach(target Parquet::parquet_shared Arrow::arrow_shared fmt::fmt pugixml::static libdeflate::static)
+  foreach(target Parquet::parquet_shared Arrow::arrow_shared fmt::fmt pugixml::static libdeflate::static roaring::roaring)
     get_target_property(type ${target} TYPE)
     if(NOT type STREQUAL "INTERFACE_LIBRARY")
       get_target_property(library ${target} LOCATION)

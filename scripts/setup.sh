@@ -53,7 +53,7 @@ for group in "$@"; do
   case $group in
     build)
       apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
-        libcurl4-openssl-dev libssl-dev libpugixml-dev libarchive-dev libdeflate-dev libgtest-dev libgmock-dev \
+        libcurl4-openssl-dev libssl-dev libpugixml-dev libarchive-dev libdeflate-dev libroaring-dev libgtest-dev libgmock-dev \
         tzdata
       ;;
     sanitize)

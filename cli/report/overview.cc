@@ -33,7 +33,7 @@ std::vector<std::vector<Html>> DueServices(const Table& table) {
   };
   constexpr bool kDryRun = true;
   add("rollback", "Writes that died", [&] { return table.Rollback("", kDryRun).instants.size(); });
-  add("compact", "Logs and base files to fold together", [&] { return table.Compact(kDryRun).files.size(); });
+  add("compact", "Files to fold with their changes", [&] { return table.Compact(kDryRun).files.size(); });
   add("cluster", "Small files to join", [&] { return table.Cluster({.dry_run = kDryRun}).files.size(); });
   add("clean", "Old files to delete", [&] { return table.Clean(kDryRun).files.size(); });
   add("archive", "Instants to move off the timeline", [&] { return table.Archive(kDryRun).instants.size(); });
@@ -77,7 +77,7 @@ Html SummarySection(const Survey& survey) {
 Html UpkeepSection(const Survey& survey) {
   constexpr int64_t kManySegments = 8;
   std::vector<std::vector<Html>> rows;
-  if (survey.is_hudi()) rows = DueServices(survey.table);
+  if (survey.is_hudi() || survey.table.format() == "delta") rows = DueServices(survey.table);
   for (const IndexInfo& index : survey.indexes) {
     const auto add = [&](const char* command, const std::string& why) {
       rows.push_back({Code(command), index.definition.name + ": " + why});

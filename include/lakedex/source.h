@@ -76,6 +76,8 @@ class SourceSplit {
   virtual ColumnStatistics Statistics(const ColumnPath& /*column*/) const { return {}; }
   /// False if ReadChanges() would add no rows; a split in which an index finds nothing is then left unopened.
   virtual bool MayAddRows() const { return true; }
+  /// If the table's own index has found the only rows of the file that can match: their positions, ascending.
+  virtual const std::vector<int64_t>* MatchingPositions() const { return nullptr; }
   /// Added rows need only `columns`, which are some of the snapshot's.
   virtual RowChanges ReadChanges(const std::shared_ptr<arrow::Schema>& /*columns*/) const { return {}; }
 

@@ -64,6 +64,8 @@ struct GroupRows {
   std::vector<int64_t> rows;
   /// Where the base file holds each row's key, ascending. Empty if the index does not know; the writer then looks.
   std::vector<int64_t> positions;
+  /// The precombine value at each of those positions, if the index knows it and it is a single integer, date or time.
+  std::vector<int64_t> ordering_values;
 };
 
 struct Locations {

@@ -76,6 +76,11 @@ def limit_options(memory_limit: str | int | None, threads: int | None) -> dict[s
     return {name: str(value) for name, value in limits.items() if value is not None}
 
 
+def key_options(key: Names | None, precombine: Names | None = None) -> dict[str, str]:
+    names = {"recordkey": to_names(key, "key"), "precombine": to_names(precombine, "precombine")}
+    return {f"hoodie.datasource.write.{role}.field": ",".join(columns) for role, columns in names.items() if columns}
+
+
 def change_options(txn: Txn | None, partial: bool = False) -> dict[str, str]:
     options = {"lakedex.write.partial": "true"} if partial else {}
     match txn:

@@ -14,6 +14,7 @@ def write(
     table_type: str,
     index: str,
     options: dict[str, str],
+    format: str,
     /,
 ) -> dict[str, Any]: ...
 def run_task(task: bytes, defaults: dict[str, str], rows: object, part: int) -> bytes: ...

@@ -14,7 +14,7 @@ def _instant(instant: str | int | None) -> str:
 
 
 class Services:
-    """The part of `Table` that keeps a Hudi table in shape, and takes it back."""
+    """The part of `Table` that keeps a table in shape, and takes it back."""
 
     _native: _native.Table
 
@@ -63,6 +63,6 @@ class Services:
         """Lets cleaning and archiving go on past that commit."""
         return ServiceResult(**self._native.delete_savepoint(_instant(instant), bool(dry_run)))
 
-    def restore(self, instant: str, *, dry_run: bool = False) -> ServiceResult:
-        """Undoes every commit after that savepoint, for good."""
+    def restore(self, instant: str | int, *, dry_run: bool = False) -> ServiceResult:
+        """Undoes every commit after that savepoint, for good; or brings a Delta table back to that version."""
         return ServiceResult(**self._native.restore(_instant(instant), bool(dry_run)))

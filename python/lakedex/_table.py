@@ -18,6 +18,7 @@ from lakedex._arguments import (
     Rows,
     Txn,
     change_options,
+    key_options,
     limit_options,
     to_mapping,
     to_names,
@@ -54,6 +55,7 @@ def write(
     path: Path,
     rows: Rows | Iterable[Any],
     *,
+    format: str | None = None,
     operation: str | None = None,
     key: Names | None = None,
     precombine: Names | None = None,
@@ -71,20 +73,21 @@ def write(
     memory_limit: str | int | None = None,
     threads: int | None = None,
 ) -> Commit:
-    """Writes `rows` to the Hudi table at `path` in one atomic commit, creating the table if there is none.
+    """Writes `rows` to the table at `path` in one atomic commit, creating the table if there is none.
 
-    An argument left out comes from `options`, from the table, or from Hudi's default.
+    An argument left out comes from `options`, from the table, or from the default.
 
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
             With the `input_format` "debezium-json" or "jsonl", also an iterator of lines, dicts or (key, value) pairs.
+        format: Of a new table: "hudi" (the default) or "delta".
         operation: "upsert" (the default), "insert", "bulk_insert", "delete", "insert_overwrite",
             "insert_overwrite_table" or "delete_partition".
         key: The columns that identify a row. Without them, an insert creates a table with generated keys.
         precombine: Of two rows with one key, the one with the higher values in these columns wins.
         partition_by: The columns whose values name a row's folder.
         table_type: "cow" (copy-on-write, the default) or "mor" (merge-on-read).
-        index: The write index, such as "simple" (the default), "bloom", "bucket" or "record".
+        index: The write index, such as "simple" (the default), "bloom", "bucket" or "record"; for Delta, "key".
         partial: Columns that a row leaves out keep their stored values.
         txn: An app's name and its count of this input. If the table has that number or a higher one, nothing is done.
         input_format: Of files: "parquet", "csv", "jsonl", "debezium-json" or "dms", if their names do not say.
@@ -111,6 +114,7 @@ def write(
         | limit_options(memory_limit, threads)
         | change_options(txn, partial)
         | named,
+        str(format or ""),
     )
 
     def write_from(source: Any) -> dict[str, Any]:
@@ -123,6 +127,8 @@ def open(
     path: Path,
     *,
     format: str | None = None,
+    key: Names | None = None,
+    precombine: Names | None = None,
     options: Options | None = None,
     storage_options: Options | None = None,
     index_location: Path | None = None,
@@ -134,12 +140,15 @@ def open(
     Args:
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
+        key: With `precombine`, for a table that records neither. Changes, checks and scans by key then go by them.
         options: They apply to every scan, write and service made through the table.
         storage_options: How to reach an object store, for the table and for its indexes.
         index_location: A folder for this table's secondary indexes, if they are not to be under it.
         memory_limit: For each call on the table, as for `write`; and so is `threads`.
     """
-    settings = to_options(options, storage_options) | limit_options(memory_limit, threads)
+    settings = (
+        to_options(options, storage_options) | limit_options(memory_limit, threads) | key_options(key, precombine)
+    )
     if index_location is not None:
         location = to_path(index_location)
         settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)
@@ -149,7 +158,7 @@ def open(
 class Table(Indexes, Services, Dataset):
     """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
 
-    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Only Hudi tables can be changed.
+    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Hudi and Delta tables can be changed.
     """
 
     def __init__(self, native: _native.Table) -> None:
@@ -292,9 +301,20 @@ class Table(Indexes, Services, Dataset):
     def _with(self, options: dict[str, str]) -> _native.Table:
         return self._native.with_options(options) if options else self._native
 
-    def upsert(self, rows: Rows, *, partial: bool = False, txn: Txn | None = None) -> Commit:
-        """Replaces the rows whose keys the table holds, and adds the others. The keywords are as for `write`."""
-        return _committed(self._with(change_options(txn, partial)).upsert(to_rows(rows)))
+    def upsert(
+        self,
+        rows: Rows,
+        *,
+        key: Names | None = None,
+        precombine: Names | None = None,
+        partial: bool = False,
+        txn: Txn | None = None,
+    ) -> Commit:
+        """Replaces the rows whose keys the table holds, and adds the others. The keywords are as for `write`.
+
+        Only a table that records no key needs `key` and `precombine`.
+        """
+        return _committed(self._with(key_options(key, precombine) | change_options(txn, partial)).upsert(to_rows(rows)))
 
     def insert(self, rows: Rows, *, txn: Txn | None = None) -> Commit:
         """Adds the rows without looking their keys up, so a key may end up stored twice."""
@@ -305,13 +325,20 @@ class Table(Indexes, Services, Dataset):
         return _committed(self._native.overwrite(to_rows(rows), bool(whole_table)))
 
     def delete(
-        self, keys: Rows | None = None, *, where: Where | None = None, purge: bool = False, dry_run: bool = False
+        self,
+        keys: Rows | None = None,
+        *,
+        key: Names | None = None,
+        where: Where | None = None,
+        purge: bool = False,
+        dry_run: bool = False,
     ) -> Commit:
         """Removes rows whatever their precombine value.
 
         Args:
             keys: Rows that need the key and partition columns only.
-            where: In their place, a filter as for `scan`. It runs under the table's lock, so no write intervenes.
+            key: The key columns, if the table records none.
+            where: In place of `keys`, a filter as for `scan`. It runs under the table's lock, so no write intervenes.
             purge: With `where`, also removes every trace of the rows from the table's files. That takes all earlier
                 versions and savepoints with it, even if no row matches; the result's `erasure` tells what went.
             dry_run: With `purge`, changes nothing and tells what it would cost.
@@ -321,7 +348,7 @@ class Table(Indexes, Services, Dataset):
         if (purge and where is None) or (dry_run and not purge):
             raise Error("purge needs where, and dry_run needs purge")
         if where is None:
-            return _committed(self._native.delete(to_rows(keys)))
+            return _committed(self._with(key_options(key)).delete(to_rows(keys)))
         if purge:
             return _committed(self._native.erase(to_where(where), bool(dry_run)))
         return _committed(self._native.delete_where(to_where(where)))

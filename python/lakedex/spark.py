@@ -23,7 +23,7 @@ _BATCH_ROWS = 64 << 10
 
 
 def write(df: DataFrame, path: Path, **arguments: Any) -> Commit:
-    """Writes a DataFrame to the Hudi table at `path` in one atomic commit. The arguments are those of `lakedex.write`.
+    """Writes a DataFrame to the table at `path` in one atomic commit. The arguments are those of `lakedex.write`.
 
     The driver plans and commits; the rows and their keys stay on the executors. `memory_limit` is for each task.
     """

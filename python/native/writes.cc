@@ -126,7 +126,7 @@ nb::list ToList(const std::vector<Item>& items) {
 }
 
 nb::dict WriteRows(const std::string& path, const nb::handle& rows, std::string operation, Names key, Names precombine,
-                   Names partition_by, std::string table_type, std::string index, Options options) {
+                   Names partition_by, std::string table_type, std::string index, Options options, std::string format) {
   const Input input = ToInput(rows);
   return ToDict(WithoutGil([&] {
     return Write(path, input,
@@ -136,7 +136,8 @@ nb::dict WriteRows(const std::string& path, const nb::handle& rows, std::string 
                   .partition_by = std::move(partition_by),
                   .table_type = std::move(table_type),
                   .index = std::move(index),
-                  .options = std::move(options)});
+                  .options = std::move(options),
+                  .format = std::move(format)});
   }));
 }
 

@@ -13,6 +13,7 @@
 #include "table/hudi/layout/table_config.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/iceberg/iceberg_source.h"
+#include "write/files/key_index.h"
 #include "write_index/built_ins.h"
 #include "write_index/registry.h"
 
@@ -33,6 +34,7 @@ void AddBuiltIns() {
     AddWriteIndex("global_simple",
                   FileSearchIndexes(/*asks_footers=*/false, "hoodie.simple.index.update.partition.path"));
     AddWriteIndex("global_bloom", FileSearchIndexes(/*asks_footers=*/true, "hoodie.bloom.index.update.partition.path"));
+    AddWriteIndex(kKeyIndex, MakeKeyIndex);
     AddWriteIndex("hbase", MakeHBaseIndex);
     AddWriteIndex("bucket", hudi::MakeBucketIndex);
     AddWriteIndex("consistent_bucket", hudi::MakeConsistentBucketIndex);

@@ -8,6 +8,7 @@
 #include "storage/listed_folder.h"
 #include "storage/open/open.h"
 #include "table/hudi/layout/table_config.h"
+#include "write/core/writable_table.h"
 
 namespace lakedex {
 
@@ -17,6 +18,12 @@ Resources CallResources();
 /// The table as the layers below take it, not yet Opened(). Call it within Guarded().
 inline IndexedTable Inner(const Table& table) {
   return {table.path(), table.format(), table.options(), nullptr, CallResources()};
+}
+
+/// Throws if lakedex only reads the table's format. Call it within Guarded().
+inline std::unique_ptr<TableServices> ServicesOf(const Table& table) {
+  return FindWritableSource(table.format(), table.path())
+      ->OpenServices(OpenStorage(table.path(), table.options()), table.options(), CallResources());
 }
 
 /// Throws unless the table is Hudi's.

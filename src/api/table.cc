@@ -14,6 +14,7 @@
 #include "table/hudi/hudi_source.h"
 #include "table/hudi/snapshot/history.h"
 #include "table/read_options.h"
+#include "write_index/registry.h"
 
 namespace lakedex {
 namespace {
@@ -55,7 +56,7 @@ SchemaPtr Table::schema() const {
 Scan Table::NewScan(const ScanOptions& options) const {
   Options for_source = options_;
   if (options.read_optimized) for_source[hudi::kQueryType] = "read_optimized";
-  if (!options.use_indexes) for_source[hudi::kUseWriteIndex] = "false";
+  if (!options.use_indexes) for_source[kUseWriteIndex] = "false";
   return GuardedRead(options_, [&] {
     const OverlapScope overlap(IsUri(path_));
     IndexedTable table = {path_, format_, options_};
@@ -84,18 +85,6 @@ std::vector<HistoryEntry> Table::History(bool archived) const {
     const OverlapScope overlap(IsUri(path_));
     if (archived && format_ == hudi::kFormat) return hudi::WholeHistory(*hudi::Snapshot::Open(HudiFolder(*this)));
     return FindSource(format_)->History(path_, options_);
-  });
-}
-
-std::vector<FileGroup> Table::Files() const {
-  return GuardedRead(options_, [&] {
-    const auto table = hudi::Snapshot::Open(HudiFolder(*this));
-    std::vector<FileGroup> groups;
-    for (const std::string& partition : table->ListUnlocked([](const std::string& /*partition*/) { return true; })) {
-      std::ranges::copy_if(table->StoredGroups(partition), std::back_inserter(groups),
-                           [&](const FileGroup& group) { return !table->ReplacedAt(group); });
-    }
-    return groups;
   });
 }
 

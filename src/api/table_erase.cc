@@ -2,8 +2,6 @@
 #include "index/forget.h"
 #include "lakedex/table.h"
 #include "table/hudi/hudi_source.h"
-#include "table/hudi/hudi_table.h"
-#include "table/hudi/services/erase.h"
 
 namespace lakedex {
 namespace {
@@ -19,23 +17,17 @@ Commit Table::Erase(const Where& where, bool dry_run) const {
   for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
   // The purge would only undo what splicing and the services after a write do.
   newest.options_["lakedex.splice"] = "false";
-  newest.options_["hoodie.table.services.enabled"] = "false";
+  newest.options_[option::kServices] = "false";
   return Guarded(options_, [&] {
-    const auto open = [&] {
-      auto table = hudi::OpenForService(HudiFolder(*this), newest.options_, CallResources(), dry_run);
-      hudi::CheckCanErasePast(*table);
-      return table;
-    };
-    open();
+    ServicesOf(newest)->CheckCanErase(dry_run);
     Commit commit = dry_run ? Commit{.deleted = CountRows(newest, where)} : newest.DeleteWhere(where);
     try {
-      if (const auto table = open()) {
-        if (!dry_run) table->Recover();
-        commit.erasure = hudi::ErasePast(*table, commit.instant.value_or(""));
-        // With the lock still held, no row can come between this look and the end of the purge.
+      // With the lock still held, no row can come between this look and the end of the purge.
+      const auto verify = [&] {
         if (const int64_t left = dry_run ? 0 : CountRows(newest, where); left > 0)
           Fail(ErrorKind::kConflict, "{} rows that match have been written meanwhile.", left);
-      }
+      };
+      commit.erasure = ServicesOf(newest)->ErasePast(commit.instant.value_or(""), dry_run, verify);
       commit.erasure->indexes = indexes::ForgetThePast(Inner(newest), dry_run);
     } catch (const Error& error) {
       if (dry_run) throw;

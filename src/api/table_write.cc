@@ -10,7 +10,6 @@
 #include "lakedex/table.h"
 #include "storage/open/open.h"
 #include "table/hudi/hudi_source.h"
-#include "table/hudi/options/option_catalog.h"
 #include "write/alter.h"
 #include "write/stream/stream.h"
 #include "write/write.h"
@@ -39,15 +38,14 @@ Commit WriteAny(const IndexedTable& table, const Input& rows, const WriteOptions
 }  // namespace
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
-  return Guarded(options.options, [&] {
-    return WriteAny(catalog::TableToWrite(path, options.options, CallResources()), rows, options);
-  });
+  return Guarded(options.options,
+                 [&] { return WriteAny(catalog::TableToWrite(path, options, CallResources()), rows, options); });
 }
 
 Commit WriteStream(const std::string& path, const InputFiles& files, const WriteOptions& options,
                    const std::function<void(const Commit&)>& on_commit) {
   return Guarded(options.options, [&] {
-    return WriteAny(catalog::TableToWrite(path, options.options, CallResources()), files, options, on_commit);
+    return WriteAny(catalog::TableToWrite(path, options, CallResources()), files, options, on_commit);
   });
 }
 
@@ -93,7 +91,7 @@ Commit Table::DeletePartitions(const std::vector<std::string>& partitions) const
   }
   if (partitions.empty()) return {};
   Table named = *this;
-  named.options_[hudi::option::kPartitionsToDelete] = lakedex::Join(partitions, ",");
+  named.options_[option::kPartitionsToDelete] = lakedex::Join(partitions, ",");
   return named.Apply("delete_partition", Unwrap(arrow::Table::MakeEmpty(arrow::schema(arrow::FieldVector()))));
 }
 

@@ -7,6 +7,7 @@
 #include "shuffle/job.h"
 #include "table/hudi/hudi_source.h"
 #include "write/core/key_changes.h"
+#include "write/files/rewrite.h"
 #include "write/plan/overwrite.h"
 #include "write/staged/staged_rows.h"
 
@@ -18,7 +19,8 @@ thread_local Workers* current_workers = nullptr;
 Jobs AllJobs() {
   AddBuiltIns();
   Jobs jobs;
-  for (const auto add : {AddIndexJobs, AddStagedJobs, AddKeyJobs, AddOverwriteJobs, hudi::AddJobs}) add(jobs);
+  for (const auto add : {AddIndexJobs, AddStagedJobs, AddKeyJobs, AddOverwriteJobs, AddFileJobs, hudi::AddJobs})
+    add(jobs);
   return jobs;
 }
 

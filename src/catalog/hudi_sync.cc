@@ -157,12 +157,19 @@ std::vector<std::string> SyncHudiTable(Catalog& catalog, const hudi::Snapshot& t
   return names;
 }
 
-IndexedTable TableToWrite(const std::string& location, const Options& options, const Resources& resources) {
+IndexedTable TableToWrite(const std::string& location, const WriteOptions& given, const Resources& resources) {
+  const Options& options = given.options;
   const std::shared_ptr<Storage> folder = OpenStorage(location, options);
   CheckWritable(*folder);
   const std::string format = TableFormatAt(folder->Locate(""), options);
+  const std::string asked = Lower(Trim(given.format));
+  if (!format.empty() && !asked.empty() && asked != format)
+    Reject("{} is a {} table, and this write asks for {}. Leave the format out, or use a new folder.",
+           folder->Locate(""), format, asked);
   return {.location = folder->Locate(""),
-          .format = format.empty() ? hudi::kFormat : format,
+          .format = !format.empty() ? format
+                    : asked.empty() ? hudi::kFormat
+                                    : asked,
           .options = options,
           .resources = resources};
 }
@@ -174,6 +181,7 @@ Commit WriteAndSync(const IndexedTable& table, const WriteOptions& given,
   const auto write = [&] {
     return change(*FindWritableSource(table.format, table.location)->OpenToWrite(folder, given, table.resources));
   };
+  if (table.format != hudi::kFormat) return write();
   if (!SyncFlag(options, "enable", false) && !BoolOption(options, "hoodie.datasource.meta.sync.enable").value_or(false))
     return write();
   const std::string uris = SyncText(options, "metastore.uris");

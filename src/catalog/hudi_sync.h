@@ -25,7 +25,8 @@ std::vector<std::string> SyncHudiTable(Catalog& catalog, const hudi::Snapshot& t
 Commit WriteAndSync(const IndexedTable& table, const WriteOptions& given,
                     const std::function<Commit(WritableTable&)>& change);
 
-/// The format of the table at `location`, or else that of a new one. Throws if the storage is read-only.
-IndexedTable TableToWrite(const std::string& location, const Options& options, const Resources& resources);
+/// The format of the table at `location`, or else that of a new one. Throws if the storage is read-only, or if
+/// the options ask for another format than the table has.
+IndexedTable TableToWrite(const std::string& location, const WriteOptions& given, const Resources& resources);
 
 }  // namespace lakedex::catalog

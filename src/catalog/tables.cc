@@ -11,6 +11,7 @@
 #include "storage/open/open.h"
 #include "table/hudi/hudi_source.h"
 #include "table/read_options.h"
+#include "write/core/option_review.h"
 
 namespace lakedex::catalog {
 namespace {
@@ -81,6 +82,11 @@ Options OptionsOf(const TableInfo& table, Options options) {
   for (const auto& [name, value] : table.properties) {
     const bool is_ours = name.starts_with("lakedex.") && !name.starts_with(kStorageOptionPrefix);
     if (is_ours || (name.starts_with("hoodie.") && name != kReadOptimizedProperty)) options.emplace(name, value);
+  }
+  // The table itself may record no key, and then its entry may give one as that of a Hudi table does.
+  for (const auto& [name, value] : SourceOf(table) == "hudi" ? Options() : table.properties) {
+    if (Lower(name) == "primarykey") options.emplace(option::kKey, value);
+    if (Lower(name) == "precombinefield") options.emplace(option::kPrecombine, value);
   }
   if (Property(table.storage.serde_properties, kReadOptimizedProperty) == "true")
     options[hudi::kQueryType] = "read_optimized";

@@ -3,7 +3,6 @@
 #include "ddl/table_clauses.h"
 #include "ddl/tables.h"
 #include "query/plan.h"
-#include "storage/open/open.h"
 #include "write/alter.h"
 
 namespace lakedex::ddl {
@@ -59,18 +58,17 @@ bool AlterColumns(Statement& statement, const catalog::TableInfo& info) {
   }
   in.ExpectEnd();
   const IndexedTable table = statement.Find(info);
-  if (table.format != hudi::kFormat) {
+  if (!std::dynamic_pointer_cast<const WritableSource>(FindSource(table.format))) {
     Fail(ErrorKind::kUnsupported,
          "cannot change the columns of {}, which is in the {} format. Use the engine that writes it.",
          info.name.ToString(), table.format);
   }
-  CheckIsWritableHudi(info, table);
+  CheckIsWritable(info, table);
   const LimitScope scope(table.resources.limits);
   const SchemaChange change = ToSchemaChange(alteration);
   catalog::WriteAndSync(table, {.options = table.options},
                         [&](WritableTable& opened) { return lakedex::AlterColumns(opened, table, change); });
-  catalog::RegisterHudiTable(statement.catalog(), *hudi::Snapshot::Open(OpenStorage(table.location, table.options)),
-                             info, table.options);
+  RegisterColumns(statement, info);
   return true;
 }
 

@@ -64,7 +64,7 @@ Target::Target(Statement& statement)
   const auto is_next = [&](const char* word) { return in.Peek().Is(word); };
   if (in.Accept("AS") || (in.Peek().is_name() && std::ranges::none_of(std::array{"SET", "WHERE", "USING"}, is_next)))
     alias = in.Name("an alias");
-  CheckIsWritableHudi(info, table);
+  CheckIsWritable(info, table);
   schema = VisibleSchema(*table.Opened().snapshot);
 }
 

@@ -145,6 +145,7 @@ class ChangeQueries {
     if (action.values.contains(column)) return void(query.Add(action.values.at(column)));
     if (action.takes_all && !FieldNamed(*source_->rows->schema(), column))
       Reject("* takes the source's columns by name, and it has no '{}'. Add that column, or list the values.", column);
+    if (!action.takes_all && action.inserts()) CheckMayOmit(shape_, column);
     query.Add(action.takes_all ? FromSource(column) : action.inserts() ? "NULL" : target_.Stored(column));
   }
 
@@ -152,7 +153,8 @@ class ChangeQueries {
     const std::string& name = field.name();
     const bool is_identifier = Identifies(shape_, name) && action.Sets(name);
     const auto [before, after] = CastFor(field, is_identifier);
-    const bool must_stay = is_identifier && !action.inserts();
+    const bool may_move = shape_.takes_origins && std::ranges::count(shape_.key, name, TopLevelName) == 0;
+    const bool must_stay = is_identifier && !action.inserts() && !may_move;
     AddValue(query.Add(QuoteName(name) + (must_stay ? ": CASE WHEN " : ": ")).Add(before), action, name);
     query.Add(after);
     if (must_stay) {
@@ -177,7 +179,14 @@ class ChangeQueries {
 
   /// As `name: value`, which suits both a SELECT and a struct.
   void AddColumns(QueryText& query, const Action& action) const {
-    const std::vector<std::string> keys = KeyColumnsOf(shape_);
+    std::vector<std::string> keys = KeyColumnsOf(shape_);
+    // Only all of a row's partition values tell where it moves.
+    const auto sets_partition = [&](const Action& other) {
+      return std::ranges::any_of(shape_.partition,
+                                 [&](const std::string& field) { return other.Sets(TopLevelName(field)); });
+    };
+    if (shape_.takes_origins && std::ranges::any_of(change_.actions, sets_partition))
+      std::ranges::transform(shape_.partition, std::back_inserter(keys), TopLevelName);
     for (const FieldPtr& field : shape_.schema->fields()) {
       const auto sets_it = [&](const Action& other) { return other.Sets(field->name()); };
       if (inserts_ || std::ranges::any_of(change_.actions, sets_it) || std::ranges::count(keys, field->name()) > 0)
@@ -220,7 +229,7 @@ void Apply(Statement& statement, const Target& target, const ChangeStatement& ch
     for (const QueryText& query : queries.All()) query.Explain();
     return;
   }
-  WriteToHudi(statement, target.info, operation, [&](const WritableSnapshot& now) {
+  WriteToTable(statement, target.info, operation, [&](const WritableSnapshot& now) {
     const ChangeQueries queries(statement, target, change, now.shape());
     const auto run_all = [&](const auto& add) {
       for (const QueryText& query : queries.All()) query.Stream(*table.resources.limits, add);

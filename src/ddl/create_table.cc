@@ -28,8 +28,8 @@ struct NewTable {
   TablePtr rows;  ///< Of AS SELECT.
 };
 
-/// As in Spark, a timestamp of a Hudi table is an instant.
-SchemaPtr HudiSchema(std::span<const Column> columns) {
+/// As in Spark, a timestamp is an instant.
+SchemaPtr SparkSchema(std::span<const Column> columns) {
   arrow::FieldVector fields;
   for (const Column& column : columns) {
     const bool is_instant = column.type == "timestamp";
@@ -97,13 +97,13 @@ void CreateHiveTable(Statement& statement, NewTable& table) {
 }
 
 /// By Spark's properties.
-void StartHudiTable(Statement& statement, NewTable& table) {
+void StartTable(Statement& statement, NewTable& table) {
   catalog::TableInfo& info = table.info;
   if (!table.rows) {
     SeparatePartitionColumns(info);
     std::vector<Column> columns = info.storage.columns;
     std::ranges::copy(info.partition_columns, std::back_inserter(columns));
-    table.rows = Unwrap(arrow::Table::MakeEmpty(HudiSchema(columns)));
+    table.rows = Unwrap(arrow::Table::MakeEmpty(SparkSchema(columns)));
   }
   const auto property = [&](std::string_view name) {
     const auto found = std::ranges::find(info.properties, name, [](const auto& entry) { return Lower(entry.first); });
@@ -114,9 +114,17 @@ void StartHudiTable(Statement& statement, NewTable& table) {
                           .partition_by = catalog::NamesOf(info.partition_columns),
                           .table_type = property("type"),
                           .options = catalog::OptionsOf(info, statement.session.options)};
-  options.options.emplace(hudi::property::kName, info.name.table);
-  if (!options.partition_by.empty()) options.options.emplace(hudi::property::kHiveStyle, "true");
-  const IndexedTable target = catalog::TableToWrite(info.storage.location, options.options, statement.resources);
+  options.format = table.provider;
+  if (table.provider == hudi::kFormat) {
+    options.options.emplace(hudi::property::kName, info.name.table);
+    if (!options.partition_by.empty()) options.options.emplace(hudi::property::kHiveStyle, "true");
+  } else {
+    if (options.key.empty()) options.operation = "insert";
+    for (const auto& [name, value] : info.properties) {
+      if (name.starts_with(table.provider + ".")) options.options[name] = value;
+    }
+  }
+  const IndexedTable target = catalog::TableToWrite(info.storage.location, options, statement.resources);
   statement.result.warnings = catalog::WriteAndSync(target, options, [&](WritableTable& opened) {
                                 return WriteRows(opened, table.rows);
                               }).warnings;
@@ -133,10 +141,13 @@ void CreateSourceTable(Statement& statement, NewTable& table) {
   info.properties[catalog::kProviderProperty] = table.provider;
   const std::shared_ptr<Storage> folder = OpenStorage(info.storage.location, statement.session.options);
   const bool is_hudi = catalog::SourceOf(info) == "hudi";
-  if (is_hudi && !hudi::TableConfig::Load(*folder) && (table.rows || !info.storage.columns.empty())) {
-    StartHudiTable(statement, table);
+  const bool is_new = is_hudi
+                          ? !hudi::TableConfig::Load(*folder)
+                          : table.provider == "delta" && TableFormatAt(folder->Locate(""), folder->options()).empty();
+  if (is_new && (table.rows || !info.storage.columns.empty())) {
+    StartTable(statement, table);
   } else if (table.rows) {
-    Reject("AS makes a new Hudi table or a Hive one. Leave it out, and INSERT if the table is Hudi's.");
+    Reject("AS makes a new Hudi, Delta or Hive table. Leave it out, and INSERT if the table is one of those.");
   }
   const SchemaPtr schema = VisibleSchema(*statement.Find(info).Opened().snapshot);
   for (const auto* group : {&info.storage.columns, &info.partition_columns}) {

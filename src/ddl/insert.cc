@@ -43,6 +43,7 @@ QueryText Arrange(Statement& statement, const TableShape& table, const InputRows
   for (const FieldPtr& field : table.schema->fields()) {
     const std::string& name = field->name();
     const bool is_fixed = fixed.contains(name) && fixed.at(name) != hive::kNullPartition;
+    if (std::ranges::count(filled, name) == 0 && !fixed.contains(name)) CheckMayOmit(table, name);
     const std::string value = std::ranges::count(filled, name) > 0 ? QuoteName(name)
                               : is_fixed                           ? QuoteText(fixed.at(name))
                                                                    : "NULL";
@@ -71,24 +72,26 @@ void Insert(Statement& statement, bool overwrites) {
   const TableColumns columns(statement, info);
   const bool is_hive = columns.table.format == hive::kFormat;
   CheckIsNoIndexTable(info);
-  if (!is_hive) CheckIsWritableHudi(info, columns.table);
+  if (!is_hive) CheckIsWritable(info, columns.table);
   const Values fixed = GivenValues(partition, columns.partition);
   const std::vector<std::string> filled = FilledColumns(columns, listed, partition, fixed);
   if (statement.explains) return query.Explain();
 
   const bool is_one_partition = fixed.size() == columns.partition.size();
   if (!is_hive) {
-    const char* operation = !overwrites ? "upsert" : partition.empty() ? "insert_overwrite_table" : "insert_overwrite";
+    const char* adding =
+        columns.table.Opened().snapshot->traits().key.empty() && columns.table.format != "hudi" ? "insert" : "upsert";
+    const char* operation = !overwrites ? adding : partition.empty() ? "insert_overwrite_table" : "insert_overwrite";
     const Limits& limits = *columns.table.resources.limits;
     bool is_empty = false;
-    WriteToHudi(statement, info, operation, [&](const WritableSnapshot& table) {
+    WriteToTable(statement, info, operation, [&](const WritableSnapshot& table) {
       const InputRows selected = query.Spill(limits);
       is_empty = selected.is_held() && selected.rows->num_rows() == 0;
       return WriteInput{Arrange(statement, table.shape(), selected, filled, fixed).Spill(limits)};
     });
     if (!overwrites || fixed.empty() || !is_one_partition || !is_empty) return;
     // With no row to name the partition, that write changed nothing.
-    return WriteToHudi(statement, info, "delete_partition", [&](const WritableSnapshot& table) {
+    return WriteToTable(statement, info, "delete_partition", [&](const WritableSnapshot& table) {
       return WriteInput{{Arrange(statement, table.shape(), {TableOf({NumberColumn({0})})}, {"_unused"}, fixed).Run()}};
     });
   }

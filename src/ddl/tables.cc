@@ -6,6 +6,7 @@
 
 #include "base/option_values.h"
 #include "catalog/hudi_sync.h"
+#include "catalog/spark_schema.h"
 #include "catalog/tables.h"
 #include "ddl/indexes.h"
 #include "expr/condition.h"
@@ -76,9 +77,10 @@ void CheckIsNoIndexTable(const catalog::TableInfo& table) {
     Reject("{} is an index table. Rebuild its index instead.", table.name.ToString());
 }
 
-void CheckIsWritableHudi(const catalog::TableInfo& info, const IndexedTable& table) {
-  if (table.format != "hudi") {
-    Fail(ErrorKind::kUnsupported, "{} is a {} table. lakedex changes rows in Hudi tables, and adds them to Hive ones.",
+void CheckIsWritable(const catalog::TableInfo& info, const IndexedTable& table) {
+  if (!std::dynamic_pointer_cast<const WritableSource>(FindSource(table.format))) {
+    Fail(ErrorKind::kUnsupported,
+         "{} is a {} table. lakedex changes rows in Hudi and Delta tables, and adds them to Hive ones.",
          info.name.ToString(), table.format);
   }
   if (TextOption(table.options, hudi::kQueryType).value_or("snapshot") != "snapshot" ||
@@ -86,16 +88,27 @@ void CheckIsWritableHudi(const catalog::TableInfo& info, const IndexedTable& tab
     Reject("{} does not show the newest rows. Change them through a name that does.", info.name.ToString());
 }
 
-void WriteToHudi(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
-                 const RowsForTable& rows) {
+void RegisterColumns(Statement& statement, catalog::TableInfo info) {
+  const IndexedTable table = statement.Find(info);
+  if (table.format == hudi::kFormat) {
+    return catalog::RegisterHudiTable(
+        statement.catalog(), *hudi::Snapshot::Open(OpenStorage(table.location, table.options)), info, table.options);
+  }
+  const SchemaPtr schema = VisibleSchema(*table.Opened().snapshot);
+  info.storage.columns = ColumnsOf(schema->fields());
+  catalog::SetSparkSchema(*schema, {}, info.properties);
+  statement.catalog().AlterTable(info);
+}
+
+void WriteToTable(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
+                  const RowsForTable& rows) {
   const IndexedTable table = statement.Find(info);
   const LimitScope scope(table.resources.limits);
   Commit commit = catalog::WriteAndSync(table, {.operation = operation, .options = table.options},
                                         [&](WritableTable& opened) { return WriteLocked(opened, rows); });
   try {
-    if (commit.instant && !statement.catalog().finds_partitions())
-      catalog::RegisterHudiTable(statement.catalog(), *hudi::Snapshot::Open(OpenStorage(table.location, table.options)),
-                                 info, table.options);
+    if (commit.instant && table.format == hudi::kFormat && !statement.catalog().finds_partitions())
+      RegisterColumns(statement, info);
   } catch (const Error& error) {
     commit.warnings.push_back(fmt::format("the write is committed, but not synced: {}", error.what()));
   }

@@ -29,11 +29,13 @@ struct TableColumns {
 void RemoveTable(const Statement& statement, const catalog::TableInfo& table);
 
 void CheckIsNoIndexTable(const catalog::TableInfo& table);
-/// Throws, saying why, unless it is a Hudi table that shows its newest rows.
-void CheckIsWritableHudi(const catalog::TableInfo& info, const IndexedTable& table);
+/// Throws, saying why, unless lakedex changes the rows of such a table, and it shows its newest ones.
+void CheckIsWritable(const catalog::TableInfo& info, const IndexedTable& table);
+/// Gives the entry of such a table the columns that the table has now.
+void RegisterColumns(Statement& statement, catalog::TableInfo info);
 /// Makes one commit of the rows, which are computed while no other lakedex writer can commit, and gives its counts.
-void WriteToHudi(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
-                 const RowsForTable& rows);
+void WriteToTable(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
+                  const RowsForTable& rows);
 
 void GiveCounts(Statement& statement, const Commit& commit);
 

@@ -19,6 +19,11 @@ std::string KeyOf(std::string_view path, std::string_view fingerprint) {
   return fmt::format("{}\n{}", path, fingerprint);
 }
 
+/// A fingerprint starts with the file's size, which is all that lineage records. Spliced files never share a name.
+std::string KeyOfAncestor(std::string_view path, std::string_view fingerprint) {
+  return KeyOf(path, fingerprint.substr(0, fingerprint.find('@')));
+}
+
 std::optional<Cover> CoverByAncestor(const SourceSplit& split, const Options& options, const std::string& path,
                                      const CoverMap& covers) {
   std::vector<SpliceStep> steps;
@@ -72,12 +77,14 @@ std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::spa
   // Release 0.1.0 stored whole paths for such a table.
   const bool is_metadata_file = table.Home() != table.location;
   CoverMap covers;
+  CoverMap ancestors;
   std::set<std::string_view> folders;
   for (size_t segment = 0; segment < state.segments.size(); ++segment) {
     const std::vector<CoveredFile>& files = state.segments[segment].files;
     for (size_t file = 0; file < files.size() && state.segments[segment].signature == signature; ++file) {
       const std::string& path = files[file].path;
       covers[KeyOf(is_metadata_file ? CoveredPath(table, path) : path, files[file].fingerprint)] = {segment, file};
+      ancestors[KeyOfAncestor(path, files[file].fingerprint)] = {segment, file};
       folders.insert(ParentOf(files[file].path));
     }
   }
@@ -95,7 +102,7 @@ std::vector<std::optional<Cover>> FindCovers(const IndexedTable& table, std::spa
   const OverlapScope overlap(IsUri(table.location));
   ParallelFor(maybe_spliced.size(), [&](size_t i) {
     const auto& [split, path] = maybe_spliced[i];
-    found[split] = CoverByAncestor(*splits[split], table.options, path, covers);
+    found[split] = CoverByAncestor(*splits[split], table.options, path, ancestors);
   });
   return found;
 }

@@ -53,7 +53,7 @@ bool IsIndexOf(const IndexedTable& table, const Storage& folder) {
 }  // namespace
 
 void RecordIndexHome(const IndexedTable& table) {
-  if (!table.options.contains(kIndexLocationOption) || !table.snapshot->traits().splices_files) return;
+  if (!table.options.contains(kIndexLocationOption) || table.snapshot->traits().key.empty()) return;
   const std::string home = IndexHome(table)->Locate("");
   const std::string name = fmt::format("{:016x}", XXH3_64bits(home.data(), home.size()));
   try {

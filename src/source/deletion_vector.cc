@@ -9,11 +9,15 @@
 #include "source/split_reader.h"
 
 namespace lakedex {
+namespace {
+
+constexpr uint32_t kVectorMagic = 1681511377;
+
+}  // namespace
 
 std::vector<int64_t> ParseDeletionVector(std::string_view bytes, int64_t cardinality) {
-  constexpr uint32_t kMagic = 1681511377;
   ByteReader in(bytes);
-  if (const auto magic = in.LittleEndian<uint32_t>(); magic != kMagic) {
+  if (const auto magic = in.LittleEndian<uint32_t>(); magic != kVectorMagic) {
     Fail(ErrorKind::kUnsupported, "a deletion vector has the magic number {}, so it is no portable Roaring bitmap",
          magic);
   }
@@ -22,6 +26,16 @@ std::vector<int64_t> ParseDeletionVector(std::string_view bytes, int64_t cardina
     Fail(ErrorKind::kCorrupt, "a deletion vector does not have the {} rows that the table lists it with", cardinality);
   }
   return positions;
+}
+
+std::string ToDeletionVector(std::span<const int64_t> positions) {
+  return std::string(BytesOf(kVectorMagic)) + ToRoaring(positions);
+}
+
+void AppendFramedVector(std::string_view vector, std::string& file) {
+  PutBigEndian(file, static_cast<uint32_t>(vector.size()));
+  file += vector;
+  PutBigEndian<uint32_t>(file, Crc32(vector));
 }
 
 std::vector<int64_t> ReadDeletionVector(const std::string& location, const Options& options, int64_t offset,

@@ -7,6 +7,7 @@
 
 #include "base/base64.h"
 #include "base/bytes.h"
+#include "base/errors.h"
 #include "format/avro/datum.h"
 
 namespace lakedex {
@@ -76,6 +77,16 @@ std::vector<std::string> EncodedSteps(const pq::KeyValues& footer, std::string_v
 
 }  // namespace
 
+SpliceStep DescribeSplice(const pq::File& parent, const pq::Edit& edit, pq::ChangedRows changed) {
+  SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(),
+                     parent.rows() - std::ssize(edit.deleted) + edit.appended->num_rows(), edit.deleted};
+  for (size_t column = 0; column < changed.size(); ++column) {
+    if (!changed[column].empty())
+      step.changed[edit.appended->field(static_cast<int>(column))->name()] = std::move(changed[column]);
+  }
+  return step;
+}
+
 std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std::string_view file_name) {
   std::vector<SpliceStep> steps;
   for (const std::string& step : EncodedSteps(pq::File(file, std::string(file_name)).key_values(), file_name))
@@ -84,6 +95,11 @@ std::vector<SpliceStep> ReadLineage(const std::shared_ptr<InputFile>& file, std:
 }
 
 bool IsSpliced(const pq::KeyValues& footer) { return footer.contains(kFooterKey); }
+
+pq::KeyValues LineageIn(const pq::KeyValues& footer) {
+  const auto [first, end] = footer.equal_range(kFooterKey);
+  return {first, end};
+}
 
 void ExtendLineage(pq::KeyValues& footer, std::string_view name, const SpliceStep& step) {
   std::vector<std::string> steps = EncodedSteps(footer, step.parent);

@@ -144,6 +144,11 @@ TablePtr WithAddresses(const arrow::Table& rows, const std::string& file, std::v
 
 SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const SourceSplit& split, SplitPart part) {
   const SplitFile& file = split.file();
+  if (const std::vector<int64_t>* positions = split.MatchingPositions()) {
+    IntervalRows matching;
+    for (const int64_t position : *positions) matching.Append(position, position + 1);
+    part.rows = part.rows & matching;
+  }
   const auto context =
       std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request), std::move(part.rows)});
   context_ = context;

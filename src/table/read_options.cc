@@ -46,7 +46,9 @@ bool IsKnownOption(const std::string& name) {
 
 void CheckTableOptions(const Options& options, std::string_view format) {
   if (options.empty() || !IsBuiltInFormat(std::string(format))) return;
-  for (const auto& [name, value] : options) CheckKnown(name);
+  for (const auto& [name, value] : options) {
+    if (format != "delta" || !name.starts_with("delta.")) CheckKnown(name);
+  }
   const std::vector<std::string> own = VersionOptionNames(format);
   for (const std::string& name : VersionOptionNames()) {
     if (!options.contains(name) || std::ranges::count(own, name) > 0) continue;

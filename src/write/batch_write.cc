@@ -51,8 +51,8 @@ class BatchWrite {
     if (!commit_.replayed) AddCounts(plan_.counts, commit_);
     if (!done) return std::move(commit_);
     commit_.instant = done->instant;
-    commit_.files_written = std::ssize(done->files);
     for (const FileChange& file : done->files) {
+      commit_.files_written += file.path.empty() ? 0 : 1;
       commit_.files_spliced += file.is_spliced ? 1 : 0;
       commit_.bytes_written += file.size_bytes;
       commit_.bytes_copied += file.copied_bytes;
@@ -128,7 +128,7 @@ class BatchWrite {
     change.transaction =
         table_.NewTransaction({rules_->format->schema, rules_->traits, Scope(), plan_.groups, change.replaced,
                                may_unlock_ && !rules_->settings.txn && change.ledger.is_empty(), rules_->tracks_keys,
-                               WillHaveDistinctKeys(), !change.ledger.is_empty()});
+                               WillHaveDistinctKeys(), !change.ledger.is_empty(), plan_.counts, rows_->held_keys()});
     for (const GroupPlan& group : plan_.groups) {
       change.files.push_back(change.transaction->NameFile(group));
       change.bytes += group.BytesToCopy();

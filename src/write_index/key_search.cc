@@ -1,5 +1,9 @@
 #include "write_index/key_search.h"
 
+#include <arrow/array.h>
+#include <arrow/table.h>
+#include <arrow/type_traits.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -20,19 +24,15 @@ Locations Combine(std::vector<Locations> parts) {
   return all;
 }
 
-Locations SearchSlices(const TableView& table, const std::vector<FileSlice>& slices, const KeyBatch& batch,
-                       std::span<const int64_t> rows, bool prunes) {
-  if (slices.empty() || rows.empty()) return {};
-  const WantedKeys wanted(batch.keys, rows);
-  return Combine(ParallelMap(slices, [&](const FileSlice& slice) {
-    Locations found;
-    KeyMatches matches = MatchKeys(wanted, [&](const KeyVisitor& visit) {
-      found.stats = table.VisitKeys(slice, visit, prunes ? wanted.keys() : std::span<const std::string_view>());
-    });
-    if (!matches.rows.empty())
-      found.groups.push_back({slice.partition, slice.file_id, std::move(matches.rows), std::move(matches.positions)});
-    return found;
-  }));
+/// With more, nearly every file holds one of them, and a lookup only adds to the scan.
+constexpr int64_t kMaxKeys = 10'000;
+
+/// Null unless the column has a short list of values, which every writer spells alike.
+ArrayPtr ListedValues(const arrow::Schema& schema, const std::string& name, const SplitFilter& filter) {
+  const int column = schema.GetFieldIndex(name);
+  ArrayPtr values = column < 0 ? nullptr : filter.Values({column});
+  if (!values || values->length() > kMaxKeys || values->null_count() > 0) return nullptr;
+  return arrow::is_integer(values->type_id()) || values->type_id() == arrow::Type::STRING ? values : nullptr;
 }
 
 }  // namespace
@@ -71,6 +71,21 @@ KeyMatches MatchKeys(const WantedKeys& wanted, const std::function<void(const Ke
   return found.size() == in_base ? all : KeyMatches{{found.begin(), found.end()}};
 }
 
+Locations SearchSlices(const TableView& table, const std::vector<FileSlice>& slices, const KeyBatch& batch,
+                       std::span<const int64_t> rows, bool prunes) {
+  if (slices.empty() || rows.empty()) return {};
+  const WantedKeys wanted(batch.keys, rows);
+  return Combine(ParallelMap(slices, [&](const FileSlice& slice) {
+    Locations found;
+    KeyMatches matches = MatchKeys(wanted, [&](const KeyVisitor& visit) {
+      found.stats = table.VisitKeys(slice, visit, prunes ? wanted.keys() : std::span<const std::string_view>());
+    });
+    if (!matches.rows.empty())
+      found.groups.push_back({slice.partition, slice.file_id, std::move(matches.rows), std::move(matches.positions)});
+    return found;
+  }));
+}
+
 Locations SearchFiles(const TableView& table, const KeyBatch& batch, bool is_global, bool prunes) {
   if (is_global) return SearchSlices(table, table.AllSlices(), batch, ListedRows(batch), prunes);
   return Combine(ParallelMap(batch.partitions, [&](const PartitionRows& partition) {
@@ -83,6 +98,28 @@ std::vector<int64_t> ListedRows(const KeyBatch& batch) {
   for (const PartitionRows& partition : batch.partitions)
     rows.insert(rows.end(), partition.rows.begin(), partition.rows.end());
   return rows;
+}
+
+TablePtr ListedCombinations(const arrow::Schema& schema, std::span<const std::string> names,
+                            const SplitFilter& filter) {
+  if (names.empty()) return nullptr;
+  std::vector<ArrayPtr> lists;
+  int64_t count = 1;
+  for (const std::string& field : names) {
+    lists.push_back(ListedValues(schema, field, filter));
+    count *= lists.back() ? lists.back()->length() : 0;
+    if (count == 0 || count > kMaxKeys) return nullptr;
+  }
+  arrow::FieldVector fields;
+  std::vector<ColumnPtr> combinations;
+  for (int64_t repeats = 1; const ArrayPtr& list : lists) {
+    std::vector<int64_t> rows(count);
+    for (int64_t row = 0; row < count; ++row) rows[row] = row / repeats % list->length();
+    fields.push_back(arrow::field(names[fields.size()], list->type()));
+    combinations.push_back(TakeRows(AsColumn(list), rows));
+    repeats *= list->length();
+  }
+  return arrow::Table::Make(arrow::schema(fields), combinations);
 }
 
 void AddLookup(const LookupStats& part, LookupStats& total) {

@@ -6,6 +6,7 @@
 #include "base/key_table.h"
 #include "format/parquet/file.h"
 #include "lakedex/commit.h"
+#include "lakedex/source.h"
 #include "lakedex/write_index.h"
 
 namespace lakedex {
@@ -49,6 +50,13 @@ KeyMatches MatchKeys(const WantedKeys& wanted, const std::function<void(const Ke
 /// Finds every copy of the batch's keys in the data files: of the whole table if `is_global`, or else of each key's
 /// partition. With `prunes`, the footers of base files are asked first.
 Locations SearchFiles(const TableView& table, const KeyBatch& batch, bool is_global, bool prunes);
+
+/// The same for the keys of `rows`, in these slices.
+Locations SearchSlices(const TableView& table, const std::vector<FileSlice>& slices, const KeyBatch& batch,
+                       std::span<const int64_t> rows, bool prunes);
+
+/// Every combination of the values to which a filter confines these columns; null unless those are few.
+TablePtr ListedCombinations(const arrow::Schema& schema, std::span<const std::string> names, const SplitFilter& filter);
 
 /// The rows of all partitions of a batch.
 std::vector<int64_t> ListedRows(const KeyBatch& batch);

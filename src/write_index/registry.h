@@ -9,6 +9,9 @@
 
 namespace lakedex {
 
+/// The option by which a scan does without the write index.
+inline constexpr const char* kUseWriteIndex = "lakedex.scan.use_indexes";
+
 void AddWriteIndex(const std::string& name, WriteIndexFactory factory);
 
 std::vector<std::string> KnownWriteIndexes();

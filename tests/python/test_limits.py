@@ -14,7 +14,7 @@ from bench.scale import run_command
 
 import lakedex
 from support import assert_same_rows, read_rows, refused
-from support.upserts import SETUPS, cases_for, run_case, run_model
+from support.upserts import ALL_SETUPS, cases_for, run_case, run_model
 
 SPILL = "lakedex.spill.bytes"
 BUCKETS = "hoodie.bucket.index.num.buckets"
@@ -30,14 +30,14 @@ def numbered(count, ts=0, first=0, parts=3):
     return pa.table({"id": ids, "part": ids % parts, "ts": np.full(count, ts), "text": text})
 
 
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
+@pytest.mark.parametrize("setup", ALL_SETUPS, ids=str)
 def test_the_cases_with_every_row_spilled(tmp_path, setup):
     for number, name in enumerate(cases_for(setup)):
         run_case(tmp_path / str(number), spilling(setup, 1), name)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LAKEDEX_SEEDS", "2"))))
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
+@pytest.mark.parametrize("setup", ALL_SETUPS, ids=str)
 def test_spilled_writes_match_the_model(path, setup, seed):
     run_model(path, spilling(setup, [300, 1500][seed % 2]), seed, steps=15)
 

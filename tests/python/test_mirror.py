@@ -60,8 +60,11 @@ def interleaved(chance, events):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("keeps_key_order", [True, False])
-@pytest.mark.parametrize(("table_type", "index"), [("cow", "simple"), ("mor", "record"), ("mor", "bucket")])
-def test_events_may_be_shuffled_repeated_and_rebatched(path, feed, table_type, index, keeps_key_order, seed):
+@pytest.mark.parametrize(
+    "kind", ["hudi cow simple", "hudi mor record", "hudi mor bucket", "delta cow simple", "delta mor key"]
+)
+def test_events_may_be_shuffled_repeated_and_rebatched(path, feed, kind, keeps_key_order, seed):
+    format_, table_type, index = kind.split()
     chance = random.Random(seed)
     rows, events = workload(chance, has_large_values=keeps_key_order)
     if keeps_key_order:
@@ -72,7 +75,7 @@ def test_events_may_be_shuffled_repeated_and_rebatched(path, feed, table_type, i
         place = chance.randrange(1, len(stream))
         stream.insert(place, chance.choice(stream[:place]))
     options = LONG_MEMORY | ({"hoodie.bucket.index.num.buckets": 2} if index == "bucket" else {})
-    settings = {"partition_by": "day", "table_type": table_type, "index": index, "options": options}
+    settings = {"format": format_, "partition_by": "day", "table_type": table_type, "index": index, "options": options}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("warnings.warn", lambda *_, **__: None)
         while stream:

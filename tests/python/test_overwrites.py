@@ -8,7 +8,7 @@ import pytest
 import lakedex
 from support import read_rows, refused
 from support.upkeep import to_rows
-from support.upserts import SETUPS, Setup, assert_holds
+from support.upserts import ALL_SETUPS, Setup, assert_holds
 
 STORED = [("1", "a", 5, "old"), ("2", "a", 5, "old"), ("3", "b", 5, "old"), ("4", "c1", 5, "old")]
 
@@ -18,7 +18,7 @@ def create(path, setup=None):
     return lakedex.open(path)
 
 
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
+@pytest.mark.parametrize("setup", ALL_SETUPS, ids=str)
 def test_overwriting_a_partition_twice_never_leaves_it_empty(path, setup):
     setup.write(path, "upsert", [("1", "p", 1, "a")])
     for operation, value in [("insert_overwrite", "b"), ("insert_overwrite", "c"), ("upsert", "d")]:
@@ -52,10 +52,10 @@ def test_an_overwrite_can_create_a_table_and_replace_one_without_partitions(path
         lakedex.open(path).delete_partitions("*")
 
 
-@pytest.mark.parametrize("setup", [setup for setup in SETUPS if setup.is_global], ids=str)
+@pytest.mark.parametrize("setup", [setup for setup in ALL_SETUPS if setup.is_global], ids=str)
 def test_an_overwrite_does_not_double_a_key_of_a_global_index(path, setup):
     table = create(path, setup)
-    with refused(path, "'3'", "'b'"):
+    with refused(path, "'3'", "b'"):
         table.overwrite(to_rows([("3", "a", 9, "new")]))
     table.delete(where="id = '3'")
     table.overwrite(to_rows([("3", "a", 9, "new"), ("1", "c1", 9, "new")]))

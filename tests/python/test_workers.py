@@ -7,7 +7,7 @@ import pytest
 
 import lakedex
 from support import read_rows, refused
-from support.upserts import SETUPS, Setup, cases_for, run_case, run_model
+from support.upserts import ALL_SETUPS, Setup, cases_for, run_case, run_model
 from support.workers import in_parts, run_twice, workers
 
 
@@ -21,7 +21,7 @@ def numbered(first, count, value="a"):
     return pa.table({"id": list(ids), "part": [i % 4 for i in ids], "value": [f"{value}{i % 50}" for i in ids]})
 
 
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
+@pytest.mark.parametrize("setup", ALL_SETUPS, ids=str)
 def test_the_cases(tmp_path, setup):
     with workers():
         for number, name in enumerate(cases_for(setup)):
@@ -29,11 +29,11 @@ def test_the_cases(tmp_path, setup):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LAKEDEX_SEEDS", "1"))))
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
+@pytest.mark.parametrize("setup", ALL_SETUPS, ids=str)
 def test_matches_the_model(path, setup, seed):
     with workers(slots=[7, 2][seed % 2]):
         run_model(path, OnWorkers(**vars(setup)), seed, steps=15)
-    assert list(path.glob(".hoodie/.temp/*")) == []
+    assert list(path.glob(".hoodie/.temp/*")) + list(path.glob("_lakedex/scratch/*")) == []
 
 
 def test_a_compaction_is_shared_out(path):

@@ -72,8 +72,22 @@ def start_spark(hudi_version, scratch, overrides=(), metastore=None, more=None):
     return start_session("local[2]", settings | (more or {}))
 
 
-class Hudi:
-    """Spark's `format("hudi")`, taking and giving Arrow tables. They cross as Parquet files."""
+def start_spark_with_formats(scratch):
+    """With Delta Lake, in its default settings but for those that only size its jobs."""
+    jars = [fetch_jar("io.delta", name, "3.3.2") for name in ("delta-spark_2.12", "delta-storage")]
+    settings = {
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.databricks.delta.snapshotPartitions": 1,
+        "spark.databricks.delta.retentionDurationCheck.enabled": "false",  # For a VACUUM that deletes all it can.
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": 2,
+    }
+    return start_session("local[2]", base_settings(scratch) | settings)
+
+
+class Exchange:
+    """Between Arrow tables and Spark's frames. They cross as Parquet files."""
 
     def __init__(self, spark, scratch):
         self.spark = spark
@@ -87,7 +101,11 @@ class Hudi:
     def to_arrow(self, frame):
         folder = next(self._files)
         frame.coalesce(1).write.parquet(str(folder))
-        return pq.read_table(folder)
+        return pq.read_table(folder, coerce_int96_timestamp_unit="us")
+
+
+class Hudi(Exchange):
+    """Spark's `format("hudi")`, taking and giving Arrow tables."""
 
     def read(self, path, options=None):
         """The rows, meta columns included."""

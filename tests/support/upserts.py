@@ -18,6 +18,17 @@ MOVE_OPTIONS = {
     "record": "hoodie.record.index.update.partition.path",
     "hbase": "hoodie.hbase.index.update.partition.path",
 }
+HUDIS_UPKEEP = ("hoodie.compact", "hoodie.clean", "lakedex.mor", "hoodie.metadata")
+DELTA_FEATURES = {
+    "delta.enableChangeDataFeed": "true",
+    "delta.enableRowTracking": "true",
+    "delta.enableInCommitTimestamps": "true",
+    "delta.columnMapping.mode": "id",
+    "delta.checkpointPolicy": "v2",
+    "delta.checkpointInterval": "3",
+    "delta.checkpoint.writeStatsAsStruct": "true",
+    "delta.checkpoint.writeStatsAsJson": "false",
+}
 EMBEDDED_INDEXES = [
     "simple",
     "global_simple",
@@ -41,14 +52,22 @@ class Setup:
     index: str
     table_type: str
     options: dict = field(default_factory=dict)
+    format: str = "hudi"
 
     def __str__(self):
+        if self.format != "hudi":
+            return f"{self.format}-{self.index}-{self.table_type}" + "-featured" * bool(self.options)
         version = self.options.get(VERSION)
         return f"{self.index}-{self.table_type}" + (f"-v{version}" if version else "")
 
     @property
     def is_global(self):
-        return self.index in MOVE_OPTIONS
+        return self.index in MOVE_OPTIONS or self.format != "hudi"
+
+    @property
+    def can_stay(self):
+        """Whether an option keeps a row from following its partition value."""
+        return self.format == "hudi"
 
     @property
     def merges_inserts(self):
@@ -57,7 +76,9 @@ class Setup:
 
     def settings(self, moves=True, options=None):
         settings = self.options | (options or {})
-        if self.is_global:
+        if self.format != "hudi":
+            settings = {name: value for name, value in settings.items() if not name.startswith(HUDIS_UPKEEP)}
+        if self.is_global and self.can_stay:
             settings[MOVE_OPTIONS[self.index]] = moves
         if self.index.endswith("bucket"):
             settings["hoodie.bucket.index.num.buckets"] = 2
@@ -66,13 +87,24 @@ class Setup:
     def sql(self, path, statement, moves=True, options=None):
         """Runs a statement in which the table is `t`, and gives its counts."""
         with lakedex.connect(path.with_name(f"{path.name}-warehouse"), options=self.settings(moves, options)) as db:
-            return db.sql(f"CREATE TABLE IF NOT EXISTS t USING hudi LOCATION '{path}'; {statement}").to_pylist()[0]
+            return db.sql(
+                f"CREATE TABLE IF NOT EXISTS t USING {self.format} LOCATION '{path}'; {statement}"
+            ).to_pylist()[0]
 
     def write(self, path, operation, rows, moves=True, options=None):
         settings = self.settings(moves, options)
         if not path.exists():  # The table does not store the marker column.
-            lakedex.write(path, SCHEMA.empty_table(), key="id", precombine="ts", partition_by="part",
-                          table_type=self.table_type, index=self.index, options=settings)  # fmt: skip
+            lakedex.write(
+                path,
+                SCHEMA.empty_table(),
+                key="id",
+                precombine="ts",
+                partition_by="part",
+                format=self.format,
+                table_type=self.table_type,
+                index=self.index,
+                options=settings,
+            )
         return lakedex.write(path, self.hand_over(to_batch(rows)), operation=operation, options=settings)
 
     def hand_over(self, batch):
@@ -85,10 +117,20 @@ SETUPS = [
     for table_type in ("cow", "mor")
     if (index, table_type) != ("consistent_bucket", "cow")
 ]
+DELTA_SETUPS = [
+    Setup("simple", "cow", format="delta"),
+    Setup("key", "mor", format="delta"),
+    Setup("key", "cow", DELTA_FEATURES, "delta"),
+    Setup("simple", "mor", DELTA_FEATURES, "delta"),
+]
+ALL_SETUPS = SETUPS + DELTA_SETUPS
 
 
 def assert_holds(path, rows):
-    """The table has these rows, each under its own key and in the folder that its values name."""
+    """The table has these rows; in Hudi, each under its own key and in the folder that its values name."""
+    if lakedex.open(path).format != "hudi":
+        assert read_rows(path, *SCHEMA.names) == sorted(rows)
+        return
     stored = read_rows(path, *SCHEMA.names, "_hoodie_record_key", "_hoodie_partition_path", meta=True)
     assert stored == sorted((*row, *row[:2]) for row in rows)
 
@@ -104,7 +146,11 @@ CASES = load_cases()
 
 def cases_for(setup):
     others = ["local:" if setup.is_global else "global:", *["twice:"] * setup.merges_inserts]
-    return [name for name in CASES if not any(mark in name for mark in others)]
+    return [
+        name
+        for name in CASES
+        if not any(mark in name for mark in others) and (setup.can_stay or "stay" not in CASES[name])
+    ]
 
 
 def parse_row(text):
@@ -206,7 +252,7 @@ def change_matches(path, setup, model, operation, ts, options):
 
 def run_model(path, setup, seed, steps=25):
     rng = random.Random(seed)
-    model = Model(setup, moves=rng.random() < 0.7)
+    model = Model(setup, moves=rng.random() < 0.7 or not setup.can_stay)
     layout = {
         "hoodie.parquet.small.file.limit": rng.choice([0, 10**8]),
         "hoodie.copyonwrite.insert.auto.split": False,

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "format/debezium/json_tree.h"
 #include "format/debezium/source_type.h"
+#include "format/json_tree.h"
 
 namespace lakedex::debezium {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "format/debezium/json_tree.h"
+#include "format/json_tree.h"
 
 /// An event's place in its database's log, as text that tables store. docs/streams.md gives the spellings.
 namespace lakedex::debezium {

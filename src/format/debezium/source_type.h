@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/columns.h"
-#include "format/debezium/json_tree.h"
+#include "format/json_tree.h"
 
 namespace lakedex::debezium {
 

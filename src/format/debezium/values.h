@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "format/debezium/json_tree.h"
 #include "format/debezium/numbers.h"
 #include "format/debezium/source_type.h"
+#include "format/json_tree.h"
 #include "lakedex/error.h"
 #include "lakedex/options.h"
 

@@ -102,6 +102,24 @@ SchemaPtr WithNanoseconds(const SchemaPtr& schema, const parquet::SchemaDescript
   });
 }
 
+/// A footer lists its schema depth first. This gives the part of that list for each top-level column.
+std::vector<std::span<const thrift::Value>> ElementsByColumn(const thrift::Value& footer) {
+  std::vector<std::span<const thrift::Value>> columns;
+  for (auto rest = std::span(footer[footer::kSchema].items()).subspan(1); !rest.empty();) {
+    size_t count = 0;
+    for (int64_t awaited = 1; awaited > 0 && count < rest.size(); ++count)
+      awaited += rest[count].NumberOr(schema_element::kChildren, 0) - 1;
+    columns.push_back(rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return columns;
+}
+
+thrift::Value OrdersByType(size_t leaves) {
+  return thrift::Value::List(thrift::Type::kStruct,
+                             std::vector(leaves, thrift::Value().Set(column_order::kByType, {})));
+}
+
 }  // namespace
 
 std::shared_ptr<parquet::FileMetaData> ToArrowMetadata(const thrift::Value& footer) {
@@ -135,7 +153,9 @@ Layout::Layout(thrift::Value bare_footer, const LayoutHints& hints)
   // Without this, the statistics that we would keep or write have no agreed meaning.
   const thrift::Value* orders = bare_footer_.Find(footer::kColumnOrders);
   const auto is_by_type = [](const thrift::Value& order) { return order.Find(column_order::kByType) != nullptr; };
-  if (orders == nullptr || !std::ranges::all_of(orders->items(), is_by_type)) writable_ = false;
+  if (orders == nullptr || !std::ranges::all_of(orders->items(), is_by_type)) {
+    for (Leaf& leaf : leaves_) leaf.is_writable = false;
+  }
 }
 
 void Layout::AddLeaves(Leaf leaf) {
@@ -156,9 +176,8 @@ void Layout::AddLeaves(Leaf leaf) {
 
   leaf.descriptor = metadata_->schema()->Column(static_cast<int>(leaves_.size()));
   DescribeValues(leaf);
-  writable_ = writable_ && leaf.order != Order::kUnknown &&
-              leaf.max_definition == leaf.descriptor->max_definition_level() &&
-              leaf.max_repetition == leaf.descriptor->max_repetition_level();
+  leaf.is_writable = leaf.order != Order::kUnknown && leaf.max_definition == leaf.descriptor->max_definition_level() &&
+                     leaf.max_repetition == leaf.descriptor->max_repetition_level();
   leaf.max_definition = leaf.descriptor->max_definition_level();
   leaf.max_repetition = leaf.descriptor->max_repetition_level();
   leaves_.push_back(std::move(leaf));
@@ -183,9 +202,18 @@ std::shared_ptr<const Layout> Layout::For(const arrow::Schema& schema) {
   const std::string bytes = writer->metadata()->SerializeToString();
   ByteReader in(bytes);
   thrift::Value bare = thrift::Value::Parse(in);
-  const thrift::Value by_type = thrift::Value().Set(column_order::kByType, {});
-  bare.Set(footer::kColumnOrders,
-           thrift::Value::List(thrift::Type::kStruct, std::vector(descriptor->num_columns(), by_type)));
+  bare.Set(footer::kColumnOrders, OrdersByType(descriptor->num_columns()));
+  return std::make_shared<Layout>(std::move(bare));
+}
+
+std::shared_ptr<const Layout> Layout::MixedWith(const Layout& parent, std::span<const int> sources) const {
+  const auto own = ElementsByColumn(bare_footer_);
+  const auto theirs = ElementsByColumn(parent.bare_footer_);
+  std::vector<thrift::Value> elements = {bare_footer_[footer::kSchema].items()[0]};
+  for (size_t i = 0; i < sources.size(); ++i)
+    std::ranges::copy(sources[i] < 0 ? own[i] : theirs.at(sources[i]), std::back_inserter(elements));
+  thrift::Value bare = bare_footer_;
+  bare.Set(footer::kSchema, thrift::Value::List(thrift::Type::kStruct, std::move(elements)));
   return std::make_shared<Layout>(std::move(bare));
 }
 
@@ -216,8 +244,15 @@ int Layout::FindLeaf(std::string_view column) const {
   return found == leaves_.end() ? -1 : static_cast<int>(found - leaves_.begin());
 }
 
+bool Layout::Accepts(int field, const arrow::Field& wanted) const {
+  const auto is_plain = [&](const Leaf& leaf) { return leaf.field != field || (leaf.is_writable && !leaf.calendar); };
+  const arrow::Field& stored = *schema_->field(field);
+  return stored.name() == wanted.name() && SameValues(*stored.type(), *wanted.type()) &&
+         std::ranges::all_of(leaves_, is_plain);
+}
+
 bool Layout::Accepts(const arrow::Table& rows) const {
-  if (!writable_ || rows.num_columns() != schema_->num_fields()) return false;
+  if (!std::ranges::all_of(leaves_, &Leaf::is_writable) || rows.num_columns() != schema_->num_fields()) return false;
   for (int i = 0; i < rows.num_columns(); ++i) {
     const arrow::Field& field = *schema_->field(i);
     if (field.name() != rows.field(i)->name() || !SameValues(*field.type(), *rows.column(i)->type()) ||

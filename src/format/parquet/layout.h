@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include "base/columns.h"
 #include "format/legacy_calendar.h"
@@ -36,6 +37,7 @@ struct Leaf {
   int16_t max_repetition = 0;
   Order order = Order::kUnknown;
   bool is_int96 = false;
+  bool is_writable = false;                ///< We can encode pages and statistics that belong beside its own.
   std::optional<LegacyCalendar> calendar;  ///< If its dates or times are stored in that.
 };
 
@@ -53,6 +55,9 @@ class Layout {
   /// The layout that we give a new file.
   static std::shared_ptr<const Layout> For(const arrow::Schema& schema);
 
+  /// This layout, but each column `i` as `parent` stores its column `sources[i]`, unless that is negative.
+  std::shared_ptr<const Layout> MixedWith(const Layout& parent, std::span<const int> sources) const;
+
   const thrift::Value& bare_footer() const { return bare_footer_; }
   const SchemaPtr& schema() const { return schema_; }
   const std::vector<Leaf>& leaves() const { return leaves_; }
@@ -61,6 +66,8 @@ class Layout {
 
   /// Whether we can encode pages of these rows that belong beside the file's own.
   bool Accepts(const arrow::Table& rows) const;
+  /// The same for one top-level column, of this name and type. Its values may be in no other calendar.
+  bool Accepts(int field, const arrow::Field& wanted) const;
 
   /// Whether Arrow's reader would give some leaf other values or another type than it has here.
   bool converts() const { return converts_; }
@@ -76,7 +83,6 @@ class Layout {
   std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Owns the descriptors.
   SchemaPtr schema_;
   std::vector<Leaf> leaves_;
-  bool writable_ = true;
   bool converts_ = false;
 };
 

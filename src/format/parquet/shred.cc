@@ -21,6 +21,13 @@ void AppendDecimals(const arrow::Decimal128Array& array, int64_t begin, int64_t 
   }
 }
 
+/// Parquet has no integers of fewer than 32 bits.
+template <typename Small>
+void AppendWidened(const arrow::Array& array, int64_t begin, int64_t end, LeafRows& out) {
+  std::ranges::copy(std::span(array.data()->GetValues<Small>(1) + begin, end - begin),
+                    out.values.Extend<int32_t>(end - begin).begin());
+}
+
 /// The range holds no null.
 void AppendValues(const arrow::Array& array, int64_t begin, int64_t end, LeafRows& out) {
   if (begin == end) return;
@@ -41,6 +48,10 @@ void AppendValues(const arrow::Array& array, int64_t begin, int64_t end, LeafRow
     }
     case arrow::Type::DECIMAL128:
       return AppendDecimals(static_cast<const arrow::Decimal128Array&>(array), begin, end, out);
+    case arrow::Type::INT8:
+      return AppendWidened<int8_t>(array, begin, end, out);
+    case arrow::Type::INT16:
+      return AppendWidened<int16_t>(array, begin, end, out);
     default: {
       const int64_t width = out.leaf->width;
       out.values.Append({array.data()->GetValues<char>(1, (array.offset() + begin) * width),

@@ -21,7 +21,7 @@ inline constexpr int16_t kSchema = 2, kRows = 3, kRowGroups = 4, kKeyValues = 5,
                          kEncryption = 8;
 }
 namespace schema_element {
-inline constexpr int16_t kType = 1, kLength = 2;
+inline constexpr int16_t kType = 1, kLength = 2, kChildren = 5;
 }
 namespace bloom_header {
 inline constexpr int16_t kBytes = 1;

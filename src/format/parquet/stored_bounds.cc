@@ -3,11 +3,13 @@
 #include <arrow/array.h>
 
 #include <array>
+#include <cmath>
 
 #include "base/errors.h"
 #include "format/parquet/array_builder.h"
 #include "format/parquet/page_index.h"
 #include "format/parquet/spec.h"
+#include "format/parquet/statistics.h"
 
 namespace lakedex::pq {
 namespace {
@@ -56,6 +58,37 @@ ColumnStatistics ChunkBounds(const File& file, const RowGroup& group, int leaf) 
     SetBounds(*DecodeBounds(file.layout()->leaves()[leaf], bounds), 0, known);
   }
   return known;
+}
+
+LeafSummary SummarizeChunks(const Leaf& leaf, std::span<const thrift::Value* const> chunks) {
+  const auto is_valid = [&](const thrift::Value* bound) {
+    if (bound == nullptr || (leaf.width != 0 && std::ssize(bound->bytes()) != leaf.width)) return false;
+    const char* bytes = bound->bytes().data();
+    return leaf.order == Order::kFloat ? !std::isnan(Load<float>(bytes))
+                                       : leaf.order != Order::kDouble || !std::isnan(Load<double>(bytes));
+  };
+  LeafSummary summary = {.nulls = 0};
+  std::vector<Statistics> parts;
+  bool is_bounded = true;
+  for (const thrift::Value* chunk : chunks) {
+    static const thrift::Value kNone;
+    const thrift::Value* found = chunk->Find(chunk_meta::kStatistics);
+    const thrift::Value& stored = found != nullptr ? *found : kNone;
+    const int64_t nulls = stored.NumberOr(statistics::kNulls, -1);
+    summary.nulls = summary.nulls && nulls >= 0 ? std::optional(*summary.nulls + nulls) : std::nullopt;
+    summary.size_bytes += (*chunk)[chunk_meta::kStoredBytes].number();
+    if (nulls == (*chunk)[chunk_meta::kLevels].number()) continue;
+    is_bounded = is_bounded && is_valid(stored.Find(statistics::kMin)) && is_valid(stored.Find(statistics::kMax));
+    if (is_bounded)
+      parts.push_back(
+          {.has_values = true, .min = stored[statistics::kMin].bytes(), .max = stored[statistics::kMax].bytes()});
+  }
+  const thrift::Value all = ChunkStatistics(leaf, parts);
+  if (!is_bounded || all.Find(statistics::kMin) == nullptr) return summary;
+  const ArrayPtr bounds = DecodeBounds(leaf, std::array{all.Find(statistics::kMin), all.Find(statistics::kMax)});
+  summary.min = Unwrap(bounds->GetScalar(0));
+  summary.max = Unwrap(bounds->GetScalar(1));
+  return summary;
 }
 
 std::vector<PageBounds> ReadPageBounds(const File& file, const RowGroup& group, int leaf) {

@@ -266,13 +266,17 @@ Value Writer::DescribeRowGroups(std::string& indexes) {
   return groups;
 }
 
+LeafSummary Writer::Summarize(int leaf) const {
+  std::vector<const Value*> chunks;
+  for (size_t i = leaf; i < placed_.size(); i += layout_->leaves().size()) chunks.push_back(&placed_[i].meta);
+  return SummarizeChunks(layout_->leaves()[leaf], chunks);
+}
+
 WrittenFile Writer::Finish(KeyValues key_values) {
-  // Spark refuses ancient dates in a file that does not say its calendar, and takes this mark for the Gregorian one.
   const auto is_gregorian = [](const Leaf& leaf) {
     return DependsOnCalendar(*leaf.path.back()->type()) && !leaf.calendar;
   };
-  if (written_.copied_bytes == 0 && std::ranges::any_of(layout_->leaves(), is_gregorian))
-    key_values.emplace("org.apache.spark.version", "3.1.0");
+  if (written_.copied_bytes == 0 && std::ranges::any_of(layout_->leaves(), is_gregorian)) MarkGregorian(key_values);
   Value pairs = StructList();
   size_t value_bytes = 0;
   for (auto& [key, value] : key_values) {

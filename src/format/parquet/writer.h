@@ -6,6 +6,7 @@
 
 #include "format/parquet/chunk_builder.h"
 #include "format/parquet/file.h"
+#include "format/parquet/stored_bounds.h"
 
 namespace lakedex::pq {
 
@@ -23,11 +24,15 @@ struct WrittenFile {
   int64_t copied_bytes = 0;
 };
 
+/// Spark refuses ancient dates in a file that does not say its calendar, and takes this mark for the Gregorian one.
+inline void MarkGregorian(KeyValues& footer) { footer.emplace("org.apache.spark.version", "3.1.0"); }
+
 /// Writes a Parquet file with statistics and page indexes, a row group at a time.
 class Writer {
  public:
   Writer(OutputFile& out, std::shared_ptr<const Layout> layout, const WriterOptions& options);
 
+  const Layout& layout() const { return *layout_; }
   const WriterOptions& options() const { return options_; }
   /// How many rows like these a row group should hold.
   int64_t RowGroupRows(const arrow::Table& rows) const;
@@ -38,6 +43,8 @@ class Writer {
   void Append(const arrow::Table& rows);
   /// One chunk for each leaf.
   void AppendRowGroup(int64_t rows, std::span<const Chunk> chunks);
+  /// Of a leaf outside any list, in all that has been appended.
+  LeafSummary Summarize(int leaf) const;
   /// Writes the footer and closes the file.
   WrittenFile Finish(KeyValues key_values);
 

@@ -15,6 +15,7 @@
 #include "expr/literal.h"
 #include "source/deletion_vector.h"
 #include "storage/storage.h"
+#include "write/files/live_file.h"
 
 namespace lakedex::delta {
 namespace {
@@ -22,11 +23,11 @@ namespace {
 using expr::Domain;
 
 constexpr const char* kZoneOption = "lakedex.delta.partition.timezone";
+constexpr std::string_view kZ85Digits =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
 std::string DecodeZ85(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
-  if (text.size() % 5 != 0 || text.find_first_not_of(kDigits) != std::string_view::npos) {
+  if (text.size() % 5 != 0 || text.find_first_not_of(kZ85Digits) != std::string_view::npos) {
     Fail(ErrorKind::kCorrupt, "its deletion vector is not in Z85");
   }
   std::string bytes;
@@ -34,30 +35,18 @@ std::string DecodeZ85(std::string_view text) {
     // Rust's encoder puts a '#' before a short last group for each byte that it lacks.
     const size_t padding = text.size() == 5 ? std::min<size_t>(text.find_first_not_of('#'), 3) : 0;
     uint64_t word = 0;
-    for (const char digit : text.substr(padding, 5 - padding)) word = word * 85 + kDigits.find(digit);
+    for (const char digit : text.substr(padding, 5 - padding)) word = word * 85 + kZ85Digits.find(digit);
     if (word >> (32 - 8 * padding) != 0) Fail(ErrorKind::kCorrupt, "its deletion vector is not in Z85");
     bytes += BytesOf(SwapBytes(static_cast<uint32_t>(word))).substr(padding);
   }
   return bytes;
 }
 
-std::vector<int64_t> ReadDeleted(const std::string& table, const Options& options, const Json& vector) {
-  constexpr size_t kUuidDigits = 20;
-  const std::string storage = vector.at("storageType");
-  const std::string text = vector.at("pathOrInlineDv");
-  const int64_t cardinality = vector.at("cardinality");
-  if (storage == "i") return ParseDeletionVector(DecodeZ85(text), cardinality);
-  if (storage != "p" && storage != "u")
-    Fail(ErrorKind::kUnsupported, "its deletion vector has the storage type '{}'", storage);
-  if (storage == "u" && text.size() < kUuidDigits) Fail(ErrorKind::kCorrupt, "its deletion vector has no UUID");
-  const size_t uuid_at = text.size() - kUuidDigits;
-  const std::string location = storage == "p"
-                                   ? ResolveUri(table, text)
-                                   : fmt::format("{}/deletion_vector_{}.bin", JoinPath(table, text.substr(0, uuid_at)),
-                                                 FormatUuid(DecodeZ85(text.substr(uuid_at))));
-  const Json offset = vector.value("offset", Json());
-  return ReadDeletionVector(location, options, offset.is_null() ? 1 : offset.get<int64_t>(),
-                            cardinality);  // 1 is past the version.
+std::vector<int64_t> ReadDeleted(const TableVersion& table, const DeletionVector& vector) {
+  if (vector.storage == "i") return ParseDeletionVector(DecodeZ85(vector.text), vector.cardinality);
+  constexpr int64_t kPastVersion = 1;
+  return ReadDeletionVector(LocationOf(table.table(), vector), table.options(), vector.offset.value_or(kPastVersion),
+                            vector.cardinality);
 }
 
 /// Writers cut a maximum short, and some then add a character that they take for the highest.
@@ -106,83 +95,90 @@ ScalarPtr InWritersZone(const ScalarPtr& value, const std::string& text, const O
   return std::make_shared<arrow::TimestampScalar>(local - offset * kMicros, value->type);
 }
 
-class FileSplit final : public SourceSplit {
- public:
-  FileSplit(const std::string& table, const Options& options, const TableSchema& schema, FileAction add)
-      : SourceSplit({.location = ResolveUri(table, add.path), .size_bytes = add.size_bytes}),
-        table_(table),
-        options_(options),
-        schema_(schema),
-        add_(std::move(add)) {}
-
-  std::string Fingerprint() const override {
-    return fmt::format("{}@{}{}", add_.size_bytes, add_.modified_millis,
-                       TextOption(options_, kZoneOption).value_or(""));
-  }
-
-  std::string Name() const override {
-    return SourceSplit::Name() + (add_.deletion_vector.is_null() ? "" : add_.deletion_vector.dump());
-  }
-
-  bool MayAddRows() const override { return false; }
-
-  ScalarPtr PartitionValue(int column) const override {
-    if (!schema_.partition_columns.contains(column)) return nullptr;
-    const arrow::Field& field = *schema_.arrow->field(column);
-    const std::string name = Lower(schema_.physical[column].names[0]);
-    const auto found =
-        std::ranges::find_if(add_.partition, [&](const auto& entry) { return Lower(entry.first) == name; });
-    if (found == add_.partition.end() || found->second.empty()) return arrow::MakeNullScalar(field.type());
-    if (ScalarPtr value = expr::ParseScalar(found->second, field.type()))
-      return InWritersZone(value, found->second, options_);
-    Fail(ErrorKind::kCorrupt, "the log gives {} the value '{}' for '{}', which is no {}", file().location,
-         found->second, field.name(), field.type()->ToString());
-  }
-
-  ColumnStatistics Statistics(const ColumnPath& column) const override {
-    std::call_once(parsed_, [&] { statistics_ = TryParseJson(add_.statistics); });
-    const arrow::DataType& type = *Unwrap(arrow::FieldPath(column).Get(*schema_.arrow))->type();
-    if (arrow::is_nested(type.id())) return {};
-    const Json& nulls = Find("nullCount", column);
-    const bool is_counted = nulls.is_number_integer();
-    return {.min = ToBound(Find("minValues", column), type, /*is_upper=*/false),
-            .max = ToBound(Find("maxValues", column), type, /*is_upper=*/true),
-            // Writers differ on whether a null struct counts for its fields.
-            .may_hold_null = !is_counted || nulls != 0 || column.size() > 1,
-            .may_hold_value = !is_counted || nulls != Find("numRecords", {})};
-  }
-
-  RowChanges ReadChanges(const SchemaPtr& /*columns*/) const override {
-    if (add_.deletion_vector.is_null()) return {};
-    return {.deleted = Reading(file().location, [&] { return ReadDeleted(table_, options_, add_.deletion_vector); })};
-  }
-
- private:
-  const Json& Find(const char* statistic, const ColumnPath& column) const {
-    static const Json kAbsent;
-    const Json* value = statistics_.contains(statistic) ? &statistics_.at(statistic) : &kAbsent;
-    const std::vector<FieldMapping>* fields = &schema_.physical;
-    for (const int index : column) {
-      const std::string& name = (*fields)[index].names[0];
-      value = value->contains(name) ? &value->at(name) : &kAbsent;
-      fields = &(*fields)[index].children;
-    }
-    return *value;
-  }
-
-  const std::string& table_;
-  const Options& options_;
-  const TableSchema& schema_;
-  FileAction add_;
-  mutable std::once_flag parsed_;
-  mutable Json statistics_;
-};
-
 }  // namespace
 
-std::shared_ptr<const SourceSplit> MakeSplit(const std::string& table, const Options& options,
-                                             const TableSchema& schema, FileAction add) {
-  return std::make_shared<FileSplit>(table, options, schema, std::move(add));
+FileSplit::FileSplit(const TableVersion& version, const FileAction& add)
+    : SourceSplit({.location = ResolveUri(version.table(), add.path), .size_bytes = add.size_bytes}),
+      version_(version),
+      schema_(version.schema()),
+      add_(add) {}
+
+std::optional<int64_t> FileSplit::RecordedRows() const {
+  const Json& rows = Find("numRecords", {});
+  return rows.is_number_integer() ? std::optional(rows.get<int64_t>()) : std::nullopt;
+}
+
+std::string FileSplit::Fingerprint() const {
+  return fmt::format("{}@{}{}", add_.size_bytes, add_.modified_millis,
+                     TextOption(version_.options(), kZoneOption).value_or(""));
+}
+
+std::string FileSplit::Address() const { return FileIdOf(version_.table(), file().location); }
+
+ScalarPtr FileSplit::PartitionValue(int column) const {
+  if (!schema_.partition_columns.contains(column)) return nullptr;
+  const arrow::Field& field = *schema_.arrow->field(column);
+  const std::string name = Lower(schema_.physical[column].names[0]);
+  const auto found =
+      std::ranges::find_if(add_.partition, [&](const auto& entry) { return Lower(entry.first) == name; });
+  if (found == add_.partition.end() || found->second.empty()) return arrow::MakeNullScalar(field.type());
+  if (ScalarPtr value = expr::ParseScalar(found->second, field.type()))
+    return InWritersZone(value, found->second, version_.options());
+  Fail(ErrorKind::kCorrupt, "the log gives {} the value '{}' for '{}', which is no {}", file().location, found->second,
+       field.name(), field.type()->ToString());
+}
+
+ColumnStatistics FileSplit::Statistics(const ColumnPath& column) const {
+  const arrow::DataType& type = *Unwrap(arrow::FieldPath(column).Get(*schema_.arrow))->type();
+  if (arrow::is_nested(type.id())) return {};
+  const Json& nulls = Find("nullCount", column);
+  const bool is_counted = nulls.is_number_integer();
+  return {.min = ToBound(Find("minValues", column), type, /*is_upper=*/false),
+          .max = ToBound(Find("maxValues", column), type, /*is_upper=*/true),
+          // Writers differ on whether a null struct counts for its fields.
+          .may_hold_null = !is_counted || nulls != 0 || column.size() > 1,
+          .may_hold_value = !is_counted || nulls != Find("numRecords", {})};
+}
+
+RowChanges FileSplit::ReadChanges(const SchemaPtr& /*columns*/) const {
+  if (!add_.vector.exists()) return {};
+  return {.deleted = Reading(file().location, [&] { return ReadDeleted(version_, add_.vector); })};
+}
+
+const Json& FileSplit::Find(const char* statistic, const ColumnPath& column) const {
+  std::call_once(parsed_, [&] { statistics_ = TryParseJson(add_.statistics); });
+  const Json* value = &Member(statistics_, statistic);
+  const std::vector<FieldMapping>* fields = &schema_.physical;
+  for (const int index : column) {
+    value = &Member(*value, (*fields)[index].names[0]);
+    fields = &(*fields)[index].children;
+  }
+  return *value;
+}
+
+std::string LocationOf(const std::string& table, const DeletionVector& vector) {
+  constexpr size_t kUuidDigits = 20;
+  if (!vector.exists() || vector.storage == "i") return "";
+  if (vector.storage == "p") return ResolveUri(table, vector.text);
+  if (vector.storage != "u")
+    Fail(ErrorKind::kUnsupported, "its deletion vector has the storage type '{}'", vector.storage);
+  if (vector.text.size() < kUuidDigits) Fail(ErrorKind::kCorrupt, "its deletion vector has no UUID");
+  const size_t uuid_at = vector.text.size() - kUuidDigits;
+  return JoinPath(JoinPath(table, vector.text.substr(0, uuid_at)),
+                  VectorFileName(DecodeZ85(vector.text.substr(uuid_at))));
+}
+
+std::string VectorFileName(std::string_view id) { return fmt::format("deletion_vector_{}.bin", FormatUuid(id)); }
+
+std::string ToZ85(std::string_view bytes) {
+  constexpr uint32_t kBase = kZ85Digits.size();
+  std::string text;
+  for (ByteReader in(bytes); !in.done();) {
+    const auto word = in.BigEndian<uint32_t>();
+    for (uint32_t unit = kBase * kBase * kBase * kBase; unit > 0; unit /= kBase)
+      text += kZ85Digits[word / unit % kBase];
+  }
+  return text;
 }
 
 }  // namespace lakedex::delta

@@ -1,11 +1,12 @@
 #include "table/delta/log.h"
 
+#include <ranges>
+
 #include "base/errors.h"
 #include "base/overlap.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "storage/open/open.h"
 #include "table/delta/actions.h"
 
 namespace lakedex::delta {
@@ -33,8 +34,9 @@ struct Log::CommitSummary {
   HistoryEntry entry;
 };
 
-Log::Log(const std::string& table, const Options& options)
-    : table_(table), folder_(OpenStorage(table, options)->Child(kLogFolder)) {
+std::string CommitPath(int64_t version) { return JoinPath(kLogFolder, CommitName(version)); }
+
+Log::Log(const Storage& table) : table_(table.Locate("")), folder_(table.Child(kLogFolder)) {
   // An object store lists sizes at no cost, and a local folder does not.
   std::map<std::string, int64_t> sizes;
   std::vector<std::string> names = folder_->is_remote() ? std::vector<std::string>() : folder_->ListNames("");
@@ -167,6 +169,11 @@ std::vector<Log::CommitSummary> Log::ReadCommits() const {
     commits[i].entry.completed_at = FormatMillis(commits[i].millis);
   }
   return commits;
+}
+
+std::vector<int64_t> Log::Checkpoints() const {
+  const auto versions = std::views::keys(checkpoints_);
+  return {versions.begin(), versions.end()};
 }
 
 std::vector<HistoryEntry> Log::History() const {

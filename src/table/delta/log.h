@@ -16,6 +16,9 @@ namespace lakedex::delta {
 
 inline constexpr std::string_view kLogFolder = "_delta_log";
 
+/// Within the table.
+std::string CommitPath(int64_t version);
+
 /// The files that make up one version, by their locations.
 struct LogSegment {
   int64_t version = 0;
@@ -27,11 +30,13 @@ struct LogSegment {
 /// A table's log, as one listing saw it.
 class Log {
  public:
-  Log(const std::string& table, const Options& options);
+  explicit Log(const Storage& table);
 
   /// Throws if there is no such version, or if a file of it is missing.
   LogSegment Segment(const std::optional<Version>& as_of) const;
   std::vector<HistoryEntry> History() const;
+  /// The versions that have a complete one, ascending.
+  std::vector<int64_t> Checkpoints() const;
 
  private:
   struct CommitSummary;

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -16,8 +17,6 @@ namespace lakedex::delta {
 namespace {
 
 constexpr int kMaxDepth = 100;
-
-/// Null if it is absent.
 
 /// Returns whether the protocol allows column mapping.
 bool CheckProtocol(const Json& protocol) {
@@ -39,7 +38,7 @@ bool CheckProtocol(const Json& protocol) {
   return allows_mapping;
 }
 
-TypePtr PrimitiveType(const std::string& name) {
+const std::map<std::string, TypePtr>& PrimitiveTypes() {
   static const std::map<std::string, TypePtr> kTypes = {{"string", arrow::utf8()},
                                                         {"binary", arrow::binary()},
                                                         {"boolean", arrow::boolean()},
@@ -53,8 +52,10 @@ TypePtr PrimitiveType(const std::string& name) {
                                                         {"timestamp", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")},
                                                         {"timestamp_ntz", arrow::timestamp(arrow::TimeUnit::MICRO)},
                                                         {"void", arrow::null()}};
-  return FindNamedType(kTypes, name);
+  return kTypes;
 }
+
+TypePtr PrimitiveType(const std::string& name) { return FindNamedType(PrimitiveTypes(), name); }
 
 void CheckTypeChanges(const Json& changes, const std::string& column) {
   for (const Json& change : changes) {
@@ -73,7 +74,8 @@ void CheckTypeChanges(const Json& changes, const std::string& column) {
 
 class SchemaParser {
  public:
-  explicit SchemaParser(bool is_mapped) : is_mapped_(is_mapped) {}
+  /// Unless it `is_strict`, whatever is inside a column may be null, as it may in files.
+  SchemaParser(bool is_mapped, bool is_strict) : is_mapped_(is_mapped), is_strict_(is_strict) {}
 
   /// Fills in the children of `mapping`.
   TypePtr ParseType(const Json& type, FieldMapping& mapping, int depth) const {
@@ -82,13 +84,15 @@ class SchemaParser {
     const auto child = [&](const char* key) {
       return ParseType(type.at(key), mapping.children.emplace_back(), depth + 1);
     };
-    if (type.at("type") == "array") return arrow::list(arrow::field("element", child("elementType")));
+    if (type.at("type") == "array")
+      return arrow::list(
+          arrow::field("element", child("elementType"), !is_strict_ || type.value("containsNull", true)));
     if (type.at("type") == "udt") return ParseType(type.at("sqlType"), mapping, depth + 1);
     if (type.at("type") == "map") {
       const TypePtr key = child("keyType");
       const TypePtr value = child("valueType");
       mapping.children = {FieldMapping{.children = std::move(mapping.children)}};
-      return arrow::map(key, value);
+      return arrow::map(key, arrow::field("value", value, !is_strict_ || type.value("valueContainsNull", true)));
     }
     if (type.at("type") != "struct") return PrimitiveType(type.at("type"));
     arrow::FieldVector fields;
@@ -106,10 +110,11 @@ class SchemaParser {
     mapping.ignore_case = true;
     if (is_mapped_ && metadata.contains("delta.columnMapping.id")) mapping.id = metadata.at("delta.columnMapping.id");
     return arrow::field(name, ParseType(field.at("type"), mapping, depth + 1),
-                        depth > 0 || field.value("nullable", true));
+                        (depth > 0 && !is_strict_) || field.value("nullable", true));
   }
 
   bool is_mapped_;
+  bool is_strict_;
 };
 
 void KeepEither(bool keeps_ids, std::vector<FieldMapping>& mappings) {
@@ -121,9 +126,23 @@ void KeepEither(bool keeps_ids, std::vector<FieldMapping>& mappings) {
   }
 }
 
+FieldPtr StoredAs(const FieldPtr& field, const FieldMapping& mapping) {
+  arrow::FieldVector children = field->type()->fields();
+  for (size_t i = 0; i < children.size(); ++i) children[i] = StoredAs(children[i], mapping.children[i]);
+  const arrow::Type::type id = field->type()->id();
+  FieldPtr stored = field->WithType(id == arrow::Type::STRUCT ? arrow::struct_(children)
+                                    : id == arrow::Type::LIST ? arrow::list(children[0])
+                                    : id == arrow::Type::MAP  ? std::make_shared<arrow::MapType>(children[0])
+                                                              : field->type());
+  if (!mapping.names.empty()) stored = stored->WithName(mapping.names[0])->WithNullable(true);
+  return mapping.id
+             ? stored->WithMetadata(arrow::key_value_metadata({"PARQUET:field_id"}, {std::to_string(*mapping.id)}))
+             : stored;
+}
+
 }  // namespace
 
-TableSchema::TableSchema(const Json& protocol, const Json& metadata) {
+DeltaSchema::DeltaSchema(const Json& protocol, const Json& metadata) {
   const bool allows_mapping = CheckProtocol(protocol);
   if (const Json& provider = Member(Member(metadata, "format"), "provider");
       !provider.is_null() && provider != "parquet") {
@@ -136,12 +155,47 @@ TableSchema::TableSchema(const Json& protocol, const Json& metadata) {
 
   FieldMapping root;
   const Json schema = ParseJson(metadata.at("schemaString").get<std::string>());
-  arrow = arrow::schema(SchemaParser(mode != "none").ParseType(schema, root, 0)->fields());
+  arrow = arrow::schema(SchemaParser(mode != "none", /*is_strict=*/false).ParseType(schema, root, 0)->fields());
   mapping = physical = std::move(root.children);
   KeepEither(mode == "id", mapping);
   for (const Json& name : Member(metadata, "partitionColumns")) {
     partition_columns.insert(expr::FindColumn(*arrow, {{name.get<std::string>()}}).path[0]);
   }
+}
+
+FieldPtr DeltaSchema::StoredField(int column) const { return StoredAs(arrow->field(column), physical[column]); }
+
+std::string DeltaSchema::Translate(const std::string& name, bool is_physical) const {
+  const arrow::FieldVector* fields = &arrow->fields();
+  const std::vector<FieldMapping>* mappings = &physical;
+  std::vector<std::string> names;
+  for (const std::string_view part :
+       arrow->GetFieldByName(name) ? std::vector<std::string_view>{name} : Split(name, '.')) {
+    const auto name_at = [&](size_t i, bool physically) {
+      return physically && !(*mappings)[i].names.empty() ? (*mappings)[i].names[0] : (*fields)[i]->name();
+    };
+    size_t i = 0;
+    while (i < fields->size() && Lower(name_at(i, is_physical)) != Lower(part)) ++i;
+    if (i == fields->size()) return "";
+    names.push_back(name_at(i, !is_physical));
+    fields = &(*fields)[i]->type()->fields();
+    mappings = &(*mappings)[i].children;
+  }
+  return Join(names, ".");
+}
+
+arrow::FieldVector StrictFields(const Json& schema) {
+  FieldMapping root;
+  return SchemaParser(/*is_mapped=*/false, /*is_strict=*/true).ParseType(schema, root, 0)->fields();
+}
+
+std::string NameOfType(const arrow::DataType& type) {
+  if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(&type))
+    return fmt::format("decimal({},{})", decimal->precision(), decimal->scale());
+  for (const auto& [name, known] : PrimitiveTypes()) {
+    if (known->Equals(type)) return name;
+  }
+  Fail(ErrorKind::kUnsupported, "a Delta table has no type {}", type.ToString());
 }
 
 }  // namespace lakedex::delta

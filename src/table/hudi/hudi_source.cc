@@ -11,6 +11,7 @@
 #include "source/former_names.h"
 #include "source/hive_partitions.h"
 #include "storage/open/open.h"
+#include "table/hudi/hudi_services.h"
 #include "table/hudi/hudi_table.h"
 #include "table/hudi/key_lookup.h"
 #include "table/hudi/layout/meta_columns.h"
@@ -26,6 +27,7 @@
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/writable_snapshot.h"
 #include "write/core/writable_table.h"
+#include "write_index/registry.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -216,6 +218,11 @@ class HudiSource final : public WritableSource {
   std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folder, const WriteOptions& options,
                                              const Resources& resources) const override {
     return hudi::OpenToWrite(folder, options, resources);
+  }
+
+  std::unique_ptr<TableServices> OpenServices(const std::shared_ptr<Storage>& folder, const Options& options,
+                                              const Resources& resources) const override {
+    return hudi::OpenServices(folder, options, resources);
   }
 
   /// It is the newest version, which is the driver's while that has the lock. Later, a task names its files itself.

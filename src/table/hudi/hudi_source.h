@@ -12,8 +12,6 @@
 
 namespace lakedex::hudi {
 
-inline constexpr const char* kUseWriteIndex = "lakedex.scan.use_indexes";
-
 std::shared_ptr<const Source> MakeSource();
 
 /// Those that workers run for Hudi's services.

@@ -139,4 +139,11 @@ std::unique_ptr<LockedTable> OpenForService(std::shared_ptr<Storage> folder, Opt
   return table;
 }
 
+std::unique_ptr<LockedTable> OpenRecovered(std::shared_ptr<Storage> folder, Options options, const Resources& resources,
+                                           bool dry_run) {
+  auto table = OpenForService(std::move(folder), std::move(options), resources, dry_run);
+  if (!dry_run) table->Recover();
+  return table;
+}
+
 }  // namespace lakedex::hudi

@@ -17,5 +17,8 @@ std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folde
 /// For a service that a user asks for. The table is locked, unless this is a dry run.
 std::unique_ptr<LockedTable> OpenForService(std::shared_ptr<Storage> folder, Options options,
                                             const Resources& resources, bool dry_run);
+/// The same, once the writes that died are rolled back.
+std::unique_ptr<LockedTable> OpenRecovered(std::shared_ptr<Storage> folder, Options options, const Resources& resources,
+                                           bool dry_run);
 
 }  // namespace lakedex::hudi

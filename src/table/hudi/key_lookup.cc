@@ -11,46 +11,23 @@
 #include "table/hudi/metadata/metadata_table.h"
 #include "table/hudi/options/stored_options.h"
 #include "table/hudi/snapshot/history.h"
+#include "write_index/key_search.h"
 #include "write_index/registry.h"
 
 namespace lakedex::hudi {
 namespace {
 
-/// With more, nearly every file holds one of them, and the lookup only adds to the scan.
-constexpr int64_t kMaxKeys = 10'000;
 constexpr int64_t kMaxLookups = 1'000'000;
-
-/// Null unless the column has a short list of values, which every writer spells alike.
-ArrayPtr ListedValues(const arrow::Schema& schema, const std::string& name, const SplitFilter& filter) {
-  const int column = schema.GetFieldIndex(name);
-  ArrayPtr values = column < 0 ? nullptr : filter.Values({column});
-  if (!values || values->length() > kMaxKeys || values->null_count() > 0) return nullptr;
-  return arrow::is_integer(values->type_id()) || values->type_id() == arrow::Type::STRING ? values : nullptr;
-}
 
 /// The record keys that a match can have; null if the filter leaves them open.
 ColumnPtr ListedKeys(const Snapshot& table, const arrow::Schema& schema, const SplitFilter& filter) {
   if (!table.config().has_meta_fields()) return nullptr;
-  if (ArrayPtr keys = ListedValues(schema, kMetaColumns[kKeyColumn], filter)) return AsColumn(keys);
+  const std::vector<std::string> meta_key = {kMetaColumns[kKeyColumn]};
+  if (const TablePtr keys = ListedCombinations(schema, meta_key, filter)) return keys->column(0);
   const KeyGenerator generator = KeyGenerator::ForKeys(table.config());
   if (generator.key_fields.empty() || generator.has_two_forms) return nullptr;
-  std::vector<ArrayPtr> lists;
-  int64_t count = 1;
-  for (const std::string& field : generator.key_fields) {
-    lists.push_back(ListedValues(schema, field, filter));
-    count *= lists.back() ? lists.back()->length() : 0;
-    if (count == 0 || count > kMaxKeys) return nullptr;
-  }
-  arrow::FieldVector fields;
-  std::vector<ColumnPtr> combinations;
-  for (int64_t repeats = 1; const ArrayPtr& list : lists) {
-    std::vector<int64_t> rows(count);
-    for (int64_t row = 0; row < count; ++row) rows[row] = row / repeats % list->length();
-    fields.push_back(arrow::field(generator.key_fields[fields.size()], list->type()));
-    combinations.push_back(TakeRows(AsColumn(list), rows));
-    repeats *= list->length();
-  }
-  return generator.RecordKeys(*arrow::Table::Make(arrow::schema(fields), combinations));
+  const TablePtr values = ListedCombinations(schema, generator.key_fields, filter);
+  return values ? generator.RecordKeys(*values) : nullptr;
 }
 
 /// Each key under each partition; for a global index, under any one.

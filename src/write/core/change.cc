@@ -44,8 +44,9 @@ CommitOutcome Attempt(const WritableSnapshot& table, const Change& change, Commi
                  [&](const KeySet& keys) { change.index->Update(transaction.instant(), keys.changes); });
   }
 
-  committed = {transaction.instant(), done.written};
+  committed.files = done.written;
   if (CommitOutcome lost = transaction.Commit(std::move(done))) return lost;
+  committed.instant = transaction.version();
   try {
     if (change.index) change.index->Committed();
   } catch (...) {
@@ -58,14 +59,21 @@ CommitOutcome Attempt(const WritableSnapshot& table, const Change& change, Commi
 }  // namespace
 
 std::optional<Committed> RunChange(WritableTable& table, const std::function<std::optional<Change>()>& plan) {
-  while (std::optional<Change> change = plan()) {
+  while (true) {
+    std::optional<Change> change;
+    try {
+      change = plan();
+    } catch (const OvertakenScan& overtaken) {
+      table.Yield({overtaken.what()});
+      continue;
+    }
+    if (!change) return std::nullopt;
     Committed committed;
     const CommitOutcome lost = Attempt(table.snapshot(), *change, committed);
     if (!lost) return committed;
     change.reset();  // The transaction removes its files while it still has the lock.
     table.Yield(*lost);
   }
-  return std::nullopt;
 }
 
 }  // namespace lakedex

@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "format/parquet/chunk_builder.h"
 #include "lakedex/options.h"
+#include "write/core/option_review.h"
 #include "write/core/txn.h"
 
 namespace lakedex {
@@ -46,6 +47,7 @@ double RetainedHoursOf(const Options& options);
 struct FileSettings {
   int64_t max_bytes = 120 << 20;
   int64_t small_bytes = 100 << 20;       ///< A smaller file takes new rows.
+  bool fills_untouched_files = true;     ///< If not, only a file that is written anew anyway takes new rows.
   std::optional<int64_t> rows_per_file;  ///< For new files, in place of `max_bytes`.
   std::optional<double> bloom_error_rate;
   bool splice = true;
@@ -71,5 +73,14 @@ struct WriteSettings {
   double deletes_retained_hours = 0;  ///< How long an ordered delete outranks older changes.
   FileSettings files;
 };
+
+/// Whether the write adds its rows whatever the table holds.
+inline bool IsBlindAppend(const WriteSettings& settings) {
+  return (settings.operation == Operation::kInsert || settings.operation == Operation::kBulkInsert) &&
+         !settings.skips_stored_keys;
+}
+
+/// Fills in all that the shared options decide. Throws for a bad value.
+WriteSettings ParseSettings(KnownOptions known, const Resources& resources);
 
 }  // namespace lakedex

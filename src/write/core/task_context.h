@@ -14,10 +14,11 @@
 
 namespace lakedex {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableSchema, arrow, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DataFile, path, instant, size_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSlice, partition, file_id, instant, base, logs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, partition, file_id, path, previous_instant, rows, inserted, updated,
-                                   deleted, size_bytes, copied_bytes, is_spliced)
+                                   deleted, size_bytes, copied_bytes, is_spliced, details)
 
 /// Where the tasks of one change keep their scratch; nothing is made until it is needed. With workers, it is a folder
 /// in the table.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,7 +10,9 @@
 #include <nlohmann/json.hpp>
 #include "base/columns.h"
 #include "base/conform.h"
+#include "base/errors.h"
 #include "format/text/input_rows.h"
+#include "lakedex/error.h"
 #include "lakedex/file_group.h"
 #include "lakedex/write_index.h"
 #include "source/file_slices.h"
@@ -34,7 +37,20 @@ struct TableShape {
   std::string key_column;              ///< A meta column that holds each stored row's key, if there is one.
   bool logs_changes = false;           ///< Merge-on-read: a file's changes go beside it.
   std::vector<std::string> may_widen;  ///< The columns whose types were guessed, if this write may widen them.
+  /// Merge-on-read by deletion vectors: the old row of an update is marked as deleted, and the new one goes elsewhere.
+  bool marks_deletes = false;
+  /// The group writers take steering::kOriginFile, and so a row can move without all of its values.
+  bool takes_origins = false;
+  bool needs_origins = false;          ///< They must know of every move, for a change feed or for row ids.
+  std::vector<std::string> defaulted;  ///< The columns with a default that lakedex cannot compute.
 };
+
+/// Throws if a new row that leaves the column out should get another value than null.
+inline void CheckMayOmit(const TableShape& shape, const std::string& column) {
+  if (std::ranges::count(shape.defaulted, column) == 0) return;
+  Fail(ErrorKind::kUnsupported,
+       "the column '{}' has a default, which lakedex does not fill in. Give it in every new row.", column);
+}
 
 /// The key, partition and precombine fields.
 inline std::vector<std::string> IdentifiersOf(const TableShape& shape) {
@@ -57,6 +73,8 @@ class RowFormat {
   virtual bool CanIdentifyBy(const arrow::DataType& type) const = 0;
   /// A string column. If the table has no key fields, the keys are new ones.
   virtual ColumnPtr Keys(const arrow::Table& rows) const = 0;
+  /// The same for rows that the table holds, which another engine may have stored with no valid key.
+  virtual ColumnPtr StoredKeys(const arrow::Table& rows) const { return Keys(rows); }
   /// The rows, ascending, under each partition.
   virtual std::vector<PartitionRows> Partition(const arrow::Table& rows) const = 0;
   /// Throws for a partition that the table cannot have beside the others.
@@ -139,6 +157,13 @@ class WritableSnapshot : public virtual TableView {
   virtual nlohmann::json Describe() const = 0;
   /// A folder for the files that workers hand each other. The next writer removes it once the claim has died.
   virtual std::pair<std::string, std::unique_ptr<StorageLock>> ClaimScratch() const = 0;
+};
+
+/// A scan under the lock has seen another version than the write: a writer who takes no lock came between them.
+class OvertakenScan : public Error {
+ public:
+  explicit OvertakenScan(const TableView& table)
+      : Error(ErrorKind::kConflict, "another program has changed " + table.location() + " without its lock") {}
 };
 
 /// What to tell a user whose index disagrees with the data.

@@ -23,6 +23,7 @@
 #include "write/core/key_changes.h"
 #include "write/core/schema_change.h"
 #include "write/core/settings.h"
+#include "write/core/table_services.h"
 #include "write/core/writable_snapshot.h"
 
 /// What the engine asks of a table format in order to commit.
@@ -55,7 +56,10 @@ class TableTransaction {
  public:
   virtual ~TableTransaction() = default;
 
+  /// Names the files of this attempt, and sorts after the instants of earlier commits.
   virtual const std::string& instant() const = 0;
+  /// What `as_of` calls the commit, once it has landed.
+  virtual std::string version() const { return instant(); }
   /// The file that this commit adds to a group, short of its row count and size.
   virtual FileChange NameFile(const GroupPlan& group) const = 0;
 
@@ -81,6 +85,9 @@ struct WriteIntent {
   bool tracks_keys = false;
   std::optional<bool> has_distinct_keys;
   bool changes_ledger = false;  ///< A rival that planned before this commit must plan again.
+  Commit counts;
+  /// See PreparedRows::held_keys(). A rival that only adds rows with other keys is not in the way.
+  const KeyBatch* keys = nullptr;
 };
 
 struct AlterPlan {
@@ -127,6 +134,8 @@ class WritableSource : public Source {
   /// Parses the options, and throws for bad ones. It takes no lock, and changes nothing.
   virtual std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folder,
                                                      const WriteOptions& options, const Resources& resources) const = 0;
+  virtual std::unique_ptr<TableServices> OpenServices(const std::shared_ptr<Storage>& folder, const Options& options,
+                                                      const Resources& resources) const = 0;
   /// On a worker, the version that WritableSnapshot::Describe() gave.
   virtual std::shared_ptr<const WritableSnapshot> Reopen(std::shared_ptr<Storage> folder,
                                                          const nlohmann::json& described, const Options& options,
@@ -136,8 +145,8 @@ class WritableSource : public Source {
 /// Throws if lakedex only reads that format. `location` is for the message.
 inline std::shared_ptr<const WritableSource> FindWritableSource(const std::string& format, std::string_view location) {
   if (auto source = std::dynamic_pointer_cast<const WritableSource>(FindSource(format))) return source;
-  Fail(ErrorKind::kUnsupported, "{} is in the {} format, which lakedex only reads. Copy its rows to a Hudi table.",
-       location, format);
+  Fail(ErrorKind::kUnsupported,
+       "{} is in the {} format, which lakedex only reads. Copy its rows to a Hudi or a Delta table.", location, format);
 }
 
 }  // namespace lakedex

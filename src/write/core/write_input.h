@@ -16,6 +16,10 @@ inline constexpr const char* kInserts = "_lakedex_inserts";  ///< Without this c
 /// A struct of precombine columns, which decide between two changes to one row.
 inline constexpr const char* kRank = "_lakedex_rank";
 inline constexpr std::string_view kGapPrefix = "_lakedex_gap_";  ///< The name of a column follows; the values are Gaps.
+/// The engine adds these two for TableShape::takes_origins. They give the file id and the position of the stored row
+/// that an inserted one succeeds, and are null for a new row.
+inline constexpr const char* kOriginFile = "_lakedex_origin_file";
+inline constexpr const char* kOriginPosition = "_lakedex_origin_position";
 }  // namespace steering
 
 /// The rows of a write, and what they mean.

@@ -156,6 +156,14 @@ std::string Ledger::Merged(std::string_view records, Segment& about) const {
   return kept;
 }
 
+void Ledger::CheckCanPurge() const {
+  if (source_.waiting.empty()) return;
+  Fail(ErrorKind::kConflict,
+       "cannot purge {}: it keeps the events of a row whose key has changed, until the delete of the old key comes. "
+       "Write the rest of the stream first, or have the source send that row again.",
+       table_->Locate(""));
+}
+
 void Ledger::Store(const std::string& instant, const LedgerEdit& edit) const {
   constexpr int64_t kMaxMergedBytes = 16 << 20;
   std::map<std::string, std::string> files;

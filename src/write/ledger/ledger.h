@@ -74,6 +74,9 @@ class Ledger {
   /// The contents of LedgerEdit::departures that are still kept, oldest first.
   std::vector<std::string> ReadDepartures() const;
 
+  /// Throws while it holds events, which a purge could not erase.
+  void CheckCanPurge() const;
+
   /// Durably, for a commit that is about to complete.
   void Store(const std::string& instant, const LedgerEdit& edit) const;
   /// Deletes the files that only versions before the commit `oldest` need, other than the `saved` ones, and those of

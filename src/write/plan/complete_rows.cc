@@ -129,6 +129,7 @@ class Completer {
         Reject("a change to the key '{}' leaves out '{}', and the table has no row with that key to take it from",
                batch_.keys.keys[row], pool_->field(column)->name());
       }
+      if (latest.empty()) CheckMayOmit(rules_.shape, pool_->field(column)->name());
       picks[column] = latest.empty() ? null_row() : latest[column];
     }
     return picks;

@@ -119,13 +119,12 @@ class AddressMatcher {
       matched.changers.push_back(goes && arrival >= 0 && *partitions_[arrival] == group.partition ? arrival : row);
       ++i;
     }
-    if (next != group.addressed.end())
-      Fail(ErrorKind::kConflict, "another program is changing {} without its lock. Try again.", table_.location());
+    if (next != group.addressed.end()) throw OvertakenScan(table_);
   }
 
   void CheckStays(const StoredRow& old, int64_t update, int64_t arrival, const Ordering& stored, int64_t i) const {
     const std::string_view key = batch_.keys.keys[old.row];
-    if (arrival >= 0) {
+    if (arrival >= 0 && arrival != update) {
       Reject(
           "cannot insert a row with the key '{}': the table has one that stays. Match rows by their key, or delete "
           "that row in the same statement.",

@@ -69,7 +69,7 @@ class Packer {
     std::erase_if(slices, [&](const FileSlice& slice) {
       if (busy_groups_.contains({partition, slice.file_id})) return true;
       if (to_logs_) return table_.MayHaveLoggedDeletes(slice);
-      if (!IsTouched(slice)) return !slice.logs.empty();
+      if (!IsTouched(slice)) return !slice.logs.empty() || !files_.fills_untouched_files;
       const GroupPlan& group = groups_[number_of_.at({partition, slice.file_id})];
       return spares_touched || !slice.logs.empty() || !group.has_positions;
     });

@@ -34,6 +34,7 @@ class HeldRows final : public PreparedRows {
 
   const std::set<std::string>& partitions() const override { return partitions_; }
   int64_t bytes() const override { return BytesOf(*batch_.rows); }
+  const KeyBatch* held_keys() const override { return input_.is_addressed() ? nullptr : &batch_.keys; }
 
   WritePlan Route(const WritableSnapshot& table) override {
     resolution_ =

@@ -30,6 +30,8 @@ class PreparedRows {
   /// The partitions that the rows' values name, whether or not any of their rows will win.
   virtual const std::set<std::string>& partitions() const = 0;
   virtual int64_t bytes() const = 0;
+  /// Null unless the rows are in memory, and find the stored ones by key.
+  virtual const KeyBatch* held_keys() const { return nullptr; }
 
   /// Finds what each row is to do. It only reads.
   virtual WritePlan Route(const WritableSnapshot& table) = 0;

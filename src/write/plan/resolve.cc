@@ -51,7 +51,8 @@ class Resolver {
   /// Whether a partial row can be stored as a new one, with nulls for what it lacks.
   bool CanInsert() const {
     const auto is_known = [&](const FieldPtr& field) {
-      return field->nullable() || batch_.rows->GetColumnByName(field->name());
+      return (field->nullable() && std::ranges::count(rules_.shape.defaulted, field->name()) == 0) ||
+             batch_.rows->GetColumnByName(field->name());
     };
     const auto is_given = [&](const std::string& field) { return FindColumn(*batch_.rows, field) != nullptr; };
     return !rules_.by_key_alone && std::ranges::all_of(rules_.format->schema.arrow->fields(), is_known) &&

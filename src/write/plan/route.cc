@@ -14,6 +14,7 @@
 #include "write/plan/kept_rows.h"
 #include "write/plan/late_rows.h"
 #include "write/plan/match.h"
+#include "write/plan/moves.h"
 #include "write/plan/overwrite.h"
 #include "write/prepare/combine.h"
 #include "write/prepare/prepare_batch.h"
@@ -82,7 +83,10 @@ Resolution RouteRows(const WritableSnapshot& table, const BatchRules& rules, con
   const OverlapScope overlap(table.folder()->is_remote());
   Resolution resolution = input.events ? RouteEvents(table, rules, *input.events, batch)
                                        : RouteChanges(table, rules, how, input, batch, std::move(located));
-  if (resolution.to_compact.empty() && !resolution.needs_whole_rows) TakePartitionValues(resolution.kept, rules, batch);
+  if (!resolution.to_compact.empty() || resolution.needs_whole_rows) return resolution;
+  TakePartitionValues(resolution.kept, rules, batch);
+  if (rules.shape.marks_deletes) MoveUpdates(batch, resolution);
+  AddOrigins(rules, resolution, batch);
   return resolution;
 }
 

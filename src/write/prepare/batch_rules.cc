@@ -44,7 +44,8 @@ BatchRules::BatchRules(const WritableSnapshot& table, const WriteInput& input, c
       tracks_keys(!traits.searches_files && (!traits.implicit_with_storage || shape.logs_changes)) {
   const Operation operation = settings.operation;
   if (input.is_partial() && shape.key.empty())
-    Reject("{} has no key by which to find the rows to change", table.location());
+    Reject("{} has no key by which to find the rows to change{}", table.location(),
+           shape.key_column.empty() ? ". Give key= (--key), the columns that identify a row." : "");
   if (settings.resources.workers != nullptr && IsExternal(traits)) {
     Fail(ErrorKind::kUnsupported, "the index '{}' does not run on workers. Write from one machine, or use another.",
          settings.index);
@@ -55,16 +56,24 @@ BatchRules::BatchRules(const WritableSnapshot& table, const WriteInput& input, c
   has_distinct_keys = is_distinct ? *is_distinct : tracks_keys && !HoldsRepeatedKeys(table, traits.global);
   if (operation == Operation::kDeletePartition) return;
 
-  const bool gives_stored_keys = operation == Operation::kUpsert && input.rows->GetColumnByName(shape.key_column);
+  const bool gives_stored_keys =
+      input.is_addressed() || (operation == Operation::kUpsert && input.rows->GetColumnByName(shape.key_column));
   has_new_keys = shape.key.empty() && operation != Operation::kDelete && !gives_stored_keys;
   // Rows that are logged to a group merge by key when read, so there an insert can only be an upsert.
   const bool merges = operation == Operation::kUpsert || operation == Operation::kDelete ||
                       settings.skips_stored_keys || (traits.assigns_groups && shape.logs_changes);
+  if (merges && !gives_stored_keys && shape.key.empty() && shape.key_column.empty()) {
+    Reject(
+        "{} records no key. Give key= (--key), the columns that identify a row; or, for rows that are only added, use "
+        "the operation insert.",
+        table.location());
+  }
   combines = !has_new_keys && (settings.combines || merges);
   looks_up = !has_new_keys && merges && !ReplacesGroups(operation);
   by_key_alone = input.is_partial() ? !NamesPartitions(shape, *format, input)
                                     : operation == Operation::kDelete && traits.global && !input.is_addressed();
-  guards_kept_keys = operation == Operation::kInsertOverwrite && traits.global && !traits.assigns_groups;
+  guards_kept_keys = operation == Operation::kInsertOverwrite && traits.global && !traits.assigns_groups &&
+                     !(shape.key.empty() && shape.key_column.empty());
   // The commit that writes an index's entries also sees the keys that repeat among them.
   counts_repeats = tracks_keys && has_distinct_keys && !has_new_keys && !merges &&
                    !(traits.kept_by_commit && (ReplacesGroups(operation) || table.Partitions().empty()));

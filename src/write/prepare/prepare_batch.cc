@@ -61,6 +61,7 @@ arrow::FieldVector ChooseColumns(const BatchRules& rules, const WriteInput& inpu
   arrow::FieldVector fields;
   for (const FieldPtr& field : schema.fields()) {
     if (!is_whole && given.GetAllFieldIndices(field->name()).empty()) continue;
+    if (given.GetAllFieldIndices(field->name()).empty()) CheckMayOmit(rules.shape, field->name());
     fields.push_back(input.is_partial() && rules.needs_whole_rows ? field->WithNullable(true) : field);
   }
   return fields;
@@ -120,13 +121,28 @@ void ReadAddresses(const WritableSnapshot& table, const InputRows& input, Batch&
   }
   for (const std::string_view name : numbers.keys()) {
     std::optional<FileSlice> slice = table.FindSlice(std::string(ParentOf(name)), std::string(NameOf(name)));
-    if (!slice)
-      Fail(ErrorKind::kConflict, "another program is changing {} without its lock. Try again.", table.location());
+    if (!slice) throw OvertakenScan(table);
     batch.files.push_back(*std::move(slice));
   }
 }
 
-/// A matched row keeps the key and the partition that it is stored under, however a new row would spell them.
+/// In a table without keys, a row goes by its address.
+ColumnPtr StoredKeysOf(const BatchRules& rules, const InputRows& input, const Batch& batch) {
+  if (!rules.shape.key_column.empty()) return ColumnAs(input, rules.shape.key_column, arrow::utf8());
+  if (!rules.shape.key.empty()) return rules.format->StoredKeys(*batch.rows);
+  std::vector<std::string> keys;
+  for (const auto& [file, position] : batch.addresses)
+    keys.push_back(file == RowAddress::kNoFile ? "" : fmt::format("{}#{}", batch.files[file].file_id, position));
+  return StringColumn(std::vector<std::string_view>(keys.begin(), keys.end()));
+}
+
+bool HasPartitionValues(const BatchRules& rules, const Batch& batch) {
+  return std::ranges::all_of(rules.shape.partition,
+                             [&](const std::string& field) { return FindColumn(*batch.rows, field) != nullptr; });
+}
+
+/// A matched row keeps the key that it is stored under, however a new row would spell it. It keeps its partition too,
+/// unless the table lets a statement move it.
 void IdentifyMatches(const BatchRules& rules, const InputRows& input, Batch& batch) {
   const int64_t count = batch.rows->num_rows();
   std::map<std::string, std::vector<int64_t>> by_partition;
@@ -138,8 +154,7 @@ void IdentifyMatches(const BatchRules& rules, const InputRows& input, Batch& bat
     if (!batch.HasAddress(row)) key_rows[row] = count + std::ssize(added);
     (batch.HasAddress(row) ? *by_file[batch.addresses[row].file] : added).push_back(row);
   }
-  const std::string& stored = rules.shape.key_column;
-  batch.key_column = stored.empty() ? rules.format->Keys(*batch.rows) : ColumnAs(input, stored, arrow::utf8());
+  batch.key_column = StoredKeysOf(rules, input, batch);
   if (!added.empty()) {
     const TablePtr rows = TakeRows(*batch.rows, added);
     batch.key_column =
@@ -149,6 +164,8 @@ void IdentifyMatches(const BatchRules& rules, const InputRows& input, Batch& bat
     }
   }
   for (auto& [partition, rows] : by_partition) batch.keys.partitions.push_back({partition, std::move(rows)});
+  if (rules.shape.takes_origins && HasPartitionValues(rules, batch))
+    batch.keys.partitions = rules.format->Partition(*batch.rows);
 }
 
 void Identify(const BatchRules& rules, const WriteInput& input, Batch& batch) {
@@ -156,9 +173,8 @@ void Identify(const BatchRules& rules, const WriteInput& input, Batch& batch) {
   const bool are_given = rules.shape.key.empty() && !rules.has_new_keys;
   batch.key_column = are_given ? GivenKeys(input, rules.shape.key_column) : rules.format->Keys(*batch.rows);
   // The partition values of a partial update that goes by key alone still show whether a row is to move.
-  const auto is_given = [&](const std::string& field) { return FindColumn(*batch.rows, field) != nullptr; };
-  batch.has_partitions = std::ranges::all_of(rules.shape.partition, is_given) &&
-                         !(input.is_partial() && rules.needs_whole_rows && rules.by_key_alone);
+  batch.has_partitions =
+      HasPartitionValues(rules, batch) && !(input.is_partial() && rules.needs_whole_rows && rules.by_key_alone);
   if (batch.has_partitions) {
     batch.keys.partitions = rules.format->Partition(*batch.rows);
   } else if (batch.rows->num_rows() > 0) {

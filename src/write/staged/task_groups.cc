@@ -35,7 +35,6 @@ struct TaskGroupResult {
   std::vector<KeyList> keys;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableSchema, arrow, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSetup, schema, instant, gives_keys)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupTask, plan, file, number, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskGroup, setup, key_column, extents, tasks)

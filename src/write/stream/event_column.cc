@@ -14,7 +14,6 @@ namespace lakedex {
 namespace {
 
 using arrow::Type;
-using debezium::JsonNode;
 using debezium::SourceType;
 using debezium::ValueDecoder;
 

@@ -12,7 +12,7 @@ namespace lakedex {
 
 /// What one event has for one column.
 struct Cell {
-  const debezium::JsonNode* value = nullptr;  ///< Null if it has none.
+  const JsonNode* value = nullptr;  ///< Null if it has none.
   const debezium::SourceType* type = nullptr;
   std::string_view line;
 };

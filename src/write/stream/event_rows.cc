@@ -15,8 +15,6 @@ namespace lakedex {
 namespace {
 
 using debezium::Event;
-using debezium::JsonNode;
-using debezium::JsonTree;
 using debezium::SourceType;
 using Kind = RowEvent::Kind;
 

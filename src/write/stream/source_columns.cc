@@ -67,13 +67,13 @@ TypePtr Widened(const TypePtr& stored, const SourceType& source) {
 ScalarPtr DefaultOf(const SourceType& field, const Options& options) {
   const std::unique_ptr<arrow::ArrayBuilder> builder = Unwrap(arrow::MakeBuilder(field.arrow));
   debezium::ValueDecoder(field.name, options)
-      .Append(debezium::JsonTree(field.with_default).root()["default"], field, field.arrow, *builder);
+      .Append(JsonTree(field.with_default).root()["default"], field, field.arrow, *builder);
   return Unwrap(Unwrap(builder->Finish())->GetScalar(0));
 }
 
 /// Debezium gives the start of 1970, or a UUID of zeros, for a default that a function computes.
 bool StandsForFunction(const SourceType& field) {
-  const debezium::JsonTree schema(field.with_default);
+  const JsonTree schema(field.with_default);
   const std::string_view value = schema.root()["default"].text;
   return value == "00000000-0000-0000-0000-000000000000" ||
          (arrow::is_temporal(field.arrow->id()) && (value == "0" || value.starts_with("1970-01-01T00:00:00")));

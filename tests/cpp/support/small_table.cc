@@ -16,7 +16,7 @@ TablePtr Batch(std::string_view json) {
 
 }  // namespace
 
-std::string Kind::ToString() const { return fmt::format("{} {} version {}", table_type, index, version); }
+std::string Kind::ToString() const { return fmt::format("{} {} {} version {}", format, table_type, index, version); }
 
 std::vector<Kind> Kinds() {
   std::vector<Kind> kinds = {{"mor", "consistent_bucket"},
@@ -30,10 +30,15 @@ std::vector<Kind> Kinds() {
   return kinds;
 }
 
+std::vector<Kind> DeltaKinds() { return {{"cow", "simple", 0, "delta"}, {"mor", "key", 0, "delta"}}; }
+
 Commit Put(const Kind& kind, std::string_view rows, const std::string& operation, Options options) {
-  options["hoodie.write.table.version"] = std::to_string(kind.version);
+  if (kind.format == "hudi") options["hoodie.write.table.version"] = std::to_string(kind.version);
+  if (kind.format == "delta")
+    options.insert({{"delta.checkpointInterval", "2"}, {"delta.enableChangeDataFeed", "true"}});
   if (kind.index.ends_with("bucket")) options["hoodie.bucket.index.num.buckets"] = "2";
-  return Write(kTable, Batch(rows), {operation, {"id"}, {}, {"part"}, kind.table_type, kind.index, options});
+  return Write(kTable, Batch(rows),
+               {operation, {"id"}, {}, {"part"}, kind.table_type, kind.index, options, kind.format});
 }
 
 Table Open(const Options& options) { return Table::Open(kTable, options); }

@@ -17,17 +17,21 @@ struct Kind {
   std::string table_type;
   std::string index;
   int version = 9;
+  std::string format = "hudi";
 
   std::string ToString() const;
 };
 
 std::vector<Kind> Kinds();
+std::vector<Kind> DeltaKinds();
 
 inline const Options kNoServices = {{"hoodie.table.services.enabled", "false"}};
 /// Whatever can follow a write does, but for archiving.
 inline const Options kAllServices = {{"hoodie.compact.inline.max.delta.commits", "1"},
                                      {"hoodie.clean.fileversions.retained", "1"},
                                      {"hoodie.metadata.compact.max.delta.commits", "2"}};
+
+inline const Options kNoRetention = {{"delta.deletedFileRetentionDuration", "interval 0 seconds"}};
 
 /// `rows` is a JSON array of arrays.
 Commit Put(const Kind& kind, std::string_view rows, const std::string& operation = "upsert",

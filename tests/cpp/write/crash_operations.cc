@@ -49,7 +49,7 @@ void FillAndAge(const Kind& kind) {
 
 void FillAndSave(const Kind& kind) {
   Put(kind, kOldRows);
-  Open().CreateSavepoint();
+  if (kind.format == "hudi") Open().CreateSavepoint();
   Put(kind, kUpdate);
   Put(kind, kChanges);
 }
@@ -85,6 +85,8 @@ bool HasRecordIndex(const Kind& kind) { return kind.index.ends_with("record"); }
 /// Secondary indexes know nothing of write indexes.
 bool IsPlain(const Kind& kind) { return kind.index == "simple"; }
 
+bool IsHudi(const Kind& kind) { return kind.format == "hudi"; }
+
 Rows ValuesWithoutWarnings(const Scan& scan) {
   EXPECT_THAT(scan.warnings(), testing::IsEmpty());
   return ValuesOf(scan);
@@ -96,29 +98,32 @@ std::vector<Operation> Operations() {
   std::vector<Operation> operations = {
       {"create", [](const Kind&) {}, Writing(kOldRows, "upsert")},
       {"upsert", Fill, Writing(kChanges, "upsert")},
-      {"upsert_unlocked", Fill, Writing(kChanges, "upsert", {{"lakedex.write.unlock.bytes", "0"}})},
+      {"upsert_unlocked", Fill, Writing(kChanges, "upsert", {{"lakedex.write.unlock.bytes", "0"}}), IsHudi},
       {"upsert_spilled", Fill, Writing(kChanges, "upsert", {{"lakedex.spill.bytes", "1"}})},
       {"upsert_with_services", Fill, Writing(kChanges, "upsert", kAllServices)},
-      {"upsert_after_a_crash", FillAndDie, Writing(kChanges, "upsert")},
+      {"upsert_after_a_crash", FillAndDie, Writing(kChanges, "upsert"), IsHudi},
       {"insert", Fill, Writing(kNewKeys, "insert")},
       {"bulk_insert", Fill, Writing(kNewKeys, "bulk_insert")},
       {"delete_keys", Fill, Writing(kUpdate, "delete")},
       {"delete_where", Fill, Calling([](const Table& table) { table.DeleteWhere("value LIKE 'old%'"); })},
       {"overwrite", Fill, Writing(kNewKeys, "insert_overwrite")},
       {"overwrite_table", Fill, Writing(kNewKeys, "insert_overwrite_table")},
-      {"delete_partitions", Fill, Calling([](const Table& table) { table.DeletePartitions({"a"}); })},
+      {"delete_partitions", Fill, Calling([](const Table& table) { table.DeletePartitions({"*a"}); })},
       {"erase", Fill, Calling([](const Table& table) { table.Erase("value LIKE 'old%'"); })},
       {"cluster", Fill, Calling([](const Table& table) { table.Cluster({.sort_by = {"value"}}); }),
        [](const Kind& kind) { return !kind.index.ends_with("bucket"); }},
       {"archive", FillAndAge, Calling([](const Table& table) { table.Archive(); }, kShortTimeline)},
-      {"savepoint", Fill, Calling([](const Table& table) { table.CreateSavepoint(); })},
-      {"delete_savepoint", FillAndSave, Calling([](const Table& table) { table.DeleteSavepoint(Saved(table)); })},
+      {"savepoint", Fill, Calling([](const Table& table) { table.CreateSavepoint(); }), IsHudi},
+      {"delete_savepoint", FillAndSave, Calling([](const Table& table) { table.DeleteSavepoint(Saved(table)); }),
+       IsHudi},
       {"restore", FillAndSave, Calling([](const Table& table) { table.Restore(Saved(table)); })},
       {"roll_back", Fill, Calling([](const Table& table) { table.Rollback(table.History().at(1).instant); })},
       {"build_record_index", [](const Kind& kind) { Fill({kind.table_type, "", kind.version}); },
        Writing(kChanges, "upsert"), HasRecordIndex},
       {"compact", Fill, Calling([](const Table& table) { table.Compact(); }), IsMergeOnRead},
-      {"clean", FillAndCompact, Calling([](const Table& table) { table.Clean(); }, kAllServices)},
+      {"clean", FillAndCompact, [](const Kind& kind) { Open(IsHudi(kind) ? kAllServices : kNoRetention).Clean(); }},
+      {"alter", Fill, Calling([](const Table& table) { table.Alter({.add = {{"more", "bigint", "7"}}}); }),
+       std::not_fn(IsHudi)},
       {"resize_buckets", Fill, Calling([](const Table& table) { table.Cluster(); }, kSplitBuckets),
        [](const Kind& kind) { return kind.index == "consistent_bucket"; }},
       {"refresh_index", FillAndIndex, Calling([](const Table& table) { table.RefreshIndex(kIndex); }), IsPlain},
@@ -137,7 +142,10 @@ std::vector<Operation> Operations() {
 }
 
 Rows ReadRows() {
-  if (!OpenStorage(kTable, {})->Exists(".hoodie/hoodie.properties") || Open().schema()->num_fields() == 0) return {};
+  const auto folder = OpenStorage(kTable, {});
+  const bool exists = folder->Exists(".hoodie/hoodie.properties") || folder->Exists("_delta_log/_last_checkpoint") ||
+                      folder->Exists("_delta_log/00000000000000000000.json");
+  if (!exists || Open().schema()->num_fields() == 0) return {};
   const Table table = Open();
   Rows rows = ValuesWithoutWarnings(table.NewScan());
   for (const IndexInfo& index : table.Indexes()) {
@@ -152,7 +160,7 @@ Rows ReadRows() {
 
 Commit WriteOneMore(const Kind& kind, Rows& rows) {
   rows.insert("one more");
-  return Put(kind, R"([["9", "a", "one more"]])", "upsert", {});
+  return Put(kind, R"([["9", "a", "one more"]])", "upsert", {{"hoodie.write.set.null.for.missing.columns", "true"}});
 }
 
 }  // namespace lakedex::crash

@@ -11,6 +11,7 @@
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/snapshot/snapshot.h"
 #include "write/crash_operations.h"
+#include "write/files/stored_files.h"
 
 namespace lakedex::crash {
 namespace {
@@ -55,6 +56,15 @@ void ExpectNoLeftovers() {
       EXPECT_TRUE(!file || table->IsCommitted(file->instant) || planned.contains(file->instant)) << name;
     }
   }
+}
+
+/// Cleaning leaves no data file but the live ones.
+void ExpectNoLeftoversOnceCleaned() {
+  const Table table = Open(kNoRetention);
+  table.Compact();
+  table.Clean();
+  const auto is_data = [](const std::string& name) { return !name.starts_with('_') || name == "_change_data"; };
+  EXPECT_EQ(ListStoredFiles(*OpenStorage(kTable, {}), is_data).size(), table.Files().size());
 }
 
 void ExpectSound(const Rows& rows) {
@@ -130,7 +140,7 @@ class Trials {
     }
     EXPECT_THAT(WriteOneMore(kind_, rows).warnings, IsEmpty());
     ExpectSound(rows);
-    ExpectNoLeftovers();
+    kind_.format == "hudi" ? ExpectNoLeftovers() : ExpectNoLeftoversOnceCleaned();
   }
 
   const Operation& operation_;
@@ -142,30 +152,35 @@ class Trials {
   int steps_ = 0;
 };
 
-class CrashTest : public testing::TestWithParam<Operation> {};
-
 /// A round is each step of the operation on one kind of table, with the faults in rotation. The effort is the number
 /// of rounds; with enough, every step meets every fault on every kind.
-TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
-  std::seed_seq seed(GetParam().name.begin(), GetParam().name.end());
+void Sweep(const Operation& operation, std::vector<Kind> kinds) {
+  std::seed_seq seed(operation.name.begin(), operation.name.end());
   std::mt19937_64 random(std::mt19937_64(seed)() + Seed());
-  std::vector<Kind> kinds = Kinds();
-  std::erase_if(kinds, std::not_fn(GetParam().applies_to));
+  std::erase_if(kinds, std::not_fn(operation.applies_to));
   std::ranges::shuffle(kinds, random);
   int64_t points = 0;
-  for (int64_t round = 0; round < std::min(Effort(), std::ssize(kinds) * kFaults) && !HasFailure(); ++round) {
+  for (int64_t round = 0; round < std::min(Effort(), std::ssize(kinds) * kFaults) && !testing::Test::HasFailure();
+       ++round) {
     const Kind& kind = kinds[round % kinds.size()];
     SCOPED_TRACE(kind.ToString());
-    const Trials trials(GetParam(), kind);
+    const Trials trials(operation, kind);
     ASSERT_GT(trials.steps(), 0);
     trials.ExpectDurableOnReturn();
     const int64_t shift =
         round % std::ssize(kinds) + round / std::ssize(kinds) + static_cast<int64_t>(Seed() % kFaults);
     const int stride = static_cast<int>(Stride());
-    for (int step = Seed() % stride; step < trials.steps() && !HasFailure(); step += stride, ++points)
+    for (int step = Seed() % stride; step < trials.steps() && !testing::Test::HasFailure(); step += stride, ++points)
       trials.Run(step, static_cast<Fault>((step + shift) % kFaults), random);
   }
-  std::cout << GetParam().name << ": " << points << " crash points\n";
+  std::cout << operation.name << ": " << points << " crash points\n";
+}
+
+class CrashTest : public testing::TestWithParam<Operation> {};
+
+TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
+  Sweep(GetParam(), Kinds());
+  Sweep(GetParam(), DeltaKinds());
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryOperation, CrashTest, testing::ValuesIn(Operations()),

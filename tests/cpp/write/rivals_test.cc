@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/table.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <atomic>
@@ -101,13 +102,14 @@ class Journal {
   std::set<State> seen_;
 };
 
-class RivalsTest : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+class RivalsTest : public testing::TestWithParam<std::tuple<std::string, std::string, std::string>> {
  protected:
   /// Half of the writers let go of the lock whenever they may.
   WriteOptions OptionsOf(int writer, bool deletes) const {
-    WriteOptions options = {deletes ? "delete" : "upsert", {"id"}, {}, {"part"}, std::get<0>(GetParam()),
-                            std::get<1>(GetParam()),       shared_};
-    if (writer % 2 == 0) options.options["lakedex.write.unlock.bytes"] = "0";
+    WriteOptions options = {
+        deletes ? "delete" : "upsert", {"id"}, {}, {"part"}, std::get<0>(GetParam()), std::get<1>(GetParam()), shared_,
+        std::get<2>(GetParam())};
+    if (writer % 2 == 0 && options.format == "hudi") options.options["lakedex.write.unlock.bytes"] = "0";
     if (options.index == "bucket") options.options["hoodie.bucket.index.num.buckets"] = "2";
     return options;
   }
@@ -140,7 +142,8 @@ class RivalsTest : public testing::TestWithParam<std::tuple<std::string, std::st
 
   const ScratchFolder folder_;
   const std::string path_ = folder_->Locate("");
-  const Options shared_ = {{"hoodie.clean.commits.retained", "8"}};
+  const Options shared_ =
+      std::get<2>(GetParam()) == "hudi" ? Options{{"hoodie.clean.commits.retained", "8"}} : Options();
   Journal journal_;
 };
 
@@ -168,9 +171,10 @@ TEST_P(RivalsTest, AgreeWithASerialModel) {
 }
 
 INSTANTIATE_TEST_SUITE_P(EightWriters, RivalsTest,
-                         testing::Values(std::tuple("cow", "simple"), std::tuple("mor", "bloom"),
-                                         std::tuple("mor", "bucket"), std::tuple("mor", "record")),
-                         [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
+                         testing::Values(std::tuple("cow", "simple", "hudi"), std::tuple("mor", "bloom", "hudi"),
+                                         std::tuple("mor", "bucket", "hudi"), std::tuple("mor", "record", "hudi"),
+                                         std::tuple("cow", "simple", "delta"), std::tuple("mor", "key", "delta")),
+                         [](const auto& info) { return fmt::format("{}", fmt::join(info.param, "_")); });
 
 }  // namespace
 }  // namespace lakedex

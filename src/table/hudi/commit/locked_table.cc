@@ -12,10 +12,6 @@
 namespace lakedex::hudi {
 namespace {
 
-using std::chrono::milliseconds;
-
-constexpr int64_t kHudisWaitMillis = 60'000;
-
 void Try(const std::function<void()>& step) {
   try {
     step();
@@ -31,8 +27,7 @@ LockedTable::LockedTable(std::shared_ptr<Storage> folder, const Settings& settin
       given_(settings.options),
       settings_(std::make_shared<Settings>(settings)),
       new_config_(std::move(new_config)),
-      patience_(IntegerOption(folder_->options(), kLockWaitOption, 0).value_or(kHudisWaitMillis)),
-      backoff_(milliseconds(2), milliseconds(1000)) {}
+      patience_(folder_->options()) {}
 
 void LockedTable::Look() {
   Refresh();
@@ -81,15 +76,10 @@ void LockedTable::Recover() {
 }
 
 void LockedTable::Pause(const LostRace& race) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!first_loss_) first_loss_ = now;
-  if (std::chrono::floor<milliseconds>(now - *first_loss_) >= patience_) {
-    Fail(ErrorKind::kConflict, "cannot write to {}: {}. Nothing was committed. Try again later, or raise {}.",
-         snapshot_->location(), race.cause, kLockWaitOption);
-  }
+  patience_.Lose(snapshot_->location(), race);
   const bool was_locked = lock_ != nullptr;
   Unlock();
-  backoff_.Wait();
+  patience_.Wait();
   if (was_locked) Relock();
   Look();
 }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include <functional>
 #include <vector>
-#include "base/backoff.h"
 #include "lakedex/options.h"
 #include "lakedex/write_index.h"
 #include "storage/storage.h"
@@ -17,6 +15,7 @@
 #include "table/hudi/timeline/timeline.h"
 #include "table/hudi/write/table_lock.h"
 #include "table/hudi/write/write_snapshot.h"
+#include "write/core/patience.h"
 #include "write/core/writable_table.h"
 #include "write_index/registry.h"
 
@@ -48,7 +47,7 @@ class LockedTable : public WritableTable {
   void Recover() override;
   void Yield(const LostRace& race) override;
   /// From now on, a lost race is a conflict at once.
-  void StopYielding() { patience_ = {}; }
+  void StopYielding() { patience_.End(); }
   /// Waits until no writer is running a pending instant.
   void AwaitRivals();
   /// Rolls back what an attempt at the plan `time` has left, once nobody is running it. Gives the plan, if it is
@@ -61,7 +60,7 @@ class LockedTable : public WritableTable {
   /// Runs steps that may fail, since later upkeep repeats them. On an object store they wait for Unlock(), and share
   /// its round trip.
   void Tidy(std::vector<std::function<void()>> steps);
-  bool has_lost_a_race() const { return first_loss_.has_value(); }
+  bool has_lost_a_race() const { return patience_.has_lost(); }
 
  protected:
   /// Creates the table if it is new, and stores the options that it remembers.
@@ -79,9 +78,7 @@ class LockedTable : public WritableTable {
   std::vector<std::function<void()>> tidying_;
   std::shared_ptr<const WriteSnapshot> snapshot_;
   std::optional<StoredOptions> stored_;
-  std::chrono::milliseconds patience_;
-  std::optional<std::chrono::steady_clock::time_point> first_loss_;
-  Backoff backoff_;
+  Patience patience_;
 };
 
 }  // namespace lakedex::hudi

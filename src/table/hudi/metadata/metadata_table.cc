@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/option_values.h"
+#include "source/file_slices.h"
 #include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/files/slice_blocks.h"

@@ -6,24 +6,15 @@
 #include <string_view>
 
 #include "base/errors.h"
-#include "base/limits.h"
 #include "base/text.h"
-#include "storage/locations.h"
 
 namespace lakedex::hudi {
 namespace {
 
-using Names = std::vector<std::string_view>;
-
-/// Each line is one option: its usual name, then any others that Hudi takes for it.
-const std::vector<Names>& Honoured() {
-  static const std::vector<Names> options = {
+/// Beside those that every format takes.
+const std::vector<OptionNames>& Honoured() {
+  static const std::vector<OptionNames> options = {
       // The table
-      {option::kKey, "hoodie.table.recordkey.fields"},
-      {option::kPrecombine, "hoodie.table.ordering.fields", "hoodie.table.precombine.field",
-       "hoodie.datasource.write.precombine.fields", "hoodie.payload.ordering.field"},
-      {option::kPartitionBy, "hoodie.table.partition.fields"},
-      {option::kTableType, "hoodie.table.type", "hoodie.datasource.write.storage.type"},
       {"hoodie.table.name", "hoodie.datasource.write.table.name"},
       {"hoodie.database.name"},
       {"hoodie.write.table.version", "hoodie.table.version"},
@@ -50,62 +41,17 @@ const std::vector<Names>& Honoured() {
       {option::kConsistentTimestamps},
       {"hoodie.write.complex.keygen.new.encoding"},
       {option::kKeyZone},
-      // The schema
-      {"hoodie.write.set.null.for.missing.columns"},
-      {"hoodie.datasource.write.reconcile.schema"},
-      {"lakedex.schema.evolution"},
       // The write
-      {kOperationOption},
-      {option::kPartitionsToDelete},
-      {"hoodie.combine.before.insert"},
-      {"hoodie.datasource.write.insert.drop.duplicates"},
       {"lakedex.mor.check.stored.bytes"},
-      // Limits
-      {kMemoryLimitOption},
-      {kThreadsOption},
-      {kSpillBytesOption},
-      {kSpillFolderOption},
       // Other writers
       {"hoodie.write.concurrency.mode"},
       {"hoodie.write.lock.provider"},
-      {"hoodie.write.lock.wait_time_ms"},
       {"hoodie.write.lock.filesystem.path"},
       {"hoodie.write.lock.filesystem.expire"},
       {"lakedex.write.unlock.bytes"},
-      {"lakedex.write.partial"},
-      {"lakedex.txn.app"},
-      {"lakedex.txn.number"},
-      // Input
-      {"lakedex.input.encoding"},
-      {"lakedex.input.padding"},
-      {"lakedex.precombine.as.text"},
-      {"lakedex.csv.null"},
-      {"lakedex.csv.separator"},
-      {"lakedex.csv.decimal"},
-      {"lakedex.csv.date.order"},
-      {"lakedex.debezium.decimal"},
-      {"lakedex.debezium.time.unit"},
-      {"lakedex.debezium.null.arrays"},
-      {"lakedex.debezium.source"},
-      {"lakedex.deletes.retained.hours"},
-      {"lakedex.stream.dead.letters"},
-      {"lakedex.stream.commit.rows"},
-      {"lakedex.stream.commit.seconds"},
       // Files
-      {"hoodie.parquet.max.file.size"},
-      {"hoodie.parquet.small.file.limit"},
-      {"hoodie.copyonwrite.insert.auto.split"},
-      {"hoodie.copyonwrite.insert.split.size"},
-      {"hoodie.parquet.compression.codec"},
-      {"hoodie.parquet.block.size"},
-      {"hoodie.parquet.page.size"},
-      {"hoodie.parquet.dictionary.enabled"},
       {"hoodie.index.bloom.fpp"},
-      {"lakedex.parquet.page.rows"},
-      {"lakedex.parquet.row.group.rows"},
-      {"lakedex.splice"},
       // Indexes
-      {option::kIndex},
       {option::kSwitchIndex},
       {option::kIndexType},
       {option::kBucketEngine},
@@ -158,7 +104,6 @@ const std::vector<Names>& Honoured() {
       {"hoodie.datasource.hive_sync.serde_properties"},
       {"hoodie.datasource.meta.sync.enable"},
       // Services
-      {"hoodie.table.services.enabled"},
       {"hoodie.clean.automatic"},
       {option::kCleanPolicy, "hoodie.cleaner.policy"},
       {"hoodie.clean.commits.retained", "hoodie.cleaner.commits.retained"},
@@ -168,7 +113,6 @@ const std::vector<Names>& Honoured() {
       {"hoodie.keep.min.commits"},
       {"hoodie.keep.max.commits"},
       {"lakedex.archive.commits.retained"},
-      {kLogShareOption},
       {"hoodie.compact.inline"},
       {"hoodie.compact.inline.max.delta.commits"},
       {"hoodie.clustering.inline"},
@@ -292,79 +236,33 @@ constexpr std::array kTuning = {"hoodie.allow.empty.commit",
                                 "hoodie.write.record.positions",
                                 "hoodie.write.status.storage.level"};
 
-/// A table's options serve its scans too, and an index of the user's has options that we cannot know.
-bool IsForOthers(std::string_view name) {
-  return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" || name == "lakedex.index.use" ||
-         name.starts_with(kStorageOptionPrefix) ||
-         (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
-}
-
 bool IsTuning(std::string_view name) {
   return name.ends_with(".parallelism") ||
          std::ranges::any_of(kTuning, [&](std::string_view start) { return name.starts_with(start); });
 }
 
-[[noreturn]] void RejectUnknown(const std::string& name) {
-  std::vector<std::string> names;
-  for (const Names& aliases : Honoured()) names.insert(names.end(), aliases.begin(), aliases.end());
-  for (const auto& [fixed, value] : Fixed()) names.emplace_back(fixed);
-  Reject("unknown option '{}'.{} See docs/options.md for those that lakedex takes.", name, DidYouMean(name, names));
-}
-
-std::string NormalValue(std::string_view name, std::string_view value) {
-  if (name == option::kTableType) {
-    const std::string type = Upper(Trim(value));
-    return type == "COW" ? "COPY_ON_WRITE" : type == "MOR" ? "MERGE_ON_READ" : type;
-  }
-  if (name == kOperationOption || name == option::kIndex) return Lower(Trim(value));
-  const bool is_list = name == option::kKey || name == option::kPrecombine || name == option::kPartitionBy;
-  return is_list ? Join(SplitList(value), ",") : std::string(Trim(value));
-}
-
-void Put(Options& options, std::string_view name, std::string_view given) {
-  const std::string value = NormalValue(name, given);
-  const auto [entry, is_new] = options.emplace(name, value);
-  if (!is_new && entry->second != value) {
-    Reject("{} is given twice, as '{}' and as '{}'. Give it once.", name, entry->second, value);
-  }
-}
-
 }  // namespace
 
 bool IsHonoured(const std::string& name) {
-  return std::ranges::any_of(Honoured(), [&](const Names& names) { return names.front() == name; });
+  const auto is_it = [&](const OptionNames& names) { return names.front() == name; };
+  return std::ranges::any_of(Honoured(), is_it) || std::ranges::any_of(SharedOptions(), is_it);
 }
 
 KnownOptions ReviewOptions(const WriteOptions& given) {
-  KnownOptions known;
-  const std::map<std::string_view, std::string> named = {{kOperationOption, given.operation},
-                                                         {option::kKey, Join(given.key, ",")},
-                                                         {option::kPrecombine, Join(given.precombine, ",")},
-                                                         {option::kPartitionBy, Join(given.partition_by, ",")},
-                                                         {option::kTableType, given.table_type},
-                                                         {option::kIndex, given.index}};
-  for (const auto& [name, value] : named) {
-    if (!value.empty()) Put(known.options, name, value);
-  }
   std::vector<std::string> ignored;
-  for (const auto& entry : given.options) {
-    const auto& [name, value] = entry;
-    const auto honoured = std::ranges::find_if(
-        Honoured(), [&](const Names& names) { return std::ranges::count(names, entry.first) > 0; });
-    if (honoured != Honoured().end()) {
-      Put(known.options, honoured->front(), value);
-    } else if (const auto fixed = Fixed().find(name); fixed != Fixed().end()) {
-      if (Lower(Trim(value)) == Lower(fixed->second)) continue;
+  KnownOptions known = FoldOptions(given, Honoured(), [&](const std::string& name, const std::string& value) {
+    if (const auto fixed = Fixed().find(name); fixed != Fixed().end()) {
+      if (Lower(Trim(value)) == Lower(fixed->second)) return;
       Fail(ErrorKind::kUnsupported, "lakedex does not support {}={}. Leave the option out, or write with Spark.", name,
            value);
-    } else if (IsForOthers(name)) {
-      known.options.emplace(name, value);
-    } else if (IsTuning(name)) {
-      ignored.push_back(name);
-    } else {
-      RejectUnknown(name);
     }
-  }
+    if (!IsTuning(name)) {
+      std::vector<OptionNames> names = Honoured();
+      for (const auto& [fixed, only_value] : Fixed()) names.push_back({fixed});
+      RejectUnknownOption(name, names);
+    }
+    ignored.push_back(name);
+  });
   if (!ignored.empty()) known.warnings.push_back("ignored options that only tune Spark: " + Join(ignored, ", "));
   return known;
 }

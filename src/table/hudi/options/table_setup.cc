@@ -6,12 +6,11 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
-#include "source/registry.h"
-#include "storage/locations.h"
 #include "table/hudi/keys/key_generator.h"
 #include "table/hudi/keys/time_partitions.h"
 #include "table/hudi/options/option_catalog.h"
 #include "table/hudi/timeline/timeline_zone.h"
+#include "write/core/new_folder.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -59,38 +58,6 @@ std::optional<std::string> BoolText(const Options& options, const char* name) {
 /// "city,day" for "city:SIMPLE,day:TIMESTAMP".
 std::string FieldNames(const std::string& typed) {
   return Join(TableConfig({{property::kPartitionFields, typed}}).partition_fields(), ",");
-}
-
-void CheckFolderIsFree(const Storage& folder) {
-  const auto entry = folder.Stat("");
-  if (entry && !entry->is_directory)
-    Reject("cannot create a table at {}: it is a file. Name a folder.", folder.Locate(""));
-  for (const std::string& name : folder.ListNames("")) {
-    const auto is_instant = [](const std::string& file) { return IsDigits(file.substr(0, 1)); };
-    const bool is_ours = name == kMetaFolder && folder.ListNames(JoinPath(name, "timeline")).empty() &&
-                         std::ranges::none_of(folder.ListNames(name), is_instant);
-    if (is_ours || name == ".DS_Store" || name == "lost+found") continue;
-    Reject(
-        "{} is not a Hudi table, and holds other files, such as '{}'. lakedex writes Hudi tables only, and creates one "
-        "in a new or empty folder.",
-        folder.Locate(""), name);
-  }
-}
-
-/// The outer table would take the inner one's files for its own. A folder that may not be read holds no table of ours.
-void CheckNotInsideTable(const Storage& folder) {
-  const std::string location = folder.Locate("");
-  for (std::string_view outer = ParentLocation(location); !outer.empty(); outer = ParentLocation(outer)) {
-    std::string format;
-    try {
-      format = TableFormatAt(std::string(outer), folder.options());
-    } catch (const Error&) {
-      return;
-    }
-    if (!format.empty())
-      Reject("cannot create a table at {}: that is inside the {} table at {}. Name a folder outside it.", location,
-             format, outer);
-  }
 }
 
 void CheckFieldsSuitGenerator(const TableConfig& config, const std::string& generator) {
@@ -183,8 +150,11 @@ void SetMerging(TableConfig& config, const Options& options) {
 }  // namespace
 
 TableConfig ConfigForNewTable(const Storage& folder, const Options& options) {
-  CheckFolderIsFree(folder);
-  CheckNotInsideTable(folder);
+  CheckFolderIsFree(folder, [&](const std::string& name) {
+    const auto is_instant = [](const std::string& file) { return IsDigits(file.substr(0, 1)); };
+    return name == kMetaFolder && folder.ListNames(JoinPath(name, "timeline")).empty() &&
+           std::ranges::none_of(folder.ListNames(name), is_instant);
+  });
   const int64_t version = IntegerOption(options, kVersionOption, 0).value_or(9);
   if (version != 6 && version != 8 && version != 9)
     Fail(ErrorKind::kUnsupported, "lakedex writes Hudi table versions 6, 8 and 9, not {}", version);

@@ -7,20 +7,13 @@
 
 #include "table/hudi/plans/plans.h"
 #include "table/hudi/snapshot/snapshot.h"
+#include "write/core/row_order.h"
 
 namespace lakedex::hudi {
 
 inline constexpr const char* kSortColumnsOption = "hoodie.clustering.plan.strategy.sort.columns";
 inline constexpr const char* kLayoutOption = "hoodie.layout.optimize.strategy";
 
-struct RowOrder {
-  bool operator==(const RowOrder&) const = default;
-
-  std::vector<std::string> columns;  ///< None if rows keep their order.
-  bool is_zorder = false;
-};
-
-/// The `hoodie.clustering.*` options, checked and typed.
 struct ClusterSettings {
   ClusterSettings(const Options& options, int64_t max_file_bytes);
 

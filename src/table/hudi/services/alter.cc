@@ -47,8 +47,8 @@ Commit AlterSchema(LockedTable& locked, const AlterPlanner& plan) {
   locked.AwaitRivals();
   AlterPlan wanted = plan(locked.snapshot());
   SchemaChange& change = wanted.change;
-  for (SchemaChange::Added& added : change.added) added.field = StorableFields({added.field}, "")[0];
-  for (auto& [column, type] : change.retyped) type = StorableType(type, column);
+  for (SchemaChange::Added& added : change.added) added.field = Storable().Fields({added.field})[0];
+  for (auto& [column, type] : change.retyped) type = Storable().Of(type, column);
   const TableSchema after = SchemaAfter(locked.snapshot(), change);
   const bool rewrites = NeedsRewrite(*locked.snapshot().schema(), change);
   locked.Recover();

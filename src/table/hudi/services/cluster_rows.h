@@ -10,13 +10,6 @@ namespace lakedex::hudi {
 /// Throws, naming the column, if the table's rows cannot be put in this order.
 void CheckOrder(const Snapshot& table, const RowOrder& order);
 
-/// The rows of `slices` go to `files`, in order and in equal shares.
-struct ClusterTask {
-  std::vector<FileSlice> slices;
-  RowOrder order;
-  std::vector<FileChange> files;
-};
-
 /// Gives the files that it has written, which leaves out any that would get no rows.
 std::vector<FileChange> RunClusterTasks(const TaskContext& context, std::vector<ClusterTask> tasks);
 

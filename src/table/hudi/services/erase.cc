@@ -84,12 +84,7 @@ void DeleteRingsOfLostPartitions(Storage& table, const std::string& folder) {
 void CheckCanErasePast(LockedTable& locked) {
   locked.AwaitRivals();
   const WriteSnapshot& table = locked.snapshot();
-  if (!table.ledger().source().waiting.empty()) {
-    Fail(ErrorKind::kConflict,
-         "cannot purge {}: it keeps the events of a row whose key has changed, until the delete of the old key comes. "
-         "Write the rest of the stream first, or have the source send that row again.",
-         table.location());
-  }
+  table.ledger().CheckCanPurge();
   for (const Instant& pending : table.timeline().instants()) {
     const bool is_left = pending.action == action::kLogCompaction ||
                          (pending.action == action::kClustering && ResizesBuckets(table.timeline(), pending));

@@ -9,11 +9,8 @@
 #include <ranges>
 
 #include "base/errors.h"
-#include "format/parquet/chunk_reader.h"
 #include "format/parquet/column_access.h"
 #include "source/lineage.h"
-#include "storage/prefetch.h"
-#include "storage/server_copy.h"
 #include "table/hudi/files/key_footer.h"
 #include "table/hudi/layout/meta_columns.h"
 
@@ -78,41 +75,6 @@ void PutKeyFooter(const pq::File* parent, const pq::Edit& edit, const FileSettin
   footer->WriteTo(entries);
 }
 
-/// On remote storage, fetches at once what will be compared or encoded anew. Of a chunk that is long enough for the
-/// server to copy, that is only the pages with replaced rows.
-std::shared_ptr<const void> PrefetchForEdit(const pq::File& parent, const pq::Edit& edit, bool splices,
-                                            int64_t least_copy_bytes) {
-  if (!IsRemote(parent.input())) return nullptr;
-  std::vector<arrow::io::ReadRange> ranges;
-  for (const pq::RowGroup& group : parent.row_groups()) {
-    const bool moves_rows = !splices || !pq::Within(edit.deleted, group.first_row, group.rows).empty();
-    std::vector<int32_t> replaced;
-    for (const int64_t position : pq::Within(edit.replaced, group.first_row, group.rows))
-      replaced.push_back(static_cast<int32_t>(position - group.first_row));
-    for (int i = 0; i < std::ssize(group.chunks); ++i) {
-      const int field = parent.layout()->leaves()[i].field;
-      const bool is_rewritten = moves_rows || (field == kKeyColumn && !edit.deleted.empty());
-      if (!is_rewritten && (replaced.empty() || edit.unchanged.contains(field))) continue;
-      const bool is_whole =
-          is_rewritten || least_copy_bytes == 0 || pq::RangeOf(group.chunks[i]).length < least_copy_bytes;
-      std::ranges::copy(
-          is_whole ? pq::RangesOf(group, std::array{i}) : pq::ChunkReader(parent, group, i).RangesOfRows(replaced),
-          std::back_inserter(ranges));
-    }
-  }
-  return Prefetch(parent.input(), ranges);
-}
-
-SpliceStep DescribeSplice(const pq::File& parent, const pq::Edit& edit, pq::ChangedRows changed) {
-  SpliceStep step = {std::string(NameOf(parent.name())), Unwrap(parent.input().GetSize()), parent.rows(),
-                     parent.rows() - std::ssize(edit.deleted) + edit.appended->num_rows(), edit.deleted};
-  for (size_t column = 0; column < changed.size(); ++column) {
-    if (!changed[column].empty())
-      step.changed[edit.appended->field(static_cast<int>(column))->name()] = std::move(changed[column]);
-  }
-  return step;
-}
-
 }  // namespace
 
 WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File* parent, pq::Edit edit,
@@ -123,10 +85,12 @@ WrittenBase WriteBaseFile(OutputFile& out, std::string_view name, const pq::File
   const bool splices = parent != nullptr && settings.splice && pq::CanSplice(*parent, edit);
   pq::KeyValues footer = splices ? parent->key_values() : pq::KeyValues();
   pq::Writer writer(out, splices ? parent->layout() : pq::Layout::For(*schema), settings.parquet);
-  const auto fetched =
-      parent != nullptr
-          ? Reading(parent->name(), [&] { return PrefetchForEdit(*parent, edit, splices, LeastServerCopyBytes(out)); })
-          : nullptr;
+  const auto fetched = parent != nullptr ? Reading(parent->name(),
+                                                   [&] {
+                                                     return pq::PrefetchForEdit(*parent, edit, splices, out,
+                                                                                edit.deleted.empty() ? -1 : kKeyColumn);
+                                                   })
+                                         : nullptr;
   if (splices) {
     ExtendLineage(footer, name, DescribeSplice(*parent, edit, pq::Splice(*parent, edit, writer)));
   } else if (parent != nullptr) {

@@ -6,6 +6,7 @@
 #include "format/hfile/writer.h"
 #include "format/parquet/edit.h"
 #include "format/parquet/file.h"
+#include "storage/no_output.h"
 #include "storage/storage.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/layout/table_config.h"
@@ -24,12 +25,6 @@
 
 namespace lakedex::hudi {
 namespace {
-
-class NoOutput final : public OutputFile {
- public:
-  void Write(std::span<const std::string_view> /*pieces*/) override {}
-  void Close() override {}
-};
 
 class SliceWriter final : public GroupWriter {
  public:

@@ -2,15 +2,13 @@
 
 #include <string>
 
-#include "base/columns.h"
 #include "lakedex/options.h"
+#include "write/prepare/storable_types.h"
 
-/// The nearest types that a Hudi table can hold without loss. Each throws, naming the column, if there is none.
+/// The types and the names that a Hudi table can hold.
 namespace lakedex::hudi {
 
-TypePtr StorableType(const TypePtr& type, const std::string& column);
-/// All nullable. `prefix` leads to them, as in "address.".
-arrow::FieldVector StorableFields(const arrow::FieldVector& fields, const std::string& prefix);
+const StorableTypes& Storable();
 
 /// Names the key, precombine and partition columns as the columns of a text file are named: "Order ID" is Order_ID.
 WriteOptions WithPlainNames(WriteOptions options);

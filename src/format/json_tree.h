@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lakedex::debezium {
+namespace lakedex {
 
 /// A JSON value in which a number keeps its digits. Its descendants follow it in memory.
 struct JsonNode {
@@ -59,4 +59,4 @@ class JsonTree {
   std::vector<char> texts_;
 };
 
-}  // namespace lakedex::debezium
+}  // namespace lakedex

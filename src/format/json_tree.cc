@@ -1,11 +1,11 @@
-#include "format/debezium/json_tree.h"
+#include "format/json_tree.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 
-namespace lakedex::debezium {
+namespace lakedex {
 
 // NOLINTBEGIN(readability-identifier-naming): the parser calls these by name.
 class JsonTree::Builder {
@@ -106,4 +106,4 @@ void JsonNode::AppendJson(std::string& out) const {
   out += kind == Kind::kArray ? ']' : '}';
 }
 
-}  // namespace lakedex::debezium
+}  // namespace lakedex
