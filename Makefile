@@ -41,6 +41,7 @@ test-services: build
 	  tests/spark/test_write_indexes.py::test_each_runs_what_the_other_left
 	LAKEDEX_HUDI=1.0.2 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py
 	'$(PYTHON)' -m pytest -q --durations=5 tests/spark_formats
+	'$(PYTHON)' -m pytest -q tests/catalogs
 	'$(PYTHON)' -m pytest -q tests/cluster
 	'$(PYTHON)' -m pytest -q tests/hbase
 	'$(PYTHON)' -m pytest -q tests/hive

@@ -9,6 +9,7 @@ from bench import (
     ageing,
     floor,
     hard_cases,
+    iceberg,
     lookups,
     on_s3,
     on_spark,
@@ -27,6 +28,7 @@ from bench.measure import Settings, in_new_process
 SUITES = {
     "upserts": writes.run_upserts,
     "delta": writes.run_delta,
+    "iceberg": iceberg.run_iceberg,
     "ageing": ageing.run_ageing,
     "floor": floor.run_floor,
     "hard": hard_cases.run_hard_cases,

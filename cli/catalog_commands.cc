@@ -48,10 +48,15 @@ void AddCatalogFlags(CLI::App& command, std::string& catalog) {
   };
   CLI::Option* warehouse =
       command.add_option("--warehouse", catalog, "A folder with a catalog of its own")->type_name("DIR");
+  CLI::Option* server =
+      command.add_option("--catalog", catalog, "https://host/path (Iceberg REST), glue://region or unity+https://host")
+          ->type_name("URI")
+          ->excludes(warehouse);
   command.add_option("--metastore", catalog, "A Hive metastore, as thrift://host:port")
       ->type_name("URI")
       ->check(is_uri)
-      ->excludes(warehouse);
+      ->excludes(warehouse)
+      ->excludes(server);
 }
 
 void AddSqlCommand(CLI::App& app) {
@@ -100,7 +105,7 @@ void AddSyncCommand(CLI::App& app) {
   sync->callback([arguments] {
     const auto uris = arguments->options.find("hoodie.datasource.hive_sync.metastore.uris");
     if (arguments->catalog.empty() && uris == arguments->options.end())
-      throw CLI::RequiredError("--metastore or --warehouse");
+      throw CLI::RequiredError("--catalog, --metastore or --warehouse");
     const Table table = Table::Open(arguments->table, arguments->options);
     const std::vector<std::string> names =
         Connection(arguments->catalog.empty() ? uris->second : arguments->catalog, arguments->options)

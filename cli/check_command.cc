@@ -43,7 +43,7 @@ void Print(const CheckReport& report, bool repairs) {
     const auto has = [&](std::initializer_list<std::string_view> kinds) {
       return std::ranges::find_first_of(report.problems, kinds, {}, &Problem::kind) != report.problems.end();
     };
-    if (!repairs && has({"file_list", "record_index", "index_entry"}))
+    if (!repairs && has({"file_list", "record_index", "key_index", "index_entry"}))
       outcome += ". Add --mend-indexes to mend the indexes";
     if (!repairs && has({"doubled_key", "wrong_bucket", "key_footer"}))
       outcome += ". Add --repair to rewrite the files; of a doubled key, it deletes all rows but one";
@@ -68,6 +68,14 @@ void AddCheckCommand(CLI::App& app) {
   command->add_flag("--repair", arguments->repair, "Mend what can be mended; of a doubled key, one row stays");
   command->add_flag("--mend-indexes", arguments->mend_indexes, "Mend the indexes alone, and delete no row")
       ->excludes("--repair");
+  for (const auto& [flag, option] : {std::pair("--key", "hoodie.datasource.write.recordkey.field"),
+                                     std::pair("--precombine", "hoodie.datasource.write.precombine.field")}) {
+    command
+        ->add_option_function<std::string>(
+            flag, [arguments, name = option](const std::string& columns) { arguments->options[name] = columns; },
+            "For a table that does not record it")
+        ->type_name("COLUMNS");
+  }
   command->footer("Exits with 3 if the table has a problem that was not repaired.");
   AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
@@ -75,6 +83,8 @@ void AddCheckCommand(CLI::App& app) {
     const Table table = Table::Open(arguments->table, arguments->options);
     const CheckReport report = arguments->mend_indexes ? table.MendIndexes() : table.Check(arguments->repair);
     arguments->json ? PrintJson(ToJson(report)) : Print(report, arguments->repair || arguments->mend_indexes);
+    if (report.ok && report.keys_checked == 0 && report.files_checked > 0 && table.format() != "hudi")
+      Tell("The table records no key. To look for doubled keys, give --key.");
     FlushOutput();
     if (!report.ok) throw CLI::RuntimeError(kProblemsRemain);
   });

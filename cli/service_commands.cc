@@ -126,7 +126,8 @@ void AddServiceCommands(CLI::App& app) {
       ->add_option("INSTANT", arguments->instant, "Without it, the writes that died")
       ->type_name("");
   AddSavepointCommands(app, arguments);
-  AddService(app, arguments, "restore", "Undo every commit after a savepoint, for good", {"Undid", "undo", Undone},
+  AddService(app, arguments, "restore", "Go back to a savepoint of Hudi, or a version of Delta or Iceberg",
+             {"Undid", "undo", Undone},
              [](const Table& table, const Arguments& given) { return table.Restore(given.instant, given.dry_run); })
       ->add_option("INSTANT", arguments->instant, "The savepoint")
       ->required()

@@ -139,7 +139,7 @@ void AddWriteCommands(CLI::App& app) {
   AddListFlag(*write, "--key", options.key, "Columns that identify a row; a new table needs them");
   AddListFlag(*write, "--precombine", options.precombine, "Of two rows with one key, the higher value here wins");
   AddListFlag(*write, "--partition-by", options.partition_by, "Columns whose values name a row's folder");
-  write->add_option("--table-format", options.format, "Of a new table: hudi (the default) or delta");
+  write->add_option("--table-format", options.format, "Of a new table: hudi (the default), delta or iceberg");
   write->add_option("--type", options.table_type, "cow (copy-on-write, the default) or mor (merge-on-read)");
   write->add_option("--index", options.index, fmt::format("The write index: {}", fmt::join(WriteIndexNames(), ", ")));
   AddOptionsFlag(*write, options.options);

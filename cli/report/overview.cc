@@ -77,7 +77,8 @@ Html SummarySection(const Survey& survey) {
 Html UpkeepSection(const Survey& survey) {
   constexpr int64_t kManySegments = 8;
   std::vector<std::vector<Html>> rows;
-  if (survey.is_hudi() || survey.table.format() == "delta") rows = DueServices(survey.table);
+  if (survey.is_hudi() || survey.table.format() == "delta" || survey.table.format() == "iceberg")
+    rows = DueServices(survey.table);
   for (const IndexInfo& index : survey.indexes) {
     const auto add = [&](const char* command, const std::string& why) {
       rows.push_back({Code(command), index.definition.name + ": " + why});

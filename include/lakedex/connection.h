@@ -58,7 +58,9 @@ struct SqlResult {
 /// A session with a catalog, for one thread at a time.
 class Connection {
  public:
-  /// `location` is a warehouse's folder, or a Hive metastore as "thrift://host:port". `options` apply to every table.
+  /// `location` is a warehouse's folder, or the URI of a catalog: "https://host/path" for Iceberg's REST protocol,
+  /// "thrift://host:port", "glue://region" or "unity+https://host". `options` are the catalog's, and those of every
+  /// table.
   explicit Connection(const std::string& location, const Options& options = {});
 
   /// Runs statements until one fails. Without an engine, those that compute rows are refused.

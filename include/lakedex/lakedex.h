@@ -7,6 +7,7 @@
 #include "lakedex/connection.h"
 #include "lakedex/error.h"
 #include "lakedex/fork.h"
+#include "lakedex/iceberg_catalog.h"
 #include "lakedex/index_handler.h"
 #include "lakedex/interrupt.h"
 #include "lakedex/plugin.h"

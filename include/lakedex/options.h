@@ -24,7 +24,7 @@ struct WriteOptions {
   std::string table_type;                 ///< cow (the default) or mor
   std::string index;                      ///< The write index; see WriteIndexNames().
   Options options;
-  std::string format;  ///< Of a new table: hudi (the default) or delta.
+  std::string format;  ///< Of a new table: hudi (the default), delta or iceberg.
 };
 
 /// Left empty, a field comes from the table's `hoodie.clustering.*` options.

@@ -34,8 +34,8 @@ struct FileStatistics {
 /// A table on storage. It caches nothing: each call sees the newest commit.
 class Table {
  public:
-  /// `format` is one of SourceNames(); if it is empty, what is at `path` shows it. Hudi and Delta tables can be
-  /// changed. `options` apply to every scan, write and service made through this object.
+  /// `format` is one of SourceNames(); if it is empty, what is at `path` shows it. Hudi, Delta and Iceberg tables can
+  /// be changed. `options` apply to every scan, write and service made through this object.
   static Table Open(const std::string& path, const Options& options = {}, const std::string& format = "");
 
   const std::string& path() const { return path_; }

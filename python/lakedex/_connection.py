@@ -33,9 +33,11 @@ def connect(
     memory_limit: str | int | None = None,
     threads: int | None = None,
 ) -> "Connection":
-    """A session with the warehouse in a folder, which needs no server, or with a Hive metastore, "thrift://host:port".
+    """A session with the warehouse in a folder, which needs no server, or with a catalog.
 
-    The keywords are as for `open`, and apply to every table.
+    A catalog is "https://host/path" for Iceberg's REST protocol, "thrift://host:port" for a Hive metastore,
+    "glue://region" or "unity+https://host". `options` takes its settings, such as "token" and "warehouse". The other
+    options and keywords are as for `open`, and apply to every table.
     """
     settings = to_options(options, storage_options) | limit_options(memory_limit, threads)
     return Connection(_native.Connection.open(to_path(catalog), settings), to_path(catalog))

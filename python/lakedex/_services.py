@@ -64,5 +64,5 @@ class Services:
         return ServiceResult(**self._native.delete_savepoint(_instant(instant), bool(dry_run)))
 
     def restore(self, instant: str | int, *, dry_run: bool = False) -> ServiceResult:
-        """Undoes every commit after that savepoint, for good; or brings a Delta table back to that version."""
+        """Hudi: undoes every commit after that savepoint, for good. Delta and Iceberg: goes back to that version."""
         return ServiceResult(**self._native.restore(_instant(instant), bool(dry_run)))

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import pyarrow as pa
 
-from lakedex import _native
+from lakedex import _native, _peers
 from lakedex._arguments import (
     ColumnType,
     Names,
@@ -80,14 +80,14 @@ def write(
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
             With the `input_format` "debezium-json" or "jsonl", also an iterator of lines, dicts or (key, value) pairs.
-        format: Of a new table: "hudi" (the default) or "delta".
+        format: Of a new table: "hudi" (the default), "delta" or "iceberg".
         operation: "upsert" (the default), "insert", "bulk_insert", "delete", "insert_overwrite",
             "insert_overwrite_table" or "delete_partition".
         key: The columns that identify a row. Without them, an insert creates a table with generated keys.
         precombine: Of two rows with one key, the one with the higher values in these columns wins.
         partition_by: The columns whose values name a row's folder.
         table_type: "cow" (copy-on-write, the default) or "mor" (merge-on-read).
-        index: The write index, such as "simple" (the default), "bloom", "bucket" or "record"; for Delta, "key".
+        index: The write index, such as "simple" (the default), "bloom", "bucket" or "record"; outside Hudi, "key".
         partial: Columns that a row leaves out keep their stored values.
         txn: An app's name and its count of this input. If the table has that number or a higher one, nothing is done.
         input_format: Of files: "parquet", "csv", "jsonl", "debezium-json" or "dms", if their names do not say.
@@ -124,7 +124,7 @@ def write(
 
 
 def open(
-    path: Path,
+    path: Path | Any,
     *,
     format: str | None = None,
     key: Names | None = None,
@@ -138,6 +138,7 @@ def open(
     """The Hudi, Delta or Iceberg table at `path`, or the plain files that a file, a folder or a glob stands for.
 
     Args:
+        path: Also a `deltalake.DeltaTable`, or a PyIceberg table, which then commits through its own catalog.
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
         key: With `precombine`, for a table that records neither. Changes, checks and scans by key then go by them.
@@ -146,19 +147,26 @@ def open(
         index_location: A folder for this table's secondary indexes, if they are not to be under it.
         memory_limit: For each call on the table, as for `write`; and so is `threads`.
     """
+    if _peers.is_from("deltalake", path):
+        path, own_storage = _peers.delta_place(path)
+        storage_options = storage_options or own_storage
     settings = (
         to_options(options, storage_options) | limit_options(memory_limit, threads) | key_options(key, precombine)
     )
     if index_location is not None:
         location = to_path(index_location)
         settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)
+    if _peers.is_from("pyiceberg", path):
+        if _peers.has_catalog(path):
+            return Table(_native.open_pyiceberg_table(_peers.remember_iceberg(path), settings))
+        path = cast(Any, path).metadata_location.removeprefix("file://")
     return Table(_native.Table.open(to_path(path), settings, str(format or "")))
 
 
 class Table(Indexes, Services, Dataset):
     """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
 
-    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Hudi and Delta tables can be changed.
+    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Hudi, Delta and Iceberg tables can be changed.
     """
 
     def __init__(self, native: _native.Table) -> None:

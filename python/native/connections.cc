@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "lakedex/connection.h"
+#include "lakedex/iceberg_catalog.h"
 
 namespace lakedex::python {
 namespace {
@@ -64,11 +65,32 @@ void Run(Connection& connection, const std::string& script, const nb::handle& on
   }
 }
 
+std::optional<std::string> AskPyIceberg(const std::string& table, const std::string& request) {
+  std::string outcome;
+  std::string text;
+  {
+    const WithGil held;
+    try {
+      const nb::object answer = nb::module_::import_("lakedex._peers").attr("ask_iceberg")(table, request);
+      outcome = nb::cast<std::string>(answer[0]);
+      text = nb::cast<std::string>(answer[1]);
+    } catch (const nb::python_error&) {
+      throw Error(request.empty() ? ErrorKind::kInterrupted : ErrorKind::kCommitUnknown, "PyIceberg was interrupted");
+    }
+  }
+  if (outcome == "lost") return std::nullopt;
+  if (outcome != "done") throw Error(outcome == "unknown" ? ErrorKind::kCommitUnknown : ErrorKind::kIo, text);
+  return text;
+}
+
 }  // namespace
 
 void BindConnections(nb::module_& module) {
   using Text = const std::string&;
   module.def("ends_statement", [](Text script) { return EndsStatement(script); });
+  module.def("open_pyiceberg_table", [](Text table, const Options& options) {
+    return WithoutGil([&] { return OpenIcebergTable("pyiceberg", AskPyIceberg, table, options); });
+  });
   nb::class_<Connection>(module, "Connection")
       .def_static("open",
                   [](Text location, const Options& options) {

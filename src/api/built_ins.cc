@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "catalog/iceberg_entries.h"
 #include "lakedex/source.h"
 #include "lakedex/write_index.h"
 #include "source/registry.h"
@@ -25,7 +26,7 @@ void AddBuiltIns() {
     AddSource(hive::kFormat, hive::MakeSource());
     for (const char* format : {"jsonl", "csv", "avro", "orc", "parquet"}) AddSource(format, files::MakeSource(format));
     AddSource(kFilesFormat, files::MakeSource(""));
-    AddSource("iceberg", iceberg::MakeSource());
+    AddSource(iceberg::kFormat, iceberg::MakeSource(catalog::OpenIcebergStore));
     AddSource("delta", delta::MakeSource());
     AddSource(hudi::kFormat, hudi::MakeSource());
 

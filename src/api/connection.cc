@@ -1,10 +1,14 @@
 #include "lakedex/connection.h"
 
 #include "api/guarded.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "catalog/hudi_sync.h"
+#include "catalog/iceberg_entries.h"
+#include "catalog/settings.h"
 #include "catalog/tables.h"
 #include "ddl/statement.h"
+#include "lakedex/iceberg_catalog.h"
 #include "storage/open/open.h"
 
 namespace lakedex {
@@ -18,15 +22,15 @@ Table OpenListed(const ddl::Session& session, const catalog::TableInfo& info) {
 }
 
 catalog::TableName ToName(const std::string& name, const std::string& database) {
-  const size_t dot = name.find('.');
-  return {dot == std::string::npos ? database : Lower(name.substr(0, dot)), Lower(name.substr(dot + 1))};
+  return catalog::TableName::Parse(Lower(name), database);
 }
 
 }  // namespace
 
 Connection::Connection(const std::string& location, const Options& options)
     : session_(Guarded(options, [&] {
-        return std::make_shared<Session>(Session{{catalog::OpenCatalog(location, options), options}});
+        const Options own = catalog::UnderOwnNames(options);
+        return std::make_shared<Session>(Session{{catalog::OpenCatalog(location, own), own}});
       })) {}
 
 void Connection::Run(std::string_view script, const std::function<void(const SqlResult&)>& on_result,
@@ -62,6 +66,18 @@ std::vector<std::string> Connection::Sync(const Table& table, const std::string&
   return Guarded(options, [&] {
     return catalog::SyncHudiTable(*session_->catalog, *hudi::Snapshot::Open(OpenStorage(table.path(), options)),
                                   options);
+  });
+}
+
+Table OpenIcebergTable(const std::string& catalog_name, IcebergCatalog own, const std::string& table,
+                       const Options& options) {
+  return Guarded(options, [&] {
+    const std::optional<std::string> loaded = own(table, "");
+    if (!loaded) Fail(ErrorKind::kNotFound, "there is no table {}", table);
+    const catalog::TableInfo entry = catalog::EntryIn({}, ParseJson(*loaded), {}, options);
+    const Options all =
+        catalog::OptionsToReach(catalog::AddIcebergCatalog(catalog_name, std::move(own)), table, entry, options);
+    return Table::Open(all.at(iceberg::kCatalogFolderOption), all, iceberg::kFormat);
   });
 }
 

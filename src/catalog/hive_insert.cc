@@ -36,6 +36,9 @@ using Targets = std::map<hive::PartitionValues, Target>;
 class Inserter {
  public:
   explicit Inserter(const HiveInsert& insert) : insert_(insert) {
+    if (insert.table.properties.contains("spark.sql.sources.schema.numBuckets"))
+      Fail(ErrorKind::kUnsupported, "{} has Spark's buckets, which lakedex does not fill. Insert with Spark.",
+           insert.table.name.ToString());
     if (insert.table.partition_columns.empty()) return;
     for (PartitionInfo& partition : AllPartitions(insert.catalog, insert.table, insert.options))
       known_.emplace(std::move(partition.values), std::move(partition.storage));
@@ -49,8 +52,12 @@ class Inserter {
   }
 
   void Publish() {
+    // Hive would answer count(*) from its statistics.
+    if (TableInfo table = insert_.catalog.GetTable(insert_.table.name); EraseStatistics(table.properties))
+      insert_.catalog.AlterTable(table);
     std::vector<PartitionInfo> partitions;
     for (const auto& [values, target] : targets_) {
+      if (known_.contains(values)) insert_.catalog.ForgetStatistics(insert_.table.name, values);
       const std::shared_ptr<Storage> folder = OpenStorage(target.storage.location, insert_.options);
       std::vector<std::string> replaced;
       if (insert_.overwrites && folder->Exists("")) {

@@ -13,6 +13,7 @@
 #include "format/hadoop/serde.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
+#include "storage/s3/settings.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/layout/properties.h"
 
@@ -89,6 +90,28 @@ void SyncPartitions(Catalog& catalog, const hudi::Snapshot& table, const TableIn
   RegisterPartitions(catalog, entry, std::move(partitions), /*drops_others=*/true);
 }
 
+/// A job on Glue or EMR names no metastore, since its cluster has Glue for one.
+std::pair<std::string, Options> CatalogToSync(Options options) {
+  const std::string uris = SyncText(options, "metastore.uris");
+  const bool names_glue =
+      TextOption(options, "hoodie.meta.sync.client.tool.class").value_or("").find("Glue") != std::string::npos ||
+      Lower(SyncText(options, "mode")) == "glue";
+  for (const auto& [theirs, ours] :
+       {std::pair("hoodie.aws.glue.endpoint", "glue.endpoint"), std::pair("hoodie.aws.glue.region", "glue.region"),
+        std::pair("hoodie.datasource.meta.sync.glue.catalogId", "glue.id"),
+        std::pair("hoodie.aws.access.key", "glue.access-key-id"),
+        std::pair("hoodie.aws.secret.key", "glue.secret-access-key"),
+        std::pair("hoodie.aws.session.token", "glue.session-token")}) {
+    if (const auto value = TextOption(options, theirs))
+      options.emplace(std::string(kCatalogOptionPrefix) + ours, *value);
+  }
+  if (uris.starts_with("glue://") || (uris.starts_with("thrift://") && !names_glue)) return {uris, options};
+  const bool knows_region = options.contains("lakedex.catalog.glue.region") || s3::NamesRegion(options);
+  if (names_glue || (uris.empty() && knows_region)) return {"glue://", options};
+  Reject("lakedex syncs through the metastore itself, in any mode. Set {} to thrift://host:port, or to glue://REGION.",
+         NameOfOption("metastore.uris"));
+}
+
 }  // namespace
 
 void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, const TableInfo& wanted, const Options& options) {
@@ -102,6 +125,7 @@ void RegisterHudiTable(Catalog& catalog, const hudi::Snapshot& table, const Tabl
   for (const auto& [name, value] : wanted.storage.serde_properties) entry.storage.serde_properties[name] = value;
   if (entry.type == kExternalTable) entry.properties["EXTERNAL"] = "TRUE";
   SetColumns(table, options, entry);
+  KeepComments(old.value_or(wanted), entry);
 
   StorageInfo& storage = entry.storage;
   const bool is_read_optimized =
@@ -184,14 +208,10 @@ Commit WriteAndSync(const IndexedTable& table, const WriteOptions& given,
   if (table.format != hudi::kFormat) return write();
   if (!SyncFlag(options, "enable", false) && !BoolOption(options, "hoodie.datasource.meta.sync.enable").value_or(false))
     return write();
-  const std::string uris = SyncText(options, "metastore.uris");
-  if (!uris.starts_with("thrift://")) {
-    Reject("lakedex syncs through the metastore itself, in any mode. Set {} to thrift://host:port.",
-           NameOfOption("metastore.uris"));
-  }
+  const auto [catalog, settings] = CatalogToSync(options);
   Commit commit = write();
   try {
-    SyncHudiTable(*OpenMetastore(uris), *hudi::Snapshot::Open(folder), options);
+    SyncHudiTable(*OpenCatalog(catalog, settings), *hudi::Snapshot::Open(folder), options);
   } catch (...) {
     commit.warnings.push_back(fmt::format("the write is committed, but not synced; the next one tries again: {}",
                                           CurrentError(ErrorKind::kIo).what()));

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <ctime>
-#include <nlohmann/json.hpp>
 
+#include "base/backoff.h"
 #include "base/errors.h"
-#include "base/json.h"
+#include "base/interrupt.h"
+#include "base/option_values.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
+#include "catalog/iceberg_entries.h"
 #include "catalog/thrift_client.h"
 #include "storage/locations.h"
 
@@ -23,12 +25,10 @@ namespace sort_key { constexpr int16_t kColumn = 1; }
 namespace storage { constexpr int16_t kColumns = 1, kLocation = 2, kInput = 3, kOutput = 4, kSerDe = 7, kSortKeys = 9; }
 namespace database { constexpr int16_t kLocation = 3; }
 namespace table { constexpr int16_t kStorage = 7, kPartitionColumns = 8, kProperties = 9, kType = 12; }
-namespace partition { constexpr int16_t kValues = 1, kStorage = 6; }
+namespace partition { constexpr int16_t kValues = 1, kStorage = 6, kProperties = 7; }
+namespace lock { constexpr int16_t kId = 1, kState = 2; }
 namespace index { constexpr int16_t kName = 1, kHandler = 2, kTable = 7, kStorage = 8, kProperties = 9, kDeferred = 10; }
 // clang-format on
-
-/// The metastore records no index that lacks a table, so such a one is a property of its base table.
-constexpr std::string_view kIndexProperty = "lakedex_index.";
 
 Value Text(const std::string& text) { return Value::Text(text); }
 Value I32(int64_t number) { return Value::Number(Value::kI32, number); }
@@ -76,6 +76,21 @@ StorageInfo ToStorage(const Value& value) {
   return info;
 }
 
+TableInfo ToTable(const TableName& name, const Value& value) {
+  return {name, value[table::kType].text, ToStorage(value[table::kStorage]), ToColumns(value[table::kPartitionColumns]),
+          value[table::kProperties].AsMap()};
+}
+
+/// It keeps the fields that we know nothing of.
+Value Changed(Value value, const TableInfo& info) {
+  const Value changed = ToValue(info.storage);
+  for (const int16_t field : {storage::kColumns, storage::kLocation, storage::kInput, storage::kSerDe}) {
+    if (changed.Has(field)) value.fields[table::kStorage].fields[field] = changed[field];
+  }
+  value.fields[table::kProperties] = Value::Map(info.properties);
+  return value;
+}
+
 Value ToValue(const TableInfo& info) {
   Value value =
       Value::Struct({Text(info.name.table), Text(info.name.database), Text(HadoopUserName()), Now(), I32(0), I32(0),
@@ -84,30 +99,12 @@ Value ToValue(const TableInfo& info) {
   return value;
 }
 
-std::string ToJson(const IndexRecord& index) {
-  return nlohmann::json{{"format_version", 1},
-                        {"handler", index.handler},
-                        {"columns", NamesOf(index.columns)},
-                        {"partition_by", index.partition_by},
-                        {"properties", index.properties}}
-      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-IndexRecord FromJson(const std::string& name, const std::string& text) {
-  const nlohmann::json json = ParseJson(text);
-  if (json.at("format_version") != 1) Fail(ErrorKind::kUnsupported, "a newer lakedex recorded the index '{}'", name);
-  IndexRecord index = {.name = name, .handler = json.at("handler")};
-  json.at("partition_by").get_to(index.partition_by);
-  json.at("properties").get_to(index.properties);
-  for (const std::string column : json.at("columns")) index.columns.push_back({column});
-  return index;
-}
-
 class Metastore final : public Catalog {
  public:
-  explicit Metastore(std::vector<Address> servers) : client_(std::move(servers)) { Databases(); }
-
-  bool finds_partitions() const override { return false; }
+  Metastore(const std::string& uris, std::vector<Address> servers, const Options& given)
+      : Catalog(uris, given), client_(std::move(servers)) {
+    Databases();
+  }
 
   std::vector<std::string> Databases() override { return Sorted(Call("get_all_databases", {})); }
   void CreateDatabase(const std::string& name) override { Call("create_database", {Value::Struct({Text(name)})}); }
@@ -122,28 +119,43 @@ class Metastore final : public Catalog {
   }
 
   std::optional<TableInfo> FindTable(const TableName& name) override {
-    constexpr int16_t kNoSuchObject = 2;
-    const Value value = Call("get_table", {Text(name.database), Text(name.table)}, kNoSuchObject);
-    if (value.fields.empty()) return std::nullopt;
-    return TableInfo{name, value[table::kType].text, ToStorage(value[table::kStorage]),
-                     ToColumns(value[table::kPartitionColumns]), value[table::kProperties].AsMap()};
+    const Value value = Stored(name);
+    return value.fields.empty() ? std::nullopt : std::optional(FromStored(ToTable(name, value)));
   }
 
-  void CreateTable(const TableInfo& table) override { Call("create_table", {ToValue(table)}); }
+  void CreateTable(const TableInfo& table) override { Call("create_table", {ToValue(ToStored(table))}); }
 
   void AlterTable(const TableInfo& info) override {
-    const Value database = Text(info.name.database);
-    Value value = Call("get_table", {database, Text(info.name.table)});
-    const Value changed = ToValue(info.storage);
-    for (const int16_t field : {storage::kColumns, storage::kLocation, storage::kInput, storage::kSerDe}) {
-      if (changed.Has(field)) value.fields[table::kStorage].fields[field] = changed[field];
+    Call("alter_table_with_cascade",
+         {Text(info.name.database), Text(info.name.table), Changed(Stored(info.name), info), Bool(true)});
+  }
+
+  bool SwapMetadata(const MetadataSwap& swap) override {
+    const TableLock lock(*this, swap);
+    const Value old = Stored(swap.table);
+    TableInfo entry = ToTable(swap.table, old);
+    if (entry.properties[kMetadataLocationProperty] != swap.expected) return false;
+    const Value changed = Changed(old, swap.change(std::move(entry)));
+    // Hive 4 checks these two in the same transaction, and so needs no lock.
+    const Value context = Value::Struct({Value::Map({{"DO_NOT_UPDATE_STATS", "true"},
+                                                     {"expected_parameter_key", kMetadataLocationProperty},
+                                                     {"expected_parameter_value", swap.expected}})});
+    CheckInterrupt();
+    const Uninterruptible uninterruptible;
+    try {
+      Call("alter_table_with_environment_context",
+           {Text(swap.table.database), Text(swap.table.table), changed, context});
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInvalidArgument) Fail(ErrorKind::kCommitUnknown, "{}", error.what());
+      if (GetTable(swap.table).properties[kMetadataLocationProperty] == swap.expected) throw;
+      return false;
     }
-    value.fields[table::kProperties] = Value::Map(info.properties);
-    Call("alter_table_with_cascade", {database, Text(info.name.table), value, Bool(true)});
   }
 
   void DropTable(const TableInfo& table) override {
-    Call("drop_table", {Text(table.name.database), Text(table.name.table), Bool(table.type == kManagedTable)});
+    Call("drop_table", {Text(table.name.database), Text(table.name.table),
+                        Bool(table.type == kManagedTable || table.properties.contains("TRANSLATED_TO_EXTERNAL"))});
   }
 
   std::vector<PartitionInfo> Partitions(const TableName& table) override {
@@ -172,9 +184,19 @@ class Metastore final : public Catalog {
     Call("drop_partition", {Text(table.database), Text(table.table), Value::Texts(values), Bool(false)});
   }
 
+  void ForgetStatistics(const TableName& table, const hive::PartitionValues& values) override {
+    Value stored =
+        Call("get_partition", {Text(table.database), Text(table.table), Value::Texts(values)}, kNoSuchObject);
+    Options properties = stored[partition::kProperties].AsMap();
+    if (!EraseStatistics(properties)) return;
+    stored.fields[partition::kProperties] = Value::Map(properties);
+    Call("alter_partition", {Text(table.database), Text(table.table), stored});
+  }
+
+  // Hive 2 has calls for an index that has a table. Any other is a property of its base table.
+
   std::vector<IndexRecord> Indexes(const TableName& table) override {
-    std::vector<IndexRecord> indexes;
-    // Hive 3 has no such call.
+    std::vector<IndexRecord> indexes = Catalog::Indexes(table);
     const auto result = client_.Call("get_indexes", {Text(table.database), Text(table.table), NoLimit()});
     for (const Value& item : result ? ValueOf("get_indexes", *result, 0).items : std::vector<Value>()) {
       indexes.push_back({.name = item[index::kName].text,
@@ -184,15 +206,12 @@ class Metastore final : public Catalog {
                          .properties = item[index::kProperties].AsMap(),
                          .is_deferred = item[index::kDeferred].number != 0});
     }
-    for (const auto& [name, text] : GetTable(table).properties) {
-      if (name.starts_with(kIndexProperty)) indexes.push_back(FromJson(name.substr(kIndexProperty.size()), text));
-    }
     return indexes;
   }
 
   void AddIndex(const TableName& table, const IndexRecord& index,
                 const std::optional<TableInfo>& index_table) override {
-    if (!index_table) return SetIndexProperty(table, index.name, ToJson(index));
+    if (!index_table || !HasIndexCalls(table)) return Catalog::AddIndex(table, index, index_table);
     StorageInfo storage = index_table->storage;
     storage.columns = index.columns;
     Call("add_index",
@@ -202,7 +221,7 @@ class Metastore final : public Catalog {
   }
 
   void AlterIndex(const TableName& table, const IndexRecord& record) override {
-    if (record.table.empty()) return SetIndexProperty(table, record.name, ToJson(record));
+    if (IsProperty(table, record)) return Catalog::AlterIndex(table, record);
     std::vector<Value> arguments = {Text(table.database), Text(table.table), Text(record.name)};
     arguments.push_back(Call("get_index_by_name", arguments));
     arguments.back().fields[index::kProperties] = Value::Map(record.properties);
@@ -210,11 +229,98 @@ class Metastore final : public Catalog {
   }
 
   void DropIndex(const TableName& table, const IndexRecord& index) override {
-    if (index.table.empty()) return SetIndexProperty(table, index.name, std::nullopt);
+    if (IsProperty(table, index)) return Catalog::DropIndex(table, index);
     Call("drop_index_by_name", {Text(table.database), Text(table.table), Text(index.name), Bool(true)});
   }
 
  private:
+  static constexpr int16_t kNoSuchObject = 2;
+
+  /// The lock that Iceberg's engines take around a commit.
+  class TableLock {
+   public:
+    TableLock(Metastore& metastore, const MetadataSwap& swap) : metastore_(metastore) {
+      if (!swap.takes_lock) return;
+      try {
+        Acquire(swap.table);
+      } catch (const Error& error) {
+        Release();
+        if (id_ || error.kind() != ErrorKind::kIo) throw;
+        if (!metastore.SwapsWithoutLocks(swap.table))
+          Fail(ErrorKind::kIo, "cannot lock {} for a commit: {}. Check that the metastore has its tables for locks.",
+               swap.table.ToString(), error.what());
+      }
+    }
+    TableLock(const TableLock&) = delete;
+    TableLock& operator=(const TableLock&) = delete;
+    ~TableLock() { Release(); }
+
+   private:
+    void Acquire(const TableName& table) {
+      using namespace std::chrono_literals;
+      constexpr int64_t kExclusive = 3;
+      constexpr int64_t kTableLevel = 2;
+      constexpr int64_t kAcquired = 1;
+      constexpr int64_t kWaiting = 2;
+      Value request;
+      request.fields = {{1, Value::List(Value::kStruct, {Value::Struct({I32(kExclusive), I32(kTableLevel),
+                                                                        Text(table.database), Text(table.table)})})},
+                        {3, Text(HadoopUserName())},
+                        {4, Text("lakedex")}};
+      Value answer = metastore_.Call("lock", {request});
+      id_ = answer[lock::kId];
+      const auto deadline = std::chrono::steady_clock::now() + 3min;
+      for (Backoff backoff(10ms, 500ms);
+           answer[lock::kState].number == kWaiting && std::chrono::steady_clock::now() < deadline;) {
+        backoff.Wait();
+        answer = metastore_.Call("check_lock", {Value::Struct({*id_})});
+      }
+      if (answer[lock::kState].number != kAcquired)
+        Fail(ErrorKind::kConflict, "another writer holds the metastore's lock on {}. Try again later.",
+             table.ToString());
+    }
+
+    void Release() {
+      try {
+        const Uninterruptible uninterruptible;
+        if (id_) metastore_.Call("unlock", {Value::Struct({*id_})});
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the metastore lets a lock lapse.
+      }
+    }
+
+    Metastore& metastore_;
+    std::optional<Value> id_;
+  };
+
+  /// It has no fields if there is no such table. Hive 4 has only the first call, and Hive before 2.3 only the second.
+  Value Stored(const TableName& name) {
+    const std::vector<Value> parts = {Text(name.database), Text(name.table)};
+    const std::optional<Value> result = client_.Call("get_table_req", {Value::Struct(parts)});
+    return result ? Value(ValueOf("get_table_req", *result, kNoSuchObject)[1])
+                  : Call("get_table", parts, kNoSuchObject);
+  }
+
+  /// Whether it is Hive 4's, and has no tables for locks, so that no rival can rely on one either.
+  bool SwapsWithoutLocks(const TableName& table) {
+    if (client_.Call("get_table", {Text(table.database), Text(table.table)})) return false;
+    try {
+      client_.Call("show_locks", {Value()});
+      return false;
+    } catch (const Setback&) {
+      throw;
+    } catch (const Error&) {
+      return true;
+    }
+  }
+
+  bool HasIndexCalls(const TableName& table) {
+    return client_.Call("get_indexes", {Text(table.database), Text(table.table), NoLimit()}).has_value();
+  }
+
+  bool IsProperty(const TableName& table, const IndexRecord& index) {
+    return std::ranges::count(Catalog::Indexes(table), index.name, &IndexRecord::name) > 0;
+  }
+
   static std::vector<std::string> Sorted(const Value& list) {
     std::vector<std::string> names = list.AsTexts();
     std::ranges::sort(names);
@@ -231,16 +337,9 @@ class Metastore final : public Catalog {
   Value Call(std::string_view method, const std::vector<Value>& arguments, int16_t harmless_exception = 0) {
     const std::optional<Value> result = client_.Call(method, arguments);
     if (!result)
-      Fail(ErrorKind::kUnsupported, "the metastore has no call {}. Hive 2.3's has all that lakedex uses.", method);
+      Fail(ErrorKind::kUnsupported,
+           "the metastore has no call {}. Those of Hive 2.3, 3.1 and 4.0 have all that lakedex uses.", method);
     return ValueOf(method, *result, harmless_exception);
-  }
-
-  void SetIndexProperty(const TableName& name, const std::string& index, const std::optional<std::string>& text) {
-    TableInfo table = GetTable(name);
-    const std::string property = std::string(kIndexProperty) + index;
-    table.properties.erase(property);
-    if (text) table.properties[property] = *text;
-    AlterTable(table);
   }
 
   ThriftClient client_;
@@ -248,7 +347,7 @@ class Metastore final : public Catalog {
 
 }  // namespace
 
-std::unique_ptr<Catalog> OpenMetastore(const std::string& uris) {
+std::shared_ptr<Catalog> OpenMetastore(const std::string& uris, const Options& options) {
   constexpr std::string_view kScheme = "thrift://";
   constexpr int64_t kDefaultPort = 9083;
   std::vector<Address> servers;
@@ -258,7 +357,7 @@ std::unique_ptr<Catalog> OpenMetastore(const std::string& uris) {
     servers.push_back(Address::Parse(address.substr(0, address.find('/')), kDefaultPort));
   }
   if (servers.empty()) Reject("the URI of the metastore is empty");
-  return std::make_unique<Metastore>(std::move(servers));
+  return std::make_shared<Metastore>(uris, std::move(servers), options);
 }
 
 }  // namespace lakedex::catalog

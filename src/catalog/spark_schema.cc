@@ -7,14 +7,18 @@
 #include <nlohmann/json.hpp>
 
 #include <fmt/format.h>
+#include "base/json.h"
+#include "base/option_values.h"
 #include "format/hadoop/hive_type.h"
 
 namespace lakedex::catalog {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json ToJson(const arrow::DataType& type) {
+constexpr std::string_view kPrefix = "spark.sql.sources.schema";
+
+OrderedJson ToJson(const arrow::DataType& type) {
   if (const auto* map = dynamic_cast<const arrow::MapType*>(&type)) {
     return {{"type", "map"},
             {"keyType", ToJson(*map->key_type())},
@@ -26,12 +30,12 @@ Json ToJson(const arrow::DataType& type) {
             {"elementType", ToJson(*type.field(0)->type())},
             {"containsNull", type.field(0)->nullable()}};
   if (type.id() == arrow::Type::STRUCT) {
-    Json fields = Json::array();
+    OrderedJson fields = OrderedJson::array();
     for (const FieldPtr& field : type.fields()) {
       fields.push_back({{"name", field->name()},
                         {"type", ToJson(*field->type())},
                         {"nullable", field->nullable()},
-                        {"metadata", Json::object()}});
+                        {"metadata", OrderedJson::object()}});
     }
     return {{"type", "struct"}, {"fields", fields}};
   }
@@ -45,8 +49,16 @@ Json ToJson(const arrow::DataType& type) {
 
 }  // namespace
 
+nlohmann::json SparkSchemaIn(const Options& properties) {
+  std::string text = TextOption(properties, kPrefix).value_or("");
+  for (int part = 0; properties.contains(fmt::format("{}.part.{}", kPrefix, part)); ++part)
+    text += properties.at(fmt::format("{}.part.{}", kPrefix, part));
+  nlohmann::json schema = TryParseJson(text);
+  return schema.is_object() ? schema : nlohmann::json();
+}
+
 void SetSparkSchema(const arrow::Schema& schema, std::span<const std::string> partition_by, Options& properties) {
-  constexpr std::string_view kPrefix = "spark.sql.sources.schema";
+  const nlohmann::json old = SparkSchemaIn(properties);
   constexpr size_t kPartBytes = 4000;
   std::erase_if(properties, [&](const auto& property) { return property.first.starts_with(kPrefix); });
   arrow::FieldVector fields = schema.fields();
@@ -57,7 +69,14 @@ void SetSparkSchema(const arrow::Schema& schema, std::span<const std::string> pa
     properties[fmt::format("{}.partCol.{}", kPrefix, i)] = partition_by[i];
     properties[fmt::format("{}.numPartCols", kPrefix)] = std::to_string(i + 1);
   }
-  const std::string json = ToJson(arrow::StructType(fields)).dump(-1, ' ', /*ensure_ascii=*/true);
+  OrderedJson described = ToJson(arrow::StructType(fields));
+  for (OrderedJson& field : described.at("fields")) {
+    for (const nlohmann::json& known : Member(old, "fields")) {
+      if (Member(known, "name") == field.at("name").get<std::string>() && Member(known, "metadata").contains("comment"))
+        field["metadata"]["comment"] = known.at("metadata").at("comment");
+    }
+  }
+  const std::string json = described.dump(-1, ' ', /*ensure_ascii=*/true);
   for (size_t part = 0; part * kPartBytes < json.size(); ++part) {
     properties[fmt::format("{}.part.{}", kPrefix, part)] = json.substr(part * kPartBytes, kPartBytes);
     properties[fmt::format("{}.numParts", kPrefix)] = std::to_string(part + 1);

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
+#include "catalog/iceberg_entries.h"
 #include "format/hadoop/serde.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
@@ -33,10 +34,19 @@ hive::Description Describe(Catalog& catalog, const TableInfo& table) {
   if (Lower(Property(table.properties, "transactional")) == "true")
     Fail(ErrorKind::kUnsupported, "{} is a transactional table of Hive's. Copy it into another.",
          table.name.ToString());
-  hive::Description description = {.files = {FilesOf(table, table.storage)},
-                                   .partition_names = NamesOf(table.partition_columns),
-                                   .partition_types = TypesOf(table.partition_columns),
-                                   .finds_folders = catalog.finds_partitions() || table.partition_columns.empty()};
+  for (const char* name : {"parquet.column.index.access", "orc.force.positional.evolution"}) {
+    if (Lower(Property(table.properties, name) + Property(table.storage.serde_properties, name)).starts_with("true"))
+      Fail(ErrorKind::kUnsupported,
+           "{} has {} set, and lakedex finds columns by their names. Copy it into another table.",
+           table.name.ToString(), name);
+  }
+  const bool is_unregistered = table.properties.contains(kProviderProperty) &&
+                               Property(table.properties, "spark.sql.partitionProvider") != "catalog";
+  hive::Description description = {
+      .files = {FilesOf(table, table.storage)},
+      .partition_names = NamesOf(table.partition_columns),
+      .partition_types = TypesOf(table.partition_columns),
+      .finds_folders = catalog.finds_partitions() || is_unregistered || table.partition_columns.empty()};
   if (table.partition_columns.empty()) return description;
   for (PartitionInfo& partition : catalog.Partitions(table.name)) {
     const hive::Files files = FilesOf(table, partition.storage);
@@ -52,10 +62,18 @@ hive::Description Describe(Catalog& catalog, const TableInfo& table) {
 std::string SourceOf(const TableInfo& table) {
   if (table.type.ends_with("VIEW"))
     Fail(ErrorKind::kUnsupported, "{} is a view, and lakedex runs none. Query its tables.", table.name.ToString());
-  if (Lower(Property(table.properties, "table_type")) == "iceberg") return "iceberg";
+  if (std::string type = Lower(Property(table.properties, "table_type")); type == "iceberg" || type == "delta")
+    return type;
   if (table.storage.input_format.starts_with("org.apache.hudi.")) return "hudi";
   std::string provider = Lower(Property(table.properties, kProviderProperty));
   if (provider.empty() || provider == hive::kFormat) return hive::kFormat;
+  if ((provider == "parquet" || provider == "orc") && table.properties.contains("spark.sql.create.version")) {
+    // Spark goes by the entry's columns and partitions, as Hive does.
+    if (Lower(table.storage.input_format).find(provider) != std::string::npos) return hive::kFormat;
+    Fail(ErrorKind::kUnsupported,
+         "Spark has registered {} in a form that Hive cannot read, and nor can lakedex. Open its folder.",
+         table.name.ToString());
+  }
   if (std::set<std::string>{"hudi", "delta", "iceberg", "parquet", "orc"}.contains(provider)) return provider;
   Fail(ErrorKind::kUnsupported, "{} is USING {}, and lakedex knows hudi, delta, iceberg, parquet and orc",
        table.name.ToString(), provider);
@@ -80,8 +98,9 @@ hive::Files FilesOf(const TableInfo& table, const StorageInfo& storage) {
 
 Options OptionsOf(const TableInfo& table, Options options) {
   for (const auto& [name, value] : table.properties) {
-    const bool is_ours = name.starts_with("lakedex.") && !name.starts_with(kStorageOptionPrefix);
-    if (is_ours || (name.starts_with("hoodie.") && name != kReadOptimizedProperty)) options.emplace(name, value);
+    if (MayBeSecret(name)) continue;
+    if (name.starts_with("lakedex.") || (name.starts_with("hoodie.") && name != kReadOptimizedProperty))
+      options.emplace(name, value);
   }
   // The table itself may record no key, and then its entry may give one as that of a Hudi table does.
   for (const auto& [name, value] : SourceOf(table) == "hudi" ? Options() : table.properties) {
@@ -100,8 +119,13 @@ IndexedTable FindTable(Catalog& catalog, const TableInfo& table, const Options& 
   std::erase_if(all,
                 [&](const auto& option) { return !options.contains(option.first) && !IsKnownOption(option.first); });
   // Spark keeps the true place in a property, and Iceberg the version in force.
-  std::string location = Property(table.properties, "metadata_location");
+  std::string location = Property(table.properties, kMetadataLocationProperty);
   if (location.empty() || source != "iceberg") location = Property(table.storage.serde_properties, "path");
+  all.merge(Options(table.access));
+  if (IsIcebergEntry(catalog, table)) {
+    all = OptionsToReach(catalog.uri(), table.name.ToString(), table, all);
+    location = all.at(iceberg::kCatalogFolderOption);
+  }
   if (source == hive::kFormat) Describe(catalog, table).AddTo(all);
   location =
       OpenStorage(location.empty() || source == hive::kFormat ? table.storage.location : WithoutFileScheme(location),

@@ -11,7 +11,6 @@
 /// From what a catalog says of a table to the table itself.
 namespace lakedex::catalog {
 
-inline constexpr const char* kProviderProperty = "spark.sql.sources.provider";
 inline constexpr const char* kStorageHandlerProperty = "storage_handler";
 inline constexpr const char* kReadOptimizedProperty = "hoodie.query.as.ro.table";
 

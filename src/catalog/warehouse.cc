@@ -35,7 +35,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, table, partitions, indexes)
 class Warehouse final : public Catalog {
  public:
   explicit Warehouse(std::shared_ptr<Storage> root)
-      : root_(std::move(root)), entries_(root_->Child("_catalog")), prefix_(root_->Locate("") + "/") {
+      : Catalog("", root->options()),
+        root_(std::move(root)),
+        entries_(root_->Child("_catalog")),
+        prefix_(root_->Locate("") + "/") {
     if (const auto entry = root_->Stat(""); entry && !entry->is_directory)
       Reject("{} is a file, and a warehouse is a folder", root_->Locate(""));
   }
@@ -171,8 +174,8 @@ class Warehouse final : public Catalog {
 
 }  // namespace
 
-std::unique_ptr<Catalog> OpenWarehouse(const std::string& folder, const Options& options) {
-  return std::make_unique<Warehouse>(OpenStorage(folder, options));
+std::shared_ptr<Catalog> OpenWarehouse(const std::string& folder, const Options& options) {
+  return std::make_shared<Warehouse>(OpenStorage(folder, options));
 }
 
 }  // namespace lakedex::catalog

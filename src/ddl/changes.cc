@@ -15,6 +15,7 @@
 #include "index/state/indexed_table.h"
 #include "lakedex/scan.h"
 #include "storage/open/open.h"
+#include "table/iceberg/write/options.h"
 #include "write/core/writable_snapshot.h"
 #include "write/core/writable_table.h"
 #include "write/core/write_input.h"
@@ -145,8 +146,9 @@ class ChangeQueries {
     if (action.values.contains(column)) return void(query.Add(action.values.at(column)));
     if (action.takes_all && !FieldNamed(*source_->rows->schema(), column))
       Reject("* takes the source's columns by name, and it has no '{}'. Add that column, or list the values.", column);
-    if (!action.takes_all && action.inserts()) CheckMayOmit(shape_, column);
-    query.Add(action.takes_all ? FromSource(column) : action.inserts() ? "NULL" : target_.Stored(column));
+    query.Add(action.takes_all   ? FromSource(column)
+              : action.inserts() ? OmittedValue(shape_, column)
+                                 : target_.Stored(column));
   }
 
   void AddColumn(QueryText& query, const Action& action, const arrow::Field& field) const {
@@ -218,7 +220,8 @@ class ChangeQueries {
   std::optional<InputRows> matches_;  ///< If these are absent, the engine scans the target.
 };
 
-void Apply(Statement& statement, const Target& target, const ChangeStatement& change, const std::string& operation) {
+void Apply(Statement& statement, const Target& target, const ChangeStatement& change, const std::string& operation,
+           const Options& more = {}) {
   const IndexedTable& table = target.table;
   if (statement.explains) {
     const auto opened =
@@ -229,20 +232,23 @@ void Apply(Statement& statement, const Target& target, const ChangeStatement& ch
     for (const QueryText& query : queries.All()) query.Explain();
     return;
   }
-  WriteToTable(statement, target.info, operation, [&](const WritableSnapshot& now) {
+  const auto rows = [&](const WritableSnapshot& now) {
     const ChangeQueries queries(statement, target, change, now.shape());
     const auto run_all = [&](const auto& add) {
       for (const QueryText& query : queries.All()) query.Stream(*table.resources.limits, add);
     };
     return WriteInput{InputRows::Produced(run_all), WriteInput::Kind::kMatches};
-  });
+  };
+  WriteToTable(statement, target.info, operation, rows, more);
 }
 
 }  // namespace
 
 void Update(Statement& statement) {
   const Target target(statement);
-  Apply(statement, target, TakeUpdate(statement.in, target), "upsert");
+  Options marks;
+  if (target.table.format == iceberg::kFormat) marks[iceberg::kIsUpdateOption] = "true";
+  Apply(statement, target, TakeUpdate(statement.in, target), "upsert", marks);
 }
 
 void Delete(Statement& statement) {

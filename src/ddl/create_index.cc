@@ -122,7 +122,8 @@ void CreateIndex(Statement& statement) {
   catalog::IndexRecord& record = index.record;
   const std::shared_ptr<const IndexHandler> handler = FindIndexHandler(KindOfHandler(record.handler));
   const TableInfo info = statement.catalog().GetTable(index.base);
-  if (info.type == catalog::kIndexTable || info.properties.contains(catalog::kStorageHandlerProperty))
+  if (info.type == catalog::kIndexTable ||
+      (catalog::SourceOf(info) == hive::kFormat && info.properties.contains(catalog::kStorageHandlerProperty)))
     Reject("{} is an index table or in HBase, and takes no index", info.name.ToString());
   if (std::ranges::count(statement.catalog().Indexes(index.base), record.name, &catalog::IndexRecord::name) > 0)
     Reject("{} has an index '{}' already. Rebuild it, drop it, or use another name.", info.name.ToString(),

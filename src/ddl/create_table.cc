@@ -14,7 +14,10 @@
 #include "ddl/tables.h"
 #include "hbase/mapped_table.h"
 #include "query/plan.h"
+#include "storage/locations.h"
 #include "storage/open/open.h"
+#include "table/iceberg/metadata/version_hint.h"
+#include "table/iceberg/write/iceberg_table.h"
 
 namespace lakedex::ddl {
 namespace {
@@ -96,13 +99,35 @@ void CreateHiveTable(Statement& statement, NewTable& table) {
   }
 }
 
-/// By Spark's properties.
-void StartTable(Statement& statement, NewTable& table) {
+/// Those of the format, which the table itself is to hold and not its entry.
+Options TakeOwnProperties(NewTable& table) {
+  Options own;
+  Options others;
+  for (const auto& entry : table.info.properties) {
+    const bool is_own = table.provider == iceberg::kFormat ? iceberg::IsProperty(entry.first)
+                                                           : entry.first.starts_with(table.provider + ".");
+    (is_own ? own : others).insert(entry);
+  }
+  table.info.properties = others;
+  return own;
+}
+
+/// By Spark's properties. It gives the table rows, if only for their columns.
+WriteOptions OptionsToStart(const Statement& statement, NewTable& table) {
   catalog::TableInfo& info = table.info;
+  std::vector<std::string> partition_by = catalog::NamesOf(info.partition_columns);
+  std::erase_if(info.partition_columns,
+                [](const Column& column) { return column.type.empty() && column.name.ends_with(')'); });
   if (!table.rows) {
-    SeparatePartitionColumns(info);
     std::vector<Column> columns = info.storage.columns;
-    std::ranges::copy(info.partition_columns, std::back_inserter(columns));
+    SeparatePartitionColumns(info);
+    // An Iceberg table keeps its columns in the order given.
+    if (table.provider != iceberg::kFormat) columns = info.storage.columns;
+    for (const Column& column : info.partition_columns) {
+      if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+      std::ranges::replace_if(
+          partition_by, [&](const std::string& name) { return Lower(name) == Lower(column.name); }, column.name);
+    }
     table.rows = Unwrap(arrow::Table::MakeEmpty(SparkSchema(columns)));
   }
   const auto property = [&](std::string_view name) {
@@ -111,7 +136,7 @@ void StartTable(Statement& statement, NewTable& table) {
   };
   WriteOptions options = {.key = SplitList(property("primarykey")),
                           .precombine = SplitList(property("precombinefield") + "," + property("orderingfields")),
-                          .partition_by = catalog::NamesOf(info.partition_columns),
+                          .partition_by = partition_by,
                           .table_type = property("type"),
                           .options = catalog::OptionsOf(info, statement.session.options)};
   options.format = table.provider;
@@ -120,14 +145,51 @@ void StartTable(Statement& statement, NewTable& table) {
     if (!options.partition_by.empty()) options.options.emplace(hudi::property::kHiveStyle, "true");
   } else {
     if (options.key.empty()) options.operation = "insert";
-    for (const auto& [name, value] : info.properties) {
-      if (name.starts_with(table.provider + ".")) options.options[name] = value;
-    }
+    options.options.merge(TakeOwnProperties(table));
   }
+  return options;
+}
+
+void StartTable(Statement& statement, NewTable& table) {
+  const catalog::TableInfo& info = table.info;
+  const WriteOptions options = OptionsToStart(statement, table);
   const IndexedTable target = catalog::TableToWrite(info.storage.location, options, statement.resources);
   statement.result.warnings = catalog::WriteAndSync(target, options, [&](WritableTable& opened) {
                                 return WriteRows(opened, table.rows);
                               }).warnings;
+}
+
+/// The catalog makes the table, and a second commit adds any rows.
+void StartIcebergEntry(Statement& statement, NewTable& table) {
+  catalog::Catalog& catalog = statement.catalog();
+  catalog::TableInfo& info = table.info;
+  const WriteOptions options = OptionsToStart(statement, table);
+  const bool is_placed = table.storage.location || !catalog.places_iceberg_tables();
+  const std::shared_ptr<Storage> folder =
+      OpenStorage(is_placed ? table.storage.Location(statement, info.name) : "/", options.options);
+  if (const std::string format = is_placed ? TableFormatAt(folder->Locate(""), options.options) : "";
+      !format.empty() && format != iceberg::kFormat)
+    Reject("{} holds a table already. Give another LOCATION or, to register it, no columns.", folder->Locate(""));
+  Json metadata = iceberg::DefineTable(folder, iceberg::ParseOptions(options, statement.resources), {table.rows});
+  is_placed ? void(metadata["location"] = WithFileScheme(folder->Locate(""))) : void(metadata.erase("location"));
+  metadata["properties"].update(Json(info.properties));
+  for (Json& field : metadata["schemas"][0]["fields"]) {
+    for (const auto* group : {&info.storage.columns, &info.partition_columns}) {
+      const auto column = std::ranges::find(*group, field.at("name").get<std::string>(), &Column::name);
+      if (column != group->end() && !column->comment.empty()) field["doc"] = column->comment;
+    }
+  }
+  catalog.CreateIcebergTable(info.name, metadata);
+  if (table.rows->num_rows() == 0) return;
+  const catalog::TableInfo created = catalog.GetTable(info.name);
+  try {
+    const IndexedTable target = statement.Find(created);
+    catalog::WriteAndSync(target, {.operation = options.operation, .options = target.options},
+                          [&](WritableTable& opened) { return WriteRows(opened, table.rows); });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kCommitUnknown) catalog.DropTable(created);
+    throw;
+  }
 }
 
 void CreateSourceTable(Statement& statement, NewTable& table) {
@@ -136,18 +198,33 @@ void CreateSourceTable(Statement& statement, NewTable& table) {
   info.properties.merge(table.storage.properties.value_or(Options()));
   if (auto path = info.properties.extract("path"); path && !table.storage.location)
     table.storage.location = path.mapped();
+  if (table.provider == iceberg::kFormat && !statement.catalog().uri().empty()) {
+    info.properties.erase("EXTERNAL");
+    if (table.storage.location && iceberg::IsMetadataFile(*table.storage.location)) {
+      const std::string file = WithFileScheme(table.storage.Location(statement, info.name));
+      return statement.catalog().RegisterIcebergTable(info.name,
+                                                      iceberg::StoredMetadata::Read(file, statement.session.options));
+    }
+    const bool may_be_new =
+        !table.storage.location ||
+        !iceberg::HasMetadata(*OpenStorage(table.storage.Location(statement, info.name), statement.session.options));
+    if (may_be_new && (table.rows || !info.storage.columns.empty())) return StartIcebergEntry(statement, table);
+  }
   if (table.storage.location) info.type = catalog::kExternalTable;
   info.storage.location = table.storage.Location(statement, info.name);
   info.properties[catalog::kProviderProperty] = table.provider;
   const std::shared_ptr<Storage> folder = OpenStorage(info.storage.location, statement.session.options);
   const bool is_hudi = catalog::SourceOf(info) == "hudi";
-  const bool is_new = is_hudi
-                          ? !hudi::TableConfig::Load(*folder)
-                          : table.provider == "delta" && TableFormatAt(folder->Locate(""), folder->options()).empty();
+  const bool is_new = is_hudi ? !hudi::TableConfig::Load(*folder)
+                              : (table.provider == "delta" || table.provider == iceberg::kFormat) &&
+                                    TableFormatAt(folder->Locate(""), folder->options()).empty();
   if (is_new && (table.rows || !info.storage.columns.empty())) {
     StartTable(statement, table);
   } else if (table.rows) {
-    Reject("AS makes a new Hudi, Delta or Hive table. Leave it out, and INSERT if the table is one of those.");
+    Reject("AS makes a new Hudi, Delta, Iceberg or Hive table. Leave it out, and INSERT if the table is one of those.");
+  } else if (const Options own = is_hudi ? Options() : TakeOwnProperties(table); !own.empty()) {
+    Reject("{} is a table already, with properties of its own. Leave {} out, and set it by ALTER TABLE.",
+           info.storage.location, own.begin()->first);
   }
   const SchemaPtr schema = VisibleSchema(*statement.Find(info).Opened().snapshot);
   for (const auto* group : {&info.storage.columns, &info.partition_columns}) {
@@ -163,9 +240,11 @@ void CreateSourceTable(Statement& statement, NewTable& table) {
                                       statement.session.options);
 
   const hadoop::StorageFormat& format = hadoop::StorageFormat::Find(table.provider == "orc" ? "orc" : "parquet");
+  const catalog::TableInfo given = info;
   info.storage = {ColumnsOf(schema->fields()), info.storage.location, std::string(format.input_class),
                   std::string(format.output_class), std::string(format.serdes[0])};
   info.partition_columns.clear();
+  catalog::KeepComments(given, info);
   if (info.type == catalog::kExternalTable) info.properties["EXTERNAL"] = "TRUE";
   catalog::SetSparkSchema(*schema, {}, info.properties);
   statement.catalog().CreateTable(info);

@@ -43,10 +43,10 @@ QueryText Arrange(Statement& statement, const TableShape& table, const InputRows
   for (const FieldPtr& field : table.schema->fields()) {
     const std::string& name = field->name();
     const bool is_fixed = fixed.contains(name) && fixed.at(name) != hive::kNullPartition;
-    if (std::ranges::count(filled, name) == 0 && !fixed.contains(name)) CheckMayOmit(table, name);
     const std::string value = std::ranges::count(filled, name) > 0 ? QuoteName(name)
                               : is_fixed                           ? QuoteText(fixed.at(name))
-                                                                   : "NULL";
+                              : fixed.contains(name)               ? "NULL"
+                                                                   : OmittedValue(table, name);
     const auto [before, after] = CastFor(*field, Identifies(table, name));
     values.push_back(fmt::format("{}{}{} AS {}", before, value, after, QuoteName(name)));
   }

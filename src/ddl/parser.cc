@@ -75,10 +75,18 @@ std::string Parser::Value(std::string_view what) {
 }
 
 catalog::TableName Parser::TableName(const std::string& default_database) {
-  const std::string first = Lower(Name("a table name"));
-  if (!Peek().Is(".")) return {default_database, first};
-  ++at_;
-  return {first, Lower(Name("a table name"))};
+  catalog::TableName name = {"", Lower(Name("a table name"))};
+  for (; Peek().Is("."); name.table = Lower(Name("a table name"))) {
+    ++at_;
+    name.database += name.database.empty() ? name.table : "." + name.table;
+  }
+  return {name.database.empty() ? default_database : name.database, name.table};
+}
+
+std::string Parser::DatabaseName() {
+  std::string name = Name("a database name");
+  for (; Peek().Is("."); name += "." + Name("a database name")) ++at_;
+  return Lower(name);
 }
 
 std::vector<std::string> Parser::Names(std::string_view what) {
@@ -98,8 +106,7 @@ Options Parser::Properties() {
   do {
     const Token& start = Peek();
     const std::string name = Value("a property's name");
-    if (name.starts_with(kStorageOptionPrefix))
-      RejectAt(start, "storage options may be secrets, and are never stored. SET them.");
+    if (MayBeSecret(name)) RejectAt(start, "storage options may be secrets, and are never stored. SET them.");
     Expect("=");
     properties[name] = Value("a property's value");
   } while (Accept(","));

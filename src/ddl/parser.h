@@ -34,6 +34,7 @@ class Parser {
   std::string Text(std::string_view what);
   /// Text, or a bare number or word.
   std::string Value(std::string_view what);
+  std::string DatabaseName();
   catalog::TableName TableName(const std::string& default_database);
   /// (a, b)
   std::vector<std::string> Names(std::string_view what);

@@ -1,6 +1,9 @@
 #include "ddl/queries.h"
 
+#include <arrow/scalar.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <arrow/util/string.h>
 
 #include <algorithm>
 
@@ -17,7 +20,31 @@ std::string Quote(std::string_view text, char quote) {
   return quoted + quote;
 }
 
+/// To the engine, a database of several levels is one name. This gives that of a table whose name starts at `first`,
+/// and how many tokens it takes; or none.
+std::pair<std::string, size_t> NestedDatabaseAt(catalog::Catalog& catalog, TokenSpan tokens, size_t first) {
+  if (!catalog.has_nested_databases() || (first > 0 && tokens[first - 1].Is("."))) return {};
+  std::vector<std::string> parts = {Lower(tokens[first].text)};
+  for (size_t i = first + 1; i + 1 < tokens.size() && tokens[i].Is("."); i += 2)
+    parts.push_back(Lower(tokens[i + 1].text));
+  const std::string database = Join(std::span(parts).first(parts.size() - 1), ".");
+  if (parts.size() < 3 || !catalog.FindTable({database, parts.back()})) return {};
+  return {database, (2 * parts.size()) - 3};
+}
+
 }  // namespace
+
+std::string OmittedValue(const TableShape& table, const std::string& column) {
+  CheckMayOmit(table, column);
+  if (!table.defaults.contains(column)) return "NULL";
+  const arrow::Scalar& value = *table.defaults.at(column);
+  if (arrow::is_nested(value.type->id()))
+    Fail(ErrorKind::kUnsupported, "the column '{}' has a default that SQL cannot fill in. Give it in every new row.",
+         column);
+  const auto* bytes = dynamic_cast<const arrow::BaseBinaryScalar*>(&value);
+  if (bytes == nullptr || value.type->id() == arrow::Type::STRING) return QuoteText(value.ToString());
+  return fmt::format("unhex('{}')", arrow::HexEncode(bytes->view()));
+}
 
 std::string QuoteName(std::string_view name) { return Quote(name, '"'); }
 std::string QuoteText(std::string_view text) { return Quote(text, '\''); }
@@ -26,7 +53,9 @@ std::string EngineType(const arrow::DataType& type) {
   if (const auto* map = dynamic_cast<const arrow::MapType*>(&type))
     return fmt::format("MAP({}, {})", EngineType(*map->key_type()), EngineType(*map->item_type()));
   if (const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type))
-    return timestamp->timezone().empty() ? "TIMESTAMP" : "TIMESTAMPTZ";
+    return !timestamp->timezone().empty()               ? "TIMESTAMPTZ"
+           : timestamp->unit() == arrow::TimeUnit::NANO ? "TIMESTAMP_NS"
+                                                        : "TIMESTAMP";
   if (type.id() == arrow::Type::LIST) return EngineType(*type.field(0)->type()) + "[]";
   if (type.id() == arrow::Type::TIME32 || type.id() == arrow::Type::TIME64) return "TIME";
   if (type.id() == arrow::Type::NA) return "INTEGER";
@@ -68,9 +97,15 @@ QueryText& QueryText::Add(std::string_view text) {
 
 /// Hive's backticks become double quotes, which the name of its default database needs as well.
 QueryText& QueryText::Add(TokenSpan tokens) {
-  for (const Token& token : tokens) {
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
     if (&token != tokens.data() && token.begin > (&token - 1)->end) query_.sql += ' ';
     origins_.emplace_back(query_.sql.size(), &token);
+    if (const auto [database, count] = NestedDatabaseAt(statement_.catalog(), tokens, i); count > 0) {
+      query_.sql += QuoteName(database);
+      i += count - 1;
+      continue;
+    }
     const bool is_quoted = token.kind == Token::Kind::kQuotedName || (token.Is("DEFAULT") && (&token + 1)->Is("."));
     query_.sql += is_quoted                          ? QuoteName(token.text)
                   : token.kind == Token::Kind::kText ? QuoteText(token.text)

@@ -46,6 +46,8 @@ std::string QuoteName(std::string_view name);
 std::string QuoteText(std::string_view text);
 /// The engine's name for a type.
 std::string EngineType(const arrow::DataType& type);
+/// What a new row that leaves the column out gets there.
+std::string OmittedValue(const TableShape& table, const std::string& column);
 
 /// Whether the column holds a part of the key or of the partition.
 bool Identifies(const TableShape& table, const std::string& column);

@@ -24,8 +24,7 @@ void ShowSettings(Statement& statement, const std::string& wanted) {
   std::vector<std::vector<std::string>> rows;
   for (const Options* group : {&statement.session.options, &statement.session.settings}) {
     for (const auto& [name, value] : *group) {
-      if (wanted.empty() || name == wanted)
-        rows.push_back({name, name.starts_with(kStorageOptionPrefix) ? "(hidden)" : value});
+      if (wanted.empty() || name == wanted) rows.push_back({name, MayBeSecret(name) ? "(hidden)" : value});
     }
   }
   statement.Give({"name", "value"}, rows);
@@ -34,7 +33,7 @@ void ShowSettings(Statement& statement, const std::string& wanted) {
 }  // namespace
 
 void Use(Statement& statement) {
-  const std::string name = Lower(statement.in.Name("a database name"));
+  const std::string name = statement.in.DatabaseName();
   statement.in.ExpectEnd();
   statement.catalog().CheckDatabase(name);
   statement.session.database = name;
@@ -77,9 +76,11 @@ void AddPlugin(Statement& statement) {
 
 void CreateDatabase(Statement& statement) {
   const bool may_exist = statement.in.Accept("IF NOT EXISTS");
-  const std::string name = Lower(statement.in.Name("a database name"));
+  const std::string name = statement.in.DatabaseName();
   statement.in.ExpectEnd();
-  catalog::CheckName("database", name);
+  for (const std::string_view level :
+       statement.catalog().has_nested_databases() ? Split(name, '.') : std::vector<std::string_view>{name})
+    catalog::CheckName("database", std::string(level));
   if (std::ranges::count(statement.catalog().Databases(), name) == 0) return statement.catalog().CreateDatabase(name);
   if (!may_exist) Reject("the database '{}' exists already", name);
 }
@@ -87,7 +88,7 @@ void CreateDatabase(Statement& statement) {
 void DropDatabase(Statement& statement) {
   Parser& in = statement.in;
   const bool may_lack = in.Accept("IF EXISTS");
-  const std::string name = Lower(in.Name("a database name"));
+  const std::string name = in.DatabaseName();
   const bool cascades = !in.Accept("RESTRICT") && in.Accept("CASCADE");
   in.ExpectEnd();
   catalog::Catalog& catalog = statement.catalog();

@@ -56,8 +56,7 @@ void ShowDatabases(Statement& statement) {
 
 void ShowTables(Statement& statement) {
   Parser& in = statement.in;
-  const std::string database =
-      in.Accept("IN") || in.Accept("FROM") ? Lower(in.Name("a database name")) : statement.session.database;
+  const std::string database = in.Accept("IN") || in.Accept("FROM") ? in.DatabaseName() : statement.session.database;
   GiveMatching(statement, "tab_name", [&] {
     statement.catalog().CheckDatabase(database);
     return statement.catalog().Tables(database);

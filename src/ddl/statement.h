@@ -14,7 +14,7 @@
 namespace lakedex::ddl {
 
 struct Session {
-  std::unique_ptr<catalog::Catalog> catalog;
+  std::shared_ptr<catalog::Catalog> catalog;
   Options options;   ///< For every table.
   Options settings;  ///< Hive's and HBase's.
   std::string database = catalog::kDefaultDatabase;

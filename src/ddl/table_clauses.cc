@@ -173,6 +173,14 @@ std::vector<catalog::Column> TakeColumns(Parser& in, bool types_optional) {
   in.Expect("(");
   do {
     catalog::Column& column = columns.emplace_back(catalog::Column{in.Name("a column name")});
+    if (types_optional && in.Peek().Is("(")) {  // One of Iceberg's transforms.
+      in.Expect("(");
+      column.name += "(" + in.Value("a column or a number");
+      if (in.Accept(",")) column.name += "," + in.Value("a column or a number");
+      in.Expect(")");
+      column.name += ")";
+      continue;
+    }
     if (types_optional && (in.Peek().Is(",") || in.Peek().Is(")"))) continue;
     column.type = TakeType(in);
     if (in.Accept("COMMENT")) column.comment = in.Text("a comment");

@@ -2,6 +2,7 @@
 
 #include "catalog/hive_insert.h"
 #include "catalog/hudi_sync.h"
+#include "catalog/iceberg_entries.h"
 #include "catalog/tables.h"
 #include "ddl/table_clauses.h"
 #include "ddl/tables.h"
@@ -50,11 +51,11 @@ void DropPartitions(Statement& statement, const TableInfo& table) {
   const bool may_lack = in.Accept("IF EXISTS");
   if (!in.Peek().Is("PARTITION")) in.Expect("PARTITION");
   const PartitionClause clause = TakePartition(in);
+  CheckIsPlainHiveTable(table);
   const std::map<std::string, std::string> wanted = GivenValues(clause, table.partition_columns);
   if (wanted.size() < clause.size()) Reject("PARTITION must give a value for each column that it names");
   in.Accept("PURGE");
   in.ExpectEnd();
-  CheckIsPlainHiveTable(table);
   std::vector<PartitionInfo> partitions = catalog::AllPartitions(statement.catalog(), table, statement.session.options);
   for (size_t i = 0; i < table.partition_columns.size(); ++i) {
     if (const auto value = wanted.find(table.partition_columns[i].name); value != wanted.end())
@@ -99,9 +100,18 @@ void AlterTable(Statement& statement) {
   const Options properties = in.Properties();
   in.ExpectEnd();
   CheckIsNoIndexTable(table);
-  for (const auto& [name, value] : properties) table.properties[name] = value;
   if (properties.contains("EXTERNAL")) Reject("a table stays external or managed. Drop it, and create it again.");
-  statement.catalog().AlterTable(table);
+  Options for_entry = properties;
+  // The commit that stores an Iceberg table's properties tells its catalog of them.
+  const bool is_in_catalog = catalog::IsIcebergEntry(statement.catalog(), table);
+  if (const std::string source = catalog::SourceOf(table); source == "delta" || source == "iceberg") {
+    const IndexedTable found = statement.Find(table);
+    const LimitScope scope(found.resources.limits);
+    for_entry = FindWritableSource(source, found.location)
+                    ->OpenServices(OpenStorage(found.location, found.options), found.options, found.resources)
+                    ->SetProperties(properties);
+  }
+  if (!is_in_catalog && !for_entry.empty()) statement.catalog().ChangeProperties(table, for_entry, {});
 }
 
 void RepairTable(Statement& statement) {

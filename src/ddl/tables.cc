@@ -6,6 +6,7 @@
 
 #include "base/option_values.h"
 #include "catalog/hudi_sync.h"
+#include "catalog/iceberg_entries.h"
 #include "catalog/spark_schema.h"
 #include "catalog/tables.h"
 #include "ddl/indexes.h"
@@ -80,7 +81,7 @@ void CheckIsNoIndexTable(const catalog::TableInfo& table) {
 void CheckIsWritable(const catalog::TableInfo& info, const IndexedTable& table) {
   if (!std::dynamic_pointer_cast<const WritableSource>(FindSource(table.format))) {
     Fail(ErrorKind::kUnsupported,
-         "{} is a {} table. lakedex changes rows in Hudi and Delta tables, and adds them to Hive ones.",
+         "{} is a {} table. lakedex changes rows in Hudi, Delta and Iceberg tables, and adds them to Hive ones.",
          info.name.ToString(), table.format);
   }
   if (TextOption(table.options, hudi::kQueryType).value_or("snapshot") != "snapshot" ||
@@ -94,17 +95,23 @@ void RegisterColumns(Statement& statement, catalog::TableInfo info) {
     return catalog::RegisterHudiTable(
         statement.catalog(), *hudi::Snapshot::Open(OpenStorage(table.location, table.options)), info, table.options);
   }
+  // A commit keeps the first kind of entry true. Spark's entry for a Delta table leaves the columns to the table.
+  if (catalog::IsIcebergEntry(statement.catalog(), info) || info.properties.contains("spark.sql.create.version"))
+    return;
   const SchemaPtr schema = VisibleSchema(*table.Opened().snapshot);
+  const catalog::TableInfo old = info;
   info.storage.columns = ColumnsOf(schema->fields());
+  catalog::KeepComments(old, info);
   catalog::SetSparkSchema(*schema, {}, info.properties);
   statement.catalog().AlterTable(info);
 }
 
 void WriteToTable(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
-                  const RowsForTable& rows) {
+                  const RowsForTable& rows, Options more) {
   const IndexedTable table = statement.Find(info);
   const LimitScope scope(table.resources.limits);
-  Commit commit = catalog::WriteAndSync(table, {.operation = operation, .options = table.options},
+  more.merge(Options(table.options));
+  Commit commit = catalog::WriteAndSync(table, {.operation = operation, .options = more},
                                         [&](WritableTable& opened) { return WriteLocked(opened, rows); });
   try {
     if (commit.instant && table.format == hudi::kFormat && !statement.catalog().finds_partitions())

@@ -35,7 +35,7 @@ void CheckIsWritable(const catalog::TableInfo& info, const IndexedTable& table);
 void RegisterColumns(Statement& statement, catalog::TableInfo info);
 /// Makes one commit of the rows, which are computed while no other lakedex writer can commit, and gives its counts.
 void WriteToTable(Statement& statement, const catalog::TableInfo& info, const std::string& operation,
-                  const RowsForTable& rows);
+                  const RowsForTable& rows, Options more = {});
 
 void GiveCounts(Statement& statement, const Commit& commit);
 

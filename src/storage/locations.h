@@ -10,8 +10,13 @@ namespace lakedex {
 /// Set for a task that may be running twice, with the same output. Storage::Create() then gives a file that appears
 /// whole and durable at Close(), unless the twin's is there. Local drafts are in this folder: deleting it stops them.
 inline constexpr const char* kDraftFolderOption = "lakedex.task.drafts";
-/// Such options may hold secrets.
 inline constexpr std::string_view kStorageOptionPrefix = "lakedex.storage.";
+inline constexpr std::string_view kCatalogOptionPrefix = "lakedex.catalog.";
+/// Such an option is never stored or shown, nor taken from a table's properties.
+inline bool MayBeSecret(std::string_view option) {
+  return option.starts_with(kStorageOptionPrefix) || option.starts_with(kCatalogOptionPrefix) ||
+         option.starts_with("hoodie.aws.");
+}
 /// Where a table keeps its secondary indexes.
 inline constexpr std::string_view kLakedexFolder = "_lakedex";
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "source/registry.h"
 #include "table/hudi/options/option_catalog.h"
+#include "table/iceberg/metadata/properties.h"
 #include "table/version_options.h"
 
 namespace lakedex {
@@ -47,7 +48,9 @@ bool IsKnownOption(const std::string& name) {
 void CheckTableOptions(const Options& options, std::string_view format) {
   if (options.empty() || !IsBuiltInFormat(std::string(format))) return;
   for (const auto& [name, value] : options) {
-    if (format != "delta" || !name.starts_with("delta.")) CheckKnown(name);
+    const bool is_property =
+        format == "delta" ? name.starts_with("delta.") : format == "iceberg" && iceberg::IsProperty(name);
+    if (!is_property) CheckKnown(name);
   }
   const std::vector<std::string> own = VersionOptionNames(format);
   for (const std::string& name : VersionOptionNames()) {

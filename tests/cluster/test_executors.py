@@ -39,11 +39,12 @@ def counts(commit):
     return commit.inserted, commit.updated, commit.deleted, commit.stale
 
 
-@pytest.mark.parametrize(("table_type", "index"), [("cow", "simple"), ("mor", "record")])
-def test_writes_and_services_equal_those_of_one_machine(spark, place, tmp_path, table_type, index):
+@pytest.mark.parametrize("setup", ["hudi cow simple", "hudi mor record", "delta mor key", "iceberg mor key"])
+def test_writes_and_services_equal_those_of_one_machine(spark, place, tmp_path, setup):
+    format_, table_type, index = setup.split()
     alone = {"path": tmp_path / "alone"}
     for df in (frame(spark, 0, 20_000, 10), frame(spark, 15_000, 10_000, 20), frame(spark, 0, 100, 5)):
-        kind = LAYOUT | {"table_type": table_type, "index": index}
+        kind = LAYOUT | {"format": format_, "table_type": table_type, "index": index}
         assert counts(lakedex.spark.write(df, **place, **kind)) == counts(
             lakedex.write(rows=collected(df), **alone, **kind)
         )

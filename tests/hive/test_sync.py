@@ -97,3 +97,28 @@ def test_our_entries_are_those_of_hudis_own_sync(hive, spark, path, tmp_path):
         assert entry(f"ours{suffix}") == entry(f"theirs{suffix}")
     db.sql("INSERT INTO theirs_rt VALUES (2, 'b', 1)")
     assert in_spark(spark, "theirs_rt") == ask(db, "SELECT * FROM theirs") == [(1, "a", 1), (2, "b", 1)]
+
+
+def test_a_table_of_spark_has_the_partitions_and_the_types_that_are_registered(hive, spark, tmp_path):
+    spark.sql("SELECT 9 AS i").write.parquet(str(tmp_path / "elsewhere"))
+    spark.sql(f"CREATE TABLE e (i INT, code STRING) USING parquet PARTITIONED BY (code) LOCATION '{tmp_path}/e'")
+    spark.sql("INSERT INTO e VALUES (1, '1'), (2, '02')")
+    spark.sql("ALTER TABLE e DROP PARTITION (code = '1')")
+    spark.sql(f"ALTER TABLE e ADD PARTITION (code = '9') LOCATION '{tmp_path}/elsewhere'")
+    db = lakedex.connect(hive.uri)
+    db.sql("INSERT INTO e VALUES (3, '3')")
+    assert ask(db, "SELECT * FROM e ORDER BY i") == in_spark(spark, "e", "*") == [(2, "02"), (3, "3"), (9, "9")]
+
+
+def test_a_sync_keeps_the_comments_of_columns(hive, spark, path):
+    spark.sql(
+        f"CREATE TABLE noted (id BIGINT, day STRING, ts INT COMMENT 'when') USING hudi TBLPROPERTIES (primaryKey = 'id') LOCATION '{path}'"
+    )
+    lakedex.write(path, trips((1, "a", 1)).append_column("more", [[1]]))
+    db = lakedex.connect(hive.uri)
+    db.sync(path, "noted")
+    spark.catalog.refreshTable("noted")
+    assert {row[0]: row[2] for row in spark.sql("DESCRIBE noted").collect()}.items() >= {
+        "ts": "when",
+        "more": None,
+    }.items()

@@ -1,6 +1,5 @@
 """Tests here have a real S3 server as their judge, behind a proxy. No credential or endpoint of the machine is used."""
 
-import os
 import uuid
 
 import pyarrow.fs
@@ -8,16 +7,7 @@ import pytest
 from bench import s3 as services
 
 import lakedex
-
-
-@pytest.fixture(autouse=True)
-def no_aws_settings(monkeypatch, tmp_path):
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "SSL_CERT_")) and name != "AWS_EC2_METADATA_DISABLED":
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+from support.aws import no_aws_settings  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +55,6 @@ class Place:
 
 
 @pytest.fixture
-def s3(server_port, no_aws_settings):
+def s3(server_port, no_aws_settings):  # noqa: F811
     with services.Proxy(server_port) as proxy:
         yield Place(server_port, proxy)

@@ -1,15 +1,18 @@
 """Every source, write and index on S3."""
 
+import functools
 import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import deltalake
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg.table import StaticTable
 
 import lakedex
-from support import assert_same_rows
+from support import assert_same_rows, delta, iceberg
 from support.indexes import KINDS, agree, create, trips
 
 FOREIGN = [
@@ -139,3 +142,45 @@ def test_input_files(s3, tmp_path):
     s3.put("in.csv", b"id,fare\n1,2.5\n")
     lakedex.write(tmp_path / "t", f"{s3.uri}/in.csv", key="id", storage_options=s3.options)
     assert lakedex.open(tmp_path / "t").scan().to_arrow().to_pylist() == [{"id": 1, "fare": 2.5}]
+
+
+@pytest.mark.parametrize("table_type", ["cow", "mor"])
+@pytest.mark.parametrize(
+    ("format_", "retention"),
+    [("delta", delta.NO_RETENTION), ("iceberg", iceberg.NO_RETENTION)],
+    ids=["delta", "iceberg"],
+)
+def test_delta_and_iceberg_take_rival_writes_and_services(s3, path, format_, retention, table_type):
+    settings = {"format": format_, "key": "id", "partition_by": "day", "table_type": table_type}
+    batches = [trips(range(first, first + 20), seed=1) for first in range(250, 330, 20)]
+    for write in (s3.write, functools.partial(lakedex.write, path)):
+        write(trips(range(300)), **settings)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(write, batches))
+    for table in (s3.open(options=retention), lakedex.open(path, options=retention)):
+        table.delete(where="id < 10")
+        table.compact()
+        table.delete(where="id = 11", purge=True)
+        table.clean()
+        assert table.check().problems == []
+    want = lakedex.open(path).scan().to_arrow()
+    assert_same_rows(s3.open().scan().to_arrow(), want)
+    assert len([name for name in s3.objects() if name.endswith(".parquet") and "_log" not in name]) == len(
+        s3.open().files()
+    )
+    if format_ == "delta":
+        theirs = deltalake.DeltaTable(
+            s3.uri, storage_options=s3.options | {"allow_http": "true", "region": "us-east-1"}
+        )
+        assert_same_rows(
+            pa.table(deltalake.QueryBuilder().register("t", theirs).execute("SELECT * FROM t").read_all()), want
+        )
+    else:
+        storage = {
+            "s3.endpoint": s3.options["endpoint_url"],
+            "s3.region": "us-east-1",
+            "s3.access-key-id": s3.options["access_key_id"],
+            "s3.secret-access-key": s3.options["secret_access_key"],
+        }
+        file = f"{s3.uri}/metadata/v{s3.objects()['metadata/version-hint.text'].decode()}.metadata.json"
+        assert_same_rows(StaticTable.from_metadata(file, storage).scan().to_arrow(), want)

@@ -359,7 +359,6 @@ def test_nulls_and_defaults_are_not_made_up(path, tmp_path):
     strict = of_delta_rs(tmp_path / "strict", rows_of(1, point=pa.array([{"x": 1}], point)))
     with refused(strict.path, "'point'", "NOT NULL"):
         strict.upsert(rows_of(1, point=pa.array([{"x": None}], pa.struct({"x": pa.int64()}))), key="id")
-    assert strict.upsert(rows_of(1, point=[None]), key="id").updated == 1
 
     table = of_delta_rs(path, rows_of(1, n=[1]))
     redefine(path, ["allowColumnDefaults"], {"metadata": {"CURRENT_DEFAULT": "'x'"}})
@@ -402,4 +401,68 @@ def test_a_secondary_index_outlives_a_splice(path):
         ("2", 1),
         ("7", 0),
         ("7", 1),
+    ]
+
+
+@pytest.mark.parametrize("table_type", TYPES)
+def test_empty_text_in_a_partition_is_null_also_in_the_key_and_to_constraints(path, tmp_path, table_type):
+    for value in "ab":
+        lakedex.write(
+            path, rows_of(1, value=value, p=[""]), format="delta", key="id,p", partition_by="p", table_type=table_type
+        )
+    assert read_rows(path) == [(1, "b", None)]
+    assert lakedex.open(path).delete(rows_of(1, p=[""])).deleted == 1
+
+    strict, checked = tmp_path / "strict", tmp_path / "checked"
+    schema = pa.schema([("id", pa.int64()), ("value", pa.string()), pa.field("p", pa.string(), nullable=False)])
+    deltalake.write_deltalake(strict, rows_of(1, p=["a"]).cast(schema), partition_by="p")
+    options = {"delta.constraints.c": "p IS NOT NULL"}
+    lakedex.write(checked, rows_of(1, p=["a"]), format="delta", key="id", partition_by="p", options=options)
+    for table in (strict, checked):
+        with refused(table, "NOT NULL"):
+            lakedex.write(table, rows_of(2, p=[""]), key="id")
+
+
+def test_constraints_mean_what_they_do_in_spark(path, tmp_path):
+    small = rows_of(1, x=pa.array([0.05], pa.float32()))
+    lakedex.write(path, small, format="delta", key="id", options={"delta.constraints.c": "x <= 0.1"})
+    with refused(path, "x <= 0.1"):
+        lakedex.write(path, rows_of(2, x=pa.array([0.1], pa.float32())))
+    nested = pa.struct([pa.field("a", pa.int64(), nullable=False)])
+    deltalake.write_deltalake(tmp_path / "nested", rows_of(1, x=pa.array([{"a": 1}], nested)))
+    with refused(tmp_path / "nested", "NOT NULL"):
+        lakedex.write(tmp_path / "nested", rows_of(2, x=pa.array([None], nested)), key="id")
+
+
+def test_properties_are_set_in_the_table_or_refused(db, path):
+    lakedex.write(path, rows_of(1, 2), format="delta", key="id")
+    with refused(path, "delta.appendOnly", "ALTER TABLE"):
+        db.sql(f"CREATE TABLE t USING delta LOCATION '{path}' TBLPROPERTIES ('delta.appendOnly' = 'true')")
+    db.sql(f"CREATE TABLE t USING delta LOCATION '{path}'")
+    with refused(path, "delta.constraints.c", kind="unsupported"):
+        db.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.constraints.c' = 'id > 0')")
+    db.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true'); DELETE FROM t WHERE id = 1")
+    assert "deletionVector" in actions(path, "add")[0]
+    assert_all_read(path, rows_of(2))
+    db.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.appendOnly' = 'true')")
+    with refused(path, "delta.appendOnly"):
+        db.sql("DELETE FROM t")
+
+
+def test_a_partition_is_deleted_by_the_name_of_its_folder(path):
+    deltalake.write_deltalake(path, rows_of(1, 2, 3, p=["a b", "é", "c"]), partition_by="p")
+    with refused(path, "'c'", "p="):
+        lakedex.open(path).delete_partitions(["c"])
+    lakedex.open(path).delete_partitions([folder.name for folder in path.glob("p=*%*")])
+    assert_all_read(path, rows_of(3, p=["c"]))
+
+
+def test_a_batch_that_is_rolled_back_can_be_sent_again(path):
+    lakedex.write(path, rows_of(1), format="delta", key="id", txn=("a", 1))
+    for app in "ab":
+        lakedex.open(path).rollback(lakedex.write(path, rows_of(2), txn=(app, 2)).instant)
+    assert [lakedex.write(path, rows_of(2), txn=txn).replayed for txn in [("a", 1), ("a", 2), ("b", 0)]] == [
+        True,
+        False,
+        False,
     ]

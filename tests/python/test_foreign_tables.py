@@ -86,14 +86,3 @@ def test_a_failure_while_streaming_is_an_error_not_an_end(golden):
         list(scan.to_batches())
     with pytest.raises(OSError, match="is missing"):
         pa.table(scan)
-
-
-@pytest.mark.parametrize(("name", "kind"), [("delta_rs", "delta"), ("iceberg_v1", "iceberg")])
-def test_writes_are_refused_by_name(golden, name, kind):
-    path = golden(name) / "table"
-    table, rows = lakedex.open(path), pa.table({"id": [1]})
-    assert table.format == kind
-    changes = [table.clean, table.compact, table.files, lambda: table.upsert(rows), lambda: table.delete(where="TRUE")]
-    for change in [*changes, lambda: lakedex.write(path, rows, key="id")]:
-        with refused(path, f"the {kind} format", "Hudi", kind="unsupported"):
-            change()

@@ -61,7 +61,16 @@ def interleaved(chance, events):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("keeps_key_order", [True, False])
 @pytest.mark.parametrize(
-    "kind", ["hudi cow simple", "hudi mor record", "hudi mor bucket", "delta cow simple", "delta mor key"]
+    "kind",
+    [
+        "hudi cow simple",
+        "hudi mor record",
+        "hudi mor bucket",
+        "delta cow simple",
+        "delta mor key",
+        "iceberg cow simple",
+        "iceberg mor key",
+    ],
 )
 def test_events_may_be_shuffled_repeated_and_rebatched(path, feed, kind, keeps_key_order, seed):
     format_, table_type, index = kind.split()

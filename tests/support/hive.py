@@ -2,12 +2,10 @@
 
 import contextlib
 import os
-import socket
 import subprocess
-import time
 from pathlib import Path
 
-from support.jvm import CACHE, fetch_jars, free_ports, write_site
+from support.jvm import CACHE, fetch_jars, free_ports, listening, write_site
 
 SERVER_FILES = Path(__file__).parents[1] / "hive/server"
 JAVA_8 = CACHE / "openjdk/bin/java"
@@ -72,19 +70,6 @@ class Hive:
         command += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in opened]
         command += ["-cp", f"{self.folder}:{self._jars}/*"]
         command += [SERVER_FILES / "LoopbackMetastore.java", str(port)]
-        log = self.folder / "metastore.log"
-        with log.open("w") as out, subprocess.Popen(command, cwd=self.folder, stdout=out, stderr=out) as server:
-            try:
-                deadline = time.monotonic() + 240
-                while not _is_listening(port):
-                    assert server.poll() is None and time.monotonic() < deadline, log.read_text()[-3000:]
-                    time.sleep(0.2)
-                self.uri = f"thrift://127.0.0.1:{port}"
-                yield self
-            finally:
-                server.kill()
-
-
-def _is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        with listening(command, self.folder, port):
+            self.uri = f"thrift://127.0.0.1:{port}"
+            yield self

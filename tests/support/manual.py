@@ -19,7 +19,7 @@ import lakedex
 ROOT = Path(__file__).parents[2]
 # What shows that an example needs more than the package, and so who runs it. `make` is what runs the tests.
 NEEDS = {"s3://": "s3", "thrift://": "hive", "hbase": "hbase", "spark=spark": "spark", "lakedex.spark": "spark"}
-NEEDS |= {"make ": "make", "pip install": "make", "cmake ": "make"}
+NEEDS |= {"https://host/catalog": "rest", "make ": "make", "pip install": "make", "cmake ": "make"}
 
 
 @dataclass(frozen=True)

@@ -72,17 +72,31 @@ def start_spark(hudi_version, scratch, overrides=(), metastore=None, more=None):
     return start_session("local[2]", settings | (more or {}))
 
 
-def start_spark_with_formats(scratch):
-    """With Delta Lake, in its default settings but for those that only size its jobs."""
+def start_spark_with_formats(scratch, rest, folders):
+    """With Delta Lake and Iceberg, in their default settings but for those that only size jobs or turn caches off."""
     jars = [fetch_jar("io.delta", name, "3.3.2") for name in ("delta-spark_2.12", "delta-storage")]
+    jars.append(fetch_jar("org.apache.iceberg", "iceberg-spark-runtime-3.5_2.12", "1.12.0"))
+    catalogs = {
+        "rest": {"type": "rest", "uri": rest, "io-impl": "org.apache.iceberg.hadoop.HadoopFileIO"},
+        "folders": {"type": "hadoop", "warehouse": folders},
+    }
+    extensions = [
+        "io.delta.sql.DeltaSparkSessionExtension",
+        "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    ]
     settings = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
-        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.extensions": ",".join(extensions),
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": 1,
         "spark.databricks.delta.retentionDurationCheck.enabled": "false",  # For a VACUUM that deletes all it can.
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": 2,
     }
+    for name, own in catalogs.items():
+        settings[f"spark.sql.catalog.{name}"] = "org.apache.iceberg.spark.SparkCatalog"
+        settings |= {
+            f"spark.sql.catalog.{name}.{key}": value for key, value in (own | {"cache-enabled": "false"}).items()
+        }
     return start_session("local[2]", base_settings(scratch) | settings)
 
 

@@ -123,7 +123,14 @@ DELTA_SETUPS = [
     Setup("key", "cow", DELTA_FEATURES, "delta"),
     Setup("simple", "mor", DELTA_FEATURES, "delta"),
 ]
-ALL_SETUPS = SETUPS + DELTA_SETUPS
+ICEBERG_SETUPS = [
+    Setup("simple", "cow", format="iceberg"),
+    Setup("key", "mor", format="iceberg"),
+    Setup("key", "cow", {"format-version": "3"}, "iceberg"),
+    Setup("simple", "mor", {"format-version": "3"}, "iceberg"),
+]
+FILE_SETUPS = DELTA_SETUPS + ICEBERG_SETUPS
+ALL_SETUPS = SETUPS + FILE_SETUPS
 
 
 def assert_holds(path, rows):

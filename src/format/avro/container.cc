@@ -100,16 +100,27 @@ Json ReadRecordFile(std::string_view file) {
   return DecodeDatum(*reader.schema(), in);
 }
 
-std::string WriteRecordFile(const Json& schema, const Json& record) {
+std::string WriteContainer(const Json& schema, std::span<const Json> records,
+                           const std::map<std::string, std::string>& metadata) {
+  constexpr size_t kBlockRecords = 1000;
+  const SchemaPtr parsed = Schema::FromJson(schema);
   const std::string sync_marker = RandomBytes(kSyncBytes);
-  std::string datum;
-  EncodeDatum(*Schema::FromJson(schema), record, datum);
+  Json header = metadata;
+  header.update({{"avro.schema", schema.dump()}, {"avro.codec", "null"}});  // PyIceberg needs the codec stated.
   std::string file(kMagic);
-  EncodeDatum(MetadataSchema(), {{"avro.schema", schema.dump()}}, file);
+  EncodeDatum(MetadataSchema(), header, file);
   file += sync_marker;
-  PutZigZag(file, 1);
-  PutString(file, datum);
-  return file + sync_marker;
+  for (size_t count = 0; !records.empty(); records = records.subspan(count)) {
+    count = std::min(records.size(), kBlockRecords);
+    std::string datums;
+    for (const Json& record : records.first(count)) EncodeDatum(*parsed, record, datums);
+    PutZigZag(file, static_cast<int64_t>(count));
+    PutString(file, datums);
+    file += sync_marker;
+  }
+  return file;
 }
+
+std::string WriteRecordFile(const Json& schema, const Json& record) { return WriteContainer(schema, {&record, 1}, {}); }
 
 }  // namespace lakedex::avro

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "base/bytes.h"
@@ -37,6 +38,9 @@ bool IsContainer(std::string_view file);
 
 /// The first record of a container file.
 Json ReadRecordFile(std::string_view file);
+/// A container file of the records, with more entries for its header.
+std::string WriteContainer(const Json& schema, std::span<const Json> records,
+                           const std::map<std::string, std::string>& metadata);
 /// A container file of one record.
 std::string WriteRecordFile(const Json& schema, const Json& record);
 

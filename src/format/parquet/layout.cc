@@ -183,7 +183,7 @@ void Layout::AddLeaves(Leaf leaf) {
   leaves_.push_back(std::move(leaf));
 }
 
-std::shared_ptr<const Layout> Layout::For(const arrow::Schema& schema) {
+std::shared_ptr<const Layout> Layout::For(const arrow::Schema& schema, bool has_integer_decimals) {
   for (const FieldPtr& field : schema.fields()) {
     if (LevelsOf(*field->type()) > kMaxLevels)
       Reject(
@@ -193,8 +193,9 @@ std::shared_ptr<const Layout> Layout::For(const arrow::Schema& schema) {
   }
   // Arrow keeps its Thrift classes private, so have it write an empty file and take the schema from that footer.
   std::shared_ptr<parquet::SchemaDescriptor> descriptor;
-  Check(parquet::arrow::ToParquetSchema(&schema, *parquet::default_writer_properties(), &descriptor),
-        ErrorKind::kUnsupported);
+  parquet::WriterProperties::Builder settings;
+  if (has_integer_decimals) settings.enable_store_decimal_as_integer();
+  Check(parquet::arrow::ToParquetSchema(&schema, *settings.build(), &descriptor), ErrorKind::kUnsupported);
   const auto writer =
       parquet::ParquetFileWriter::Open(Unwrap(arrow::io::BufferOutputStream::Create()),
                                        std::static_pointer_cast<parquet::schema::GroupNode>(descriptor->schema_root()));

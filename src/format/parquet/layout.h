@@ -53,7 +53,7 @@ class Layout {
   /// From a footer that has no key-value pairs and no row groups.
   explicit Layout(thrift::Value bare_footer, const LayoutHints& hints = {});
   /// The layout that we give a new file.
-  static std::shared_ptr<const Layout> For(const arrow::Schema& schema);
+  static std::shared_ptr<const Layout> For(const arrow::Schema& schema, bool has_integer_decimals = false);
 
   /// This layout, but each column `i` as `parent` stores its column `sources[i]`, unless that is negative.
   std::shared_ptr<const Layout> MixedWith(const Layout& parent, std::span<const int> sources) const;

@@ -174,8 +174,10 @@ HttpResponse Exchange(const HttpRequest& request) {
     CheckInterrupt();
     const std::string_view cause = detail[0] != '\0' ? detail.data() : curl.easy_strerror(code);
     const char* remedy = RemedyFor(code, cause);
-    if (remedy == nullptr) return {.failure = std::string(cause)};
-    return {.failure = fmt::format("{}. {}", cause, remedy), .is_lasting = true};
+    long sent_bytes = 0;
+    curl.easy_getinfo(transfer.get(), CURLINFO_REQUEST_SIZE, &sent_bytes);
+    if (remedy == nullptr) return {.failure = std::string(cause), .is_unsent = sent_bytes == 0};
+    return {.failure = fmt::format("{}. {}", cause, remedy), .is_lasting = true, .is_unsent = sent_bytes == 0};
   }
   long status = 0;
   curl.easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &status);

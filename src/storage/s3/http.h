@@ -26,6 +26,7 @@ struct HttpResponse {
   int status = 0;           ///< 0 if no whole answer came.
   std::string failure;      ///< Why not.
   bool is_lasting = false;  ///< Whether another attempt would fail alike.
+  bool is_unsent = false;   ///< The server cannot have seen the request.
   Headers headers;
   std::string body;
 };

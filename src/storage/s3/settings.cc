@@ -38,23 +38,6 @@ const std::vector<std::vector<std::string>> kNames = {
     {"s3_allow_unsafe_rename"},
 };
 
-Options UnderUsualNames(const Options& options) {
-  Options known;
-  for (const auto& entry : StorageOptionsFor("aws", options)) {
-    const auto found =
-        std::ranges::find_if(kNames, [&](const auto& names) { return std::ranges::count(names, entry.first) > 0; });
-    if (found == kNames.end()) {
-      std::vector<std::string> usual;
-      for (const auto& names : kNames) usual.push_back(names[0]);
-      Reject("unknown storage option '{}'.{} See docs/storage.md for those that s3:// takes.", entry.first,
-             DidYouMean(entry.first, usual));
-    }
-    if (known.emplace(found->front(), entry.second).first->second != entry.second)
-      Reject("the storage option {} is given twice, under two names. Give it once.", found->front());
-  }
-  return known;
-}
-
 /// Fills in what the options leave out: from the environment, or else from the profile.
 Options WithDefaults(Options options) {
   const Options profile = ReadProfile();
@@ -129,6 +112,25 @@ Checksum ChecksumFrom(const Options& options) {
 }
 
 }  // namespace
+
+Options UnderUsualNames(const Options& options) {
+  Options known;
+  for (const auto& entry : StorageOptionsFor("aws", options)) {
+    const auto found =
+        std::ranges::find_if(kNames, [&](const auto& names) { return std::ranges::count(names, entry.first) > 0; });
+    if (found == kNames.end()) {
+      std::vector<std::string> usual;
+      for (const auto& names : kNames) usual.push_back(names[0]);
+      Reject("unknown storage option '{}'.{} See docs/storage.md for those that s3:// takes.", entry.first,
+             DidYouMean(entry.first, usual));
+    }
+    if (known.emplace(found->front(), entry.second).first->second != entry.second)
+      Reject("the storage option {} is given twice, under two names. Give it once.", found->front());
+  }
+  return known;
+}
+
+bool NamesRegion(const Options& options) { return WithDefaults(UnderUsualNames(options)).contains("region"); }
 
 Settings Settings::From(const Options& options) {
   const Options known = WithDefaults(UnderUsualNames(options));

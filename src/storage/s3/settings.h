@@ -45,4 +45,9 @@ struct Settings {
   std::chrono::milliseconds lease{};
 };
 
+/// The storage options for S3, without their prefix. Throws for an unknown one.
+Options UnderUsualNames(const Options& options);
+/// Whether the options, the environment or the profile do.
+bool NamesRegion(const Options& options);
+
 }  // namespace lakedex::s3

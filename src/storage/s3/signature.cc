@@ -41,7 +41,7 @@ std::string Escape(std::string_view text, bool keeps_slashes) {
 }
 
 void Sign(HttpRequest& request, const Credentials& credentials, const std::string& region,
-          std::chrono::system_clock::time_point time) {
+          std::chrono::system_clock::time_point time, std::string_view service) {
   if ((credentials.key + credentials.token).find_first_of("\r\n") != std::string::npos)
     Reject("the S3 access key or session token holds a line break");
   const std::vector<std::string_view> parts =
@@ -49,7 +49,7 @@ void Sign(HttpRequest& request, const Credentials& credentials, const std::strin
   const std::string_view host = parts[0].substr(0, parts[0].find('/'));
   const std::string stamp = Stamp(time);
   const std::string body_hash =
-      request.body.size() > kMaxSignedBodyBytes ? "UNSIGNED-PAYLOAD" : Hex(Sha256(request.body));
+      service == "s3" && request.body.size() > kMaxSignedBodyBytes ? "UNSIGNED-PAYLOAD" : Hex(Sha256(request.body));
   request.headers.insert({{"host", std::string(host)}, {"x-amz-content-sha256", body_hash}, {"x-amz-date", stamp}});
   if (!credentials.token.empty()) request.headers["x-amz-security-token"] = credentials.token;
 
@@ -59,9 +59,12 @@ void Sign(HttpRequest& request, const Credentials& credentials, const std::strin
     lines += fmt::format("{}:{}\n", name, value);
     names.push_back(name);
   }
-  const std::string canonical = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, parts[0].substr(host.size()),
+  // Every service but S3 escapes the path once more.
+  const std::string_view path = parts[0].substr(host.size());
+  const std::string canonical = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method,
+                                            service == "s3" ? std::string(path) : Escape(path, /*keeps_slashes=*/true),
                                             parts.size() > 1 ? parts[1] : "", lines, Join(names, ";"), body_hash);
-  const std::string scope = fmt::format("{:.8}/{}/s3/aws4_request", stamp, region);
+  const std::string scope = fmt::format("{:.8}/{}/{}/aws4_request", stamp, region, service);
   std::string key = "AWS4" + credentials.secret;
   for (const std::string_view step : Split(scope, '/')) key = HmacSha256(key, step);
   const std::string text = fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", stamp, scope, Hex(Sha256(canonical)));

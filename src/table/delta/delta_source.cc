@@ -7,7 +7,7 @@
 #include "source/former_names.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
-#include "table/delta/file_split.h"
+#include "table/delta/log/file_split.h"
 #include "table/delta/write/delta_table.h"
 #include "table/delta/write/services.h"
 #include "table/version_options.h"
@@ -51,7 +51,7 @@ class DeltaSnapshot final : public SourceSnapshot, public FormerNames {
 
  private:
   std::vector<std::string> Key() const {
-    const std::vector<std::string> recorded = RecordedColumns(log_, property::kKey);
+    const std::vector<std::string> recorded = RecordedColumns(log_, kKeyProperty);
     return recorded.empty() ? SplitList(TextOption(log_.options(), option::kKey).value_or("")) : recorded;
   }
 

@@ -1,42 +1,33 @@
 #include "table/iceberg/iceberg_source.h"
 
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/overlap.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "storage/locations.h"
-#include "table/iceberg/deletes.h"
-#include "table/iceberg/entry_split.h"
+#include "table/iceberg/metadata/data_split.h"
+#include "table/iceberg/metadata/version_hint.h"
+#include "table/iceberg/write/iceberg_table.h"
+#include "table/iceberg/write/services.h"
 #include "table/version_options.h"
+#include "write_index/registry.h"
 
 namespace lakedex::iceberg {
 namespace {
 
-class DataSplit final : public EntrySplit {
- public:
-  DataSplit(const TableMetadata& table, const TableSchema& schema, Entry entry, std::shared_ptr<const Deletes> deletes)
-      : EntrySplit(table, schema, std::move(entry)), deletes_(std::move(deletes)) {}
-
-  std::string Name() const override { return SourceSplit::Name() + deletes_->Describe(entry()); }
-
-  RowChanges ReadChanges(const SchemaPtr& /*columns*/) const override {
-    return {.deleted = deletes_->RowsDeletedFrom(entry())};
-  }
-
- private:
-  std::shared_ptr<const Deletes> deletes_;
-};
-
 class IcebergSnapshot final : public SourceSnapshot {
  public:
-  IcebergSnapshot(const std::string& location, const Options& options, const std::optional<Version>& as_of)
-      : table_(location, options),
+  IcebergSnapshot(StoredMetadata stored, const Options& options, const std::optional<Version>& as_of)
+      : table_(std::move(stored), options),
         chosen_(Reading(table_.file(), [&] { return table_.Choose(as_of); })),
-        schema_(
-            Reading(table_.file(), [&] { return TableSchema(chosen_.schema->at("fields"), table_.NameMapping()); })) {}
+        schema_(Reading(table_.file(),
+                        [&] { return IcebergSchema(chosen_.schema->at("fields"), table_.NameMapping()); })) {}
 
   std::string version() const override {
     return chosen_.snapshot == nullptr ? "" : chosen_.snapshot->at("snapshot-id").dump();
   }
+  SourceTraits traits() const override { return {.splices_files = true, .key = Key()}; }
   SchemaPtr schema() const override { return schema_.arrow; }
   std::vector<FieldMapping> Mapping() const override { return schema_.mapping; }
 
@@ -44,14 +35,15 @@ class IcebergSnapshot final : public SourceSnapshot {
     if (chosen_.snapshot == nullptr) return {};
     const OverlapScope overlap(IsUri(table_.file()));
     PartitionFilter partitions(schema_, filter);
-    std::vector<ManifestFile> manifests = ListManifests(table_, *chosen_.snapshot);
+    std::vector<ManifestFile> manifests = ListManifests(table_, *chosen_.snapshot).files;
     std::erase_if(manifests, [&](const ManifestFile& manifest) { return !MayMatch(manifest, partitions); });
     std::ranges::reverse(manifests);  // Writers list the newest first.
 
     std::vector<Entry> data;
     std::vector<Entry> delete_files;
     std::map<std::string, bool> is_wanted;
-    for (auto& entries : ParallelMap(manifests, [&](const ManifestFile& file) { return ReadManifest(table_, file); })) {
+    for (auto& entries :
+         ParallelMap(manifests, [&](const ManifestFile& file) { return ReadManifest(table_, file).entries; })) {
       for (Entry& entry : entries) {
         const auto [partition, is_new] = is_wanted.try_emplace(entry.PartitionKey());
         if (is_new) partition->second = MayMatch(entry, partitions);
@@ -62,10 +54,22 @@ class IcebergSnapshot final : public SourceSnapshot {
     SplitListing list;
     for (Entry& entry : data)
       list.splits.push_back(std::make_shared<DataSplit>(table_, schema_, std::move(entry), deletes));
+    if (const std::vector<std::string> key = Key();
+        !key.empty() && BoolOption(table_.options(), kUseWriteIndex).value_or(true)) {
+      NarrowByKeyIndex(table_.folder(), table_.uuid(), *ReadRequest::ForAll(schema(), Mapping(), table_.options()), key,
+                       filter, list);
+    }
     return list;
   }
 
  private:
+  std::vector<std::string> Key() const {
+    const std::vector<std::string> given = SplitList(TextOption(table_.options(), option::kKey).value_or(""));
+    const std::vector<std::string> recorded =
+        Reading(table_.file(), [&] { return RecordedIdentity(table_, *chosen_.schema, schema_).key; });
+    return given.empty() || (!recorded.empty() && table_.properties().contains(kKeyProperty)) ? recorded : given;
+  }
+
   bool MayMatch(const ManifestFile& manifest, PartitionFilter& filter) const {
     if (manifest.partitions.empty()) return true;
     const PartitionSpec spec =
@@ -85,11 +89,13 @@ class IcebergSnapshot final : public SourceSnapshot {
 
   TableMetadata table_;
   TableMetadata::Chosen chosen_;
-  TableSchema schema_;
+  IcebergSchema schema_;
 };
 
-class IcebergSource final : public Source {
+class IcebergSource final : public WritableSource {
  public:
+  explicit IcebergSource(StoreOpener open_catalog) : open_catalog_(std::move(open_catalog)) {}
+
   bool Recognizes(const std::string& location, const Options& options) const override {
     return IsTable(location, options);
   }
@@ -98,17 +104,53 @@ class IcebergSource final : public Source {
 
   std::shared_ptr<const SourceSnapshot> Open(const std::string& location, const Options& options,
                                              const std::optional<Version>& as_of) const override {
-    return std::make_shared<IcebergSnapshot>(location, options, VersionToRead("iceberg", options, as_of));
+    return std::make_shared<IcebergSnapshot>(Load(location, options), options, VersionToRead(kFormat, options, as_of));
   }
 
   std::vector<HistoryEntry> History(const std::string& location, const Options& options) const override {
-    const TableMetadata table(location, options);
+    const TableMetadata table(Load(location, options), options);
     return Reading(table.file(), [&] { return table.History(); });
   }
+
+  std::unique_ptr<WritableTable> OpenToWrite(const std::shared_ptr<Storage>& folder, const WriteOptions& options,
+                                             const Resources& resources) const override {
+    const WriteSettings settings = ParseOptions(options, resources);
+    return std::make_unique<IcebergTable>(folder, settings, StoreOf(folder->Locate(""), settings.options));
+  }
+
+  std::unique_ptr<TableServices> OpenServices(const std::shared_ptr<Storage>& folder, const Options& options,
+                                              const Resources& resources) const override {
+    return iceberg::OpenServices(folder, StoreOf(folder->Locate(""), options), options, resources);
+  }
+
+  std::shared_ptr<const WritableSnapshot> Reopen(std::shared_ptr<Storage> folder, const nlohmann::json& described,
+                                                 const Options& options, const Resources& resources) const override {
+    const std::string file = described.at("file");
+    StoredMetadata stored =
+        file.empty() ? StoredMetadata{"", described.at("new")} : StoredMetadata::Read(file, options);
+    return std::make_shared<WriteSnapshot>(std::move(folder), ParseOptions({.options = options}, resources),
+                                           std::move(stored));
+  }
+
+ private:
+  std::shared_ptr<MetadataStore> StoreOf(const std::string& location, const Options& options) const {
+    return TextOption(options, kCatalogFolderOption) == location ? open_catalog_(options)
+                                                                 : OpenFolderStore(location, options);
+  }
+
+  StoredMetadata Load(const std::string& location, const Options& options) const {
+    if (std::optional<StoredMetadata> stored = StoreOf(location, options)->Load()) return *std::move(stored);
+    Fail(ErrorKind::kNotFound, "there is no Iceberg table at {}: {} has no numbered .metadata.json file", location,
+         JoinPath(location, kMetadataFolder));
+  }
+
+  StoreOpener open_catalog_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Source> MakeSource() { return std::make_shared<IcebergSource>(); }
+std::shared_ptr<const Source> MakeSource(StoreOpener open_catalog) {
+  return std::make_shared<IcebergSource>(std::move(open_catalog));
+}
 
 }  // namespace lakedex::iceberg

@@ -16,8 +16,7 @@ namespace {
 /// A table's options serve its scans too, and an index of the user's has options that we cannot know.
 bool IsForOthers(std::string_view name) {
   return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" || name == "lakedex.index.use" ||
-         name.starts_with(kStorageOptionPrefix) ||
-         (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
+         MayBeSecret(name) || (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
 }
 
 std::string NormalValue(std::string_view name, std::string_view value) {
@@ -136,6 +135,9 @@ void RejectUnknownOption(const std::string& name, std::span<const OptionNames> o
   std::vector<std::string> names;
   for (const auto options : {std::span(SharedOptions()), own}) {
     for (const OptionNames& aliases : options) names.insert(names.end(), aliases.begin(), aliases.end());
+  }
+  if (name.starts_with("delta.") || name.starts_with("write.") || name == "format-version") {
+    Reject("'{}' is an option of another table format. To create such a table, give format= (--table-format).", name);
   }
   Reject("unknown option '{}'.{} See docs/options.md for those that lakedex takes.", name, DidYouMean(name, names));
 }

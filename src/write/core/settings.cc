@@ -43,12 +43,12 @@ pq::WriterOptions ParquetSettings(const Options& options) {
 }
 
 FileSettings FileSettingsOf(const Options& options) {
-  constexpr int64_t kHudisSplitRows = 500'000;
+  constexpr int64_t kUsualSplitRows = 500'000;
   FileSettings files;
   files.max_bytes = IntegerOption(options, "hoodie.parquet.max.file.size", 1).value_or(files.max_bytes);
   files.small_bytes = IntegerOption(options, "hoodie.parquet.small.file.limit", -1).value_or(files.small_bytes);
   const int64_t split_rows =
-      IntegerOption(options, "hoodie.copyonwrite.insert.split.size", 1).value_or(kHudisSplitRows);
+      IntegerOption(options, "hoodie.copyonwrite.insert.split.size", 1).value_or(kUsualSplitRows);
   if (!BoolOption(options, "hoodie.copyonwrite.insert.auto.split").value_or(true)) files.rows_per_file = split_rows;
   files.bloom_error_rate = PositiveOption(options, "hoodie.index.bloom.fpp");
   if (files.bloom_error_rate >= 1) Reject("hoodie.index.bloom.fpp is a probability, and must be below 1");

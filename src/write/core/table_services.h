@@ -26,6 +26,8 @@ class TableServices {
   virtual ServiceResult Restore(const std::string& instant, bool dry_run) const = 0;
   virtual CheckReport Check() const = 0;
   virtual CheckReport Repair(bool mends_rows) const = 0;
+  /// Stores those of the properties that are the format's own in the table, and gives the rest.
+  virtual Options SetProperties(const Options& properties) const { return properties; }
 
   /// Throws if ErasePast() would fail.
   virtual void CheckCanErase(bool dry_run) const = 0;

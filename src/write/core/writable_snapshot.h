@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -41,8 +42,9 @@ struct TableShape {
   bool marks_deletes = false;
   /// The group writers take steering::kOriginFile, and so a row can move without all of its values.
   bool takes_origins = false;
-  bool needs_origins = false;          ///< They must know of every move, for a change feed or for row ids.
-  std::vector<std::string> defaulted;  ///< The columns with a default that lakedex cannot compute.
+  bool needs_origins = false;                 ///< They must know of every move, for a change feed or for row ids.
+  std::vector<std::string> defaulted;         ///< The columns with a default that lakedex cannot compute.
+  std::map<std::string, ScalarPtr> defaults;  ///< The others, each with its value in a new row that leaves it out.
 };
 
 /// Throws if a new row that leaves the column out should get another value than null.
@@ -71,6 +73,8 @@ class RowFormat {
   virtual ~RowFormat() = default;
 
   virtual bool CanIdentifyBy(const arrow::DataType& type) const = 0;
+  /// The rows with the values that readers will see, where the format cannot keep some as they are.
+  virtual TablePtr AsReadBack(TablePtr rows) const { return rows; }
   /// A string column. If the table has no key fields, the keys are new ones.
   virtual ColumnPtr Keys(const arrow::Table& rows) const = 0;
   /// The same for rows that the table holds, which another engine may have stored with no valid key.

@@ -146,7 +146,8 @@ class WritableSource : public Source {
 inline std::shared_ptr<const WritableSource> FindWritableSource(const std::string& format, std::string_view location) {
   if (auto source = std::dynamic_pointer_cast<const WritableSource>(FindSource(format))) return source;
   Fail(ErrorKind::kUnsupported,
-       "{} is in the {} format, which lakedex only reads. Copy its rows to a Hudi or a Delta table.", location, format);
+       "{} is in the {} format, which lakedex only reads. Copy its rows to a Hudi, Delta or Iceberg table.", location,
+       format);
 }
 
 }  // namespace lakedex

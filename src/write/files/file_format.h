@@ -17,6 +17,11 @@ class FileFormat {
 
   /// What the table is to record of a file, which has all its rows by now.
   virtual std::string Describe(const pq::Writer& writer, int64_t rows) const = 0;
+  /// What it is to record of the partition of a new file, given one of the file's rows.
+  virtual std::string DescribePartition(const arrow::Table& /*row*/) const { return ""; }
+  virtual std::shared_ptr<const pq::Layout> LayoutFor(const arrow::Schema& stored) const {
+    return pq::Layout::For(stored);
+  }
   /// Throws if the table does not allow one of these whole rows.
   virtual void CheckRows(const arrow::Table& /*rows*/) const {}
   /// Where the changes that go with a data file are recorded, if `records_changes`.
@@ -45,13 +50,14 @@ struct FileDetails {
   }
 
   std::string statistics;  ///< What FileFormat::Describe() gave.
+  std::string partition;   ///< For a file of new rows, what FileFormat::DescribePartition() gave.
   /// If the old file stays: a deletion vector of all the rows that are now gone from it, and their count.
   std::string vector;
   int64_t deleted_rows = 0;
   std::string feed_path;
   int64_t feed_bytes = 0;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(FileDetails, statistics, vector, deleted_rows, feed_path, feed_bytes)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(FileDetails, statistics, partition, vector, deleted_rows, feed_path, feed_bytes)
 };
 
 }  // namespace lakedex

@@ -34,8 +34,7 @@ ServiceResult FileServices::Compact(bool dry_run) const {
 
 ServiceResult FileServices::Cluster(const ClusterOptions& options) const {
   const std::unique_ptr<FileTable> table = Open(AccessFor(options.dry_run));
-  const RowOrder order = options.sort_by.empty() ? RowOrder{ClusteringColumns(*table), /*is_zorder=*/true}
-                                                 : RowOrder{options.sort_by, options.zorder};
+  const RowOrder order = options.sort_by.empty() ? OwnOrder(*table) : RowOrder{options.sort_by, options.zorder};
   return Tidied(*table, ClusterFiles(*table, order, options.dry_run));
 }
 

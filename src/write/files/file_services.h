@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "write/core/row_order.h"
 #include "write/core/table_services.h"
 #include "write/files/file_table.h"
 
@@ -28,8 +29,8 @@ class FileServices : public TableServices {
 
   /// Its operation is delete. Throws if there is no table.
   virtual std::unique_ptr<FileTable> Open(Access access) const = 0;
-  /// The columns by which the table itself asks to be clustered.
-  virtual std::vector<std::string> ClusteringColumns(const FileTable& table) const = 0;
+  /// That in which the table itself asks to be clustered.
+  virtual RowOrder OwnOrder(const FileTable& table) const = 0;
   /// Makes the newest version the only one, and deletes every file that it does not need.
   virtual void ForgetVersions(FileTable& table, bool dry_run, Erasure& erasure) const = 0;
 

@@ -32,7 +32,7 @@ class FileTransaction final : public TableTransaction {
   }
 
   const std::string& instant() const override { return commit_.instant; }
-  std::string version() const override { return table_.snapshot().version(); }
+  std::string version() const override { return table_.LandedVersion(); }
 
   FileChange NameFile(const GroupPlan& group) const override {
     return {.partition = group.partition,

@@ -41,6 +41,8 @@ class FileTable : public WritableTable {
   virtual void Unprepare() {}
   /// For the next commit. See TableTransaction::instant().
   virtual std::string NextInstant() const = 0;
+  /// That of the last commit that it has published.
+  virtual std::string LandedVersion() const { return snapshot().version(); }
   /// Keeps the table quick to open, after a commit.
   virtual void KeepMetadata() = 0;
 

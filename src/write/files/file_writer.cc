@@ -40,7 +40,7 @@ FileWriter::FileWriter(const FileSnapshot& table, const TableSchema& schema)
   arrow::FieldVector fields;
   for (const FileFormat::Column& column : format_->columns) fields.push_back(column.stored);
   stored_schema_ = arrow::schema(std::move(fields));
-  layout_ = pq::Layout::For(*stored_schema_);
+  layout_ = format_->LayoutFor(*stored_schema_);
 }
 
 TablePtr FileWriter::ToStored(const arrow::Table& rows) const { return AsStored(rows, format_->columns); }
@@ -66,6 +66,7 @@ FileChange FileWriter::Write(const GroupChanges& changes, const Batch& batch) co
     const std::unique_ptr<OutputFile> out = table_.folder()->Create(file.path);
     pq::Writer writer(*out, layout_, table_.settings().files.parquet);
     writer.Append(*ToStored(*rows.inserted()));
+    details.partition = format_->DescribePartition(*rows.inserted()->Slice(0, 1));
     Finish(writer, rows.inserted()->num_rows(), {}, file, details);
     return file;
   }

@@ -13,6 +13,7 @@
 #include "shuffle/run.h"
 #include "source/file_slices.h"
 #include "source/ordering.h"
+#include "source/stored_fields.h"
 #include "write/plan/match.h"
 #include "write/prepare/combine.h"
 #include "write_index/key_search.h"
@@ -31,7 +32,7 @@ struct Copy {
   int64_t position = 0;
 };
 
-/// The pool holds the given rows, then a row of nulls, and then the stored rows of their keys.
+/// The pool holds the given rows, then a row of nulls and defaults, and then the stored rows of their keys.
 class Completer {
  public:
   Completer(const WritableSnapshot& table, const BatchRules& rules, const WriteInput& input, const Batch& batch,
@@ -95,7 +96,11 @@ class Completer {
     }
     std::vector<TablePtr> parts(2 + positions.size());
     parts[0] = PadRows(*batch_.rows, schema);
-    parts[1] = PadRows(*TableOf({NumberColumn({0})}), schema);
+    parts[1] = TableOf({NumberColumn({0})});
+    for (const auto& [name, value] : rules_.shape.defaults)
+      parts[1] =
+          WithColumn(*parts[1], name, Conform(Repeat(*value, 1), *schema->GetFieldByName(name), Origin::kStored));
+    parts[1] = PadRows(*parts[1], schema);
     ParallelFor(positions.size(), [&](size_t i) {
       if (!positions[i].empty()) parts[2 + i] = table.ReadRows(*matches.groups[i].slice, positions[i], schema);
     });

@@ -25,6 +25,16 @@ bool Fits(std::string_view pattern, std::string_view text) {
   return text.ends_with(pieces.back());
 }
 
+/// Where a log gives each file's partition, other writers name its folder as they please.
+void AddByFolder(const WritableSnapshot& table, const std::string& pattern, std::set<std::string>& names) {
+  const std::vector<FileSlice> slices = table.AllSlices();
+  if (!slices.empty() && pattern.find_first_of("=*") == std::string::npos)
+    Reject("'{}' cannot name a partition of this table. Name it as in '{}'.", pattern, slices[0].partition);
+  for (const FileSlice& slice : slices) {
+    if (Fits(pattern, ParentOf(slice.base->path))) names.insert(slice.partition);
+  }
+}
+
 int64_t CountSomeRows(const TaskContext& context, const std::vector<FileSlice>& slices) {
   const std::vector<int64_t> rows =
       ParallelMap(slices, [&](const FileSlice& slice) { return context.table().CountRows(slice); });
@@ -42,9 +52,11 @@ std::set<std::string> PartitionsToDelete(const WritableSnapshot& table, const Ba
   std::set<std::string> names;
   if (!rules.shape.schema) return names;
   if (const std::vector<std::string>& patterns = rules.settings.partitions_to_delete; !patterns.empty()) {
-    for (const std::string& partition : table.Partitions()) {
-      if (std::ranges::any_of(patterns, [&](const std::string& pattern) { return Fits(pattern, partition); }))
-        names.insert(partition);
+    const std::vector<std::string> partitions = table.Partitions();
+    for (const std::string& pattern : patterns) {
+      const auto fits = [&](const std::string& partition) { return Fits(pattern, partition); };
+      std::ranges::copy_if(partitions, std::inserter(names, names.end()), fits);
+      if (rules.shape.takes_origins && std::ranges::none_of(partitions, fits)) AddByFolder(table, pattern, names);
     }
     return names;
   }

@@ -31,6 +31,13 @@ bool NamesPartitions(const TableShape& shape, const RowFormat& format, const Wri
                                      }));
 }
 
+/// Whether a row of a partial update may move to a partition that only its stored values tell in full.
+bool NamesPartitionsInPart(const TableShape& shape, const WriteInput& input) {
+  const auto is_given = [&](const std::string& field) { return FindColumn(*input.rows, field) != nullptr; };
+  return shape.takes_origins && std::ranges::any_of(shape.partition, is_given) &&
+         !std::ranges::all_of(shape.partition, is_given);
+}
+
 }  // namespace
 
 BatchRules::BatchRules(const WritableSnapshot& table, const WriteInput& input, const std::optional<Settled>& settled)
@@ -79,8 +86,9 @@ BatchRules::BatchRules(const WritableSnapshot& table, const WriteInput& input, c
                    !(traits.kept_by_commit && (ReplacesGroups(operation) || table.Partitions().empty()));
 
   const auto steers = [&](const std::string& column) { return column == kDeleteMark || input.Steers(column); };
-  needs_whole_rows = input.is_partial() && (input.kind == WriteInput::Kind::kEvents || !shape.schema ||
-                                            std::ranges::any_of(input.rows->ColumnNames(), steers));
+  needs_whole_rows = input.is_partial() &&
+                     (input.kind == WriteInput::Kind::kEvents || !shape.schema || !shape.defaults.empty() ||
+                      NamesPartitionsInPart(shape, input) || std::ranges::any_of(input.rows->ColumnNames(), steers));
   asks_index = looks_up || traits.assigns_groups || guards_kept_keys;
   searches_files = traits.searches_files || (by_key_alone && !traits.global) ||
                    (!traits.implicit_with_storage && !has_distinct_keys);

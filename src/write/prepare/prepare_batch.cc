@@ -18,6 +18,7 @@
 #include "source/delete_mark.h"
 #include "source/ordering.h"
 #include "source/source_position.h"
+#include "source/stored_fields.h"
 #include "storage/storage.h"
 #include "write/core/settings.h"
 
@@ -67,7 +68,8 @@ arrow::FieldVector ChooseColumns(const BatchRules& rules, const WriteInput& inpu
   return fields;
 }
 
-TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, bool fills_gaps) {
+TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, bool fills_gaps,
+                     const std::map<std::string, ScalarPtr>& defaults = {}) {
   // The reader of a text file has parsed all that the table's types hold unchanged, so the rest must stay text.
   const bool is_sparse = input.origin == Origin::kText || (fills_gaps && input.origin == Origin::kTyped);
   const Origin origin = is_sparse ? Origin::kSparse : input.origin;
@@ -75,6 +77,8 @@ TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, b
     const size_t copies = input.rows->schema()->GetAllFieldIndices(field->name()).size();
     if (copies > 1) Reject("the rows have {} columns named '{}'. Keep one.", copies, field->name());
     if (copies == 1) return Conform(input.rows->GetColumnByName(field->name()), *field, origin);
+    if (defaults.contains(field->name()))
+      return Conform(Repeat(*defaults.at(field->name()), input.rows->num_rows()), *field, Origin::kStored);
     if (field->name() == kDeleteMark || field->name() == kSourcePosition || (fills_gaps && field->nullable()))
       return PadRows(*input.rows, arrow::schema({field}))->column(0);
     Reject("the rows lack the table's column '{}'.{} A row is replaced whole: give every column{}.", field->name(),
@@ -196,7 +200,8 @@ void CheckOrderingValues(const Batch& batch, const WriteInput& input, const std:
 }  // namespace
 
 Batch PrepareBatch(const WritableSnapshot& table, const BatchRules& rules, const WriteInput& input) {
-  Batch batch = {ConformRows(input, ChooseColumns(rules, input), rules.settings.fills_missing_columns)};
+  Batch batch = {rules.format->AsReadBack(
+      ConformRows(input, ChooseColumns(rules, input), rules.settings.fills_missing_columns, rules.shape.defaults))};
   if (input.is_addressed()) ReadAddresses(table, input, batch);
   Identify(rules, input, batch);
   AppendViews(*batch.key_column, batch.keys.keys);

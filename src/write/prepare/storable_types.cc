@@ -81,6 +81,10 @@ TypePtr StorableTypes::Of(const TypePtr& type, const std::string& column) const 
     case Type::DATE32:
     case Type::DATE64:
       return arrow::date32();
+    case Type::TIME32:
+    case Type::TIME64:
+      if (!has_times_of_day) Refuse(column, *type, "Cast it to a number or a string.");
+      return arrow::time64(arrow::TimeUnit::MICRO);
     case Type::TIMESTAMP:
       return arrow::timestamp(arrow::TimeUnit::MICRO,
                               static_cast<const arrow::TimestampType&>(*type).timezone().empty() ? "" : "UTC");

@@ -18,6 +18,7 @@ struct StorableTypes {
 
   std::string_view format;  ///< Its name with an article, for messages.
   bool has_small_integers = false;
+  bool has_times_of_day = false;
   bool needs_text_map_keys = false;
   /// Throws for a name that the format cannot hold. If it is null, any will do.
   void (*check_name)(const std::string& name, const std::string& column) = nullptr;

@@ -32,10 +32,17 @@ std::vector<Kind> Kinds() {
 
 std::vector<Kind> DeltaKinds() { return {{"cow", "simple", 0, "delta"}, {"mor", "key", 0, "delta"}}; }
 
+std::vector<Kind> IcebergKinds() {
+  return {{"cow", "simple", 3, "iceberg"}, {"mor", "key", 2, "iceberg"}, {"mor", "key", 3, "iceberg"}};
+}
+
 Commit Put(const Kind& kind, std::string_view rows, const std::string& operation, Options options) {
   if (kind.format == "hudi") options["hoodie.write.table.version"] = std::to_string(kind.version);
+  if (kind.format == "iceberg" && kind.version <= 3) options["format-version"] = std::to_string(kind.version);
   if (kind.format == "delta")
-    options.insert({{"delta.checkpointInterval", "2"}, {"delta.enableChangeDataFeed", "true"}});
+    options.insert({{"delta.checkpointInterval", "2"},
+                    {"delta.enableExpiredLogCleanup", "false"},
+                    {"delta.enableChangeDataFeed", "true"}});
   if (kind.index.ends_with("bucket")) options["hoodie.bucket.index.num.buckets"] = "2";
   return Write(kTable, Batch(rows),
                {operation, {"id"}, {}, {"part"}, kind.table_type, kind.index, options, kind.format});

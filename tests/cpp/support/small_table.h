@@ -24,6 +24,7 @@ struct Kind {
 
 std::vector<Kind> Kinds();
 std::vector<Kind> DeltaKinds();
+std::vector<Kind> IcebergKinds();
 
 inline const Options kNoServices = {{"hoodie.table.services.enabled", "false"}};
 /// Whatever can follow a write does, but for archiving.
@@ -31,7 +32,10 @@ inline const Options kAllServices = {{"hoodie.compact.inline.max.delta.commits",
                                      {"hoodie.clean.fileversions.retained", "1"},
                                      {"hoodie.metadata.compact.max.delta.commits", "2"}};
 
-inline const Options kNoRetention = {{"delta.deletedFileRetentionDuration", "interval 0 seconds"}};
+inline Options NoRetention(const Kind& kind) {
+  if (kind.format == "iceberg") return {{"history.expire.max-snapshot-age-ms", "0"}};
+  return {{"delta.deletedFileRetentionDuration", "interval 0 seconds"}};
+}
 
 /// `rows` is a JSON array of arrays.
 Commit Put(const Kind& kind, std::string_view rows, const std::string& operation = "upsert",

@@ -112,7 +112,8 @@ std::vector<Operation> Operations() {
       {"erase", Fill, Calling([](const Table& table) { table.Erase("value LIKE 'old%'"); })},
       {"cluster", Fill, Calling([](const Table& table) { table.Cluster({.sort_by = {"value"}}); }),
        [](const Kind& kind) { return !kind.index.ends_with("bucket"); }},
-      {"archive", FillAndAge, Calling([](const Table& table) { table.Archive(); }, kShortTimeline)},
+      {"archive", FillAndAge, Calling([](const Table& table) { table.Archive(); }, kShortTimeline),
+       [](const Kind& kind) { return kind.format != "iceberg" || IsMergeOnRead(kind); }},
       {"savepoint", Fill, Calling([](const Table& table) { table.CreateSavepoint(); }), IsHudi},
       {"delete_savepoint", FillAndSave, Calling([](const Table& table) { table.DeleteSavepoint(Saved(table)); }),
        IsHudi},
@@ -121,7 +122,8 @@ std::vector<Operation> Operations() {
       {"build_record_index", [](const Kind& kind) { Fill({kind.table_type, "", kind.version}); },
        Writing(kChanges, "upsert"), HasRecordIndex},
       {"compact", Fill, Calling([](const Table& table) { table.Compact(); }), IsMergeOnRead},
-      {"clean", FillAndCompact, [](const Kind& kind) { Open(IsHudi(kind) ? kAllServices : kNoRetention).Clean(); }},
+      {"clean", FillAndCompact,
+       [](const Kind& kind) { Open(IsHudi(kind) ? kAllServices : NoRetention(kind)).Clean(); }},
       {"alter", Fill, Calling([](const Table& table) { table.Alter({.add = {{"more", "bigint", "7"}}}); }),
        std::not_fn(IsHudi)},
       {"resize_buckets", Fill, Calling([](const Table& table) { table.Cluster(); }, kSplitBuckets),
@@ -144,7 +146,8 @@ std::vector<Operation> Operations() {
 Rows ReadRows() {
   const auto folder = OpenStorage(kTable, {});
   const bool exists = folder->Exists(".hoodie/hoodie.properties") || folder->Exists("_delta_log/_last_checkpoint") ||
-                      folder->Exists("_delta_log/00000000000000000000.json");
+                      folder->Exists("_delta_log/00000000000000000000.json") ||
+                      folder->Exists("metadata/v1.metadata.json");
   if (!exists || Open().schema()->num_fields() == 0) return {};
   const Table table = Open();
   Rows rows = ValuesWithoutWarnings(table.NewScan());

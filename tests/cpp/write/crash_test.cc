@@ -59,11 +59,13 @@ void ExpectNoLeftovers() {
 }
 
 /// Cleaning leaves no data file but the live ones.
-void ExpectNoLeftoversOnceCleaned() {
-  const Table table = Open(kNoRetention);
+void ExpectNoLeftoversOnceCleaned(const Kind& kind) {
+  const Table table = Open(NoRetention(kind));
   table.Compact();
   table.Clean();
-  const auto is_data = [](const std::string& name) { return !name.starts_with('_') || name == "_change_data"; };
+  const auto is_data = [](const std::string& name) {
+    return (!name.starts_with('_') && name != "metadata") || name == "_change_data";
+  };
   EXPECT_EQ(ListStoredFiles(*OpenStorage(kTable, {}), is_data).size(), table.Files().size());
 }
 
@@ -140,7 +142,7 @@ class Trials {
     }
     EXPECT_THAT(WriteOneMore(kind_, rows).warnings, IsEmpty());
     ExpectSound(rows);
-    kind_.format == "hudi" ? ExpectNoLeftovers() : ExpectNoLeftoversOnceCleaned();
+    kind_.format == "hudi" ? ExpectNoLeftovers() : ExpectNoLeftoversOnceCleaned(kind_);
   }
 
   const Operation& operation_;
@@ -181,6 +183,7 @@ class CrashTest : public testing::TestWithParam<Operation> {};
 TEST_P(CrashTest, LeavesOldOrNewRowsAndTheNextWriterRecovers) {
   Sweep(GetParam(), Kinds());
   Sweep(GetParam(), DeltaKinds());
+  Sweep(GetParam(), IcebergKinds());
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryOperation, CrashTest, testing::ValuesIn(Operations()),

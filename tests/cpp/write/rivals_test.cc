@@ -173,7 +173,8 @@ TEST_P(RivalsTest, AgreeWithASerialModel) {
 INSTANTIATE_TEST_SUITE_P(EightWriters, RivalsTest,
                          testing::Values(std::tuple("cow", "simple", "hudi"), std::tuple("mor", "bloom", "hudi"),
                                          std::tuple("mor", "bucket", "hudi"), std::tuple("mor", "record", "hudi"),
-                                         std::tuple("cow", "simple", "delta"), std::tuple("mor", "key", "delta")),
+                                         std::tuple("cow", "simple", "delta"), std::tuple("mor", "key", "delta"),
+                                         std::tuple("cow", "simple", "iceberg"), std::tuple("mor", "key", "iceberg")),
                          [](const auto& info) { return fmt::format("{}", fmt::join(info.param, "_")); });
 
 }  // namespace

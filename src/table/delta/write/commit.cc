@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "source/deletion_vector.h"
-#include "table/delta/file_split.h"
-#include "table/delta/statistics.h"
+#include "table/delta/log/file_split.h"
+#include "table/delta/log/statistics.h"
 #include "table/delta/write/data_format.h"
 #include "table/delta/write/schema_text.h"
 

@@ -1,5 +1,6 @@
 #include "table/delta/write/constraints.h"
 
+#include <arrow/scalar.h>
 #include <arrow/table.h>
 
 #include <algorithm>
@@ -10,9 +11,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "expr/sql.h"
+#include "format/map_leaves.h"
 #include "source/block.h"
 #include "table/delta/write/schema_text.h"
-#include "write/core/batch.h"
 
 namespace lakedex::delta {
 namespace {
@@ -22,6 +23,25 @@ bool HasRequiredField(const arrow::DataType& type) {
     return !map->item_field()->nullable() || HasRequiredField(*map->item_type());
   return std::ranges::any_of(
       type.fields(), [](const FieldPtr& field) { return !field->nullable() || HasRequiredField(*field->type()); });
+}
+
+/// Spark compares a float with a number as a double, so the float 0.1 is above 0.1.
+SchemaPtr AsSparkCompares(const SchemaPtr& columns) {
+  return MapLeaves(columns, [](int /*leaf*/, const TypePtr& type) {
+    return type->id() == arrow::Type::FLOAT ? arrow::float64() : type;
+  });
+}
+
+/// To Spark, the fields of a null struct are null too.
+bool LacksRequiredMember(const arrow::ChunkedArray& column, const arrow::DataType& type) {
+  if (type.id() != arrow::Type::STRUCT) return false;
+  const std::vector<ColumnPtr> members = Unwrap(column.Flatten());
+  for (int i = 0; i < type.num_fields(); ++i) {
+    if ((!type.field(i)->nullable() && members[i]->null_count() > 0) ||
+        LacksRequiredMember(*members[i], *type.field(i)->type()))
+      return true;
+  }
+  return false;
 }
 
 bool IsWordCharacter(char c) { return IsDigit(c) || c == '_' || (c >= 'a' && c <= 'z'); }
@@ -44,8 +64,8 @@ std::string DescribeRow(const arrow::Table& rows, int64_t row, const expr::Predi
 
 }  // namespace
 
-Constraints::Constraints(const Features& features, const std::string& schema_text, SchemaPtr columns)
-    : columns_(std::move(columns)) {
+Constraints::Constraints(const Features& features, const std::string& schema_text, const SchemaPtr& columns)
+    : columns_(AsSparkCompares(columns)) {
   const Json schema = ParseJson(schema_text);
   for (const auto& [name, sql] : features.properties()) {
     if (name.starts_with(property::kConstraintPrefix))
@@ -89,13 +109,16 @@ void Constraints::CheckUnderstood() const {
 void Constraints::CheckUnmentioned(const std::string& column) const {
   for (const auto& [name, sql] : conditions_) {
     if (Mentions(Lower(sql), Lower(column)))
-      Reject("cannot change '{}': the constraint {} ({}) has it. Drop that constraint first.", column, name, sql);
+      Reject("cannot change '{}': the constraint {} ({}) has it. Drop that constraint with Spark first.", column, name,
+             sql);
   }
 }
 
 void Constraints::Check(const arrow::Table& rows) const {
   if (rows.num_rows() == 0) return;
-  const TablePtr own = PadRows(rows, columns_);
+  std::vector<ColumnPtr> columns;
+  for (const FieldPtr& field : columns_->fields()) columns.push_back(Conform(rows.GetColumnByName(field->name()), *field, Origin::kStored));
+  const TablePtr own = arrow::Table::Make(columns_, std::move(columns));
   for (const Condition& condition : conditions_) {
     const auto request = ReadRequest::ForAll(columns_, MappingByName(columns_->fields()), {});
     const expr::PredicatePtr test = Parse(condition);
@@ -109,7 +132,8 @@ void Constraints::Check(const arrow::Table& rows) const {
     }
   }
   for (const FieldPtr& field : required_) {
-    if (HasForbiddenNull(*own->GetColumnByName(field->name()), *field))
+    const ColumnPtr column = own->GetColumnByName(field->name());
+    if (HasForbiddenNull(*column, *field) || LacksRequiredMember(*column, *field->type()))
       Reject("column '{}' has a null inside it where the table says NOT NULL. Correct it.", field->name());
   }
   for (const auto& [column, length] : lengths_) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "expr/predicate.h"
-#include "table/delta/features.h"
+#include "table/delta/log/features.h"
 
 namespace lakedex::delta {
 
@@ -12,7 +12,7 @@ namespace lakedex::delta {
 /// maps, and the lengths of CHAR and VARCHAR.
 class Constraints {
  public:
-  Constraints(const Features& features, const std::string& schema_text, SchemaPtr columns);
+  Constraints(const Features& features, const std::string& schema_text, const SchemaPtr& columns);
 
   bool is_empty() const { return conditions_.empty() && required_.empty() && lengths_.empty(); }
   /// Throws if a condition is in SQL that lakedex cannot evaluate.

@@ -7,7 +7,7 @@
 #include "base/errors.h"
 #include "base/option_values.h"
 #include "base/text.h"
-#include "table/delta/statistics.h"
+#include "table/delta/log/statistics.h"
 #include "table/delta/write/constraints.h"
 #include "table/delta/write/schema_text.h"
 #include "write/files/live_file.h"

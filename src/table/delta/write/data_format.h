@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "table/delta/features.h"
+#include "table/delta/log/features.h"
 #include "write/core/writable_snapshot.h"
 #include "write/files/file_format.h"
 

@@ -68,8 +68,10 @@ void DeltaTable::Look() {
 
 void DeltaTable::Prepare(const FileCommit& /*commit*/, bool removes_rows) {
   if (removes_rows && snapshot().features().is_append_only()) {
-    Reject("cannot change or delete rows of {}: it has delta.appendOnly set. Only add rows, or unset that property.",
-           folder()->Locate(""));
+    Reject(
+        "cannot change or delete rows of {}: it has delta.appendOnly set. Only add rows, or set that property to false "
+        "by ALTER TABLE.",
+        folder()->Locate(""));
   }
   if (is_new()) folder()->Put(kCreationMark, "");
 }
@@ -161,8 +163,8 @@ FileTable::Altered DeltaTable::SchemaAfter(SchemaChange& change) const {
   for (const std::string& column : leaving) {
     constraints.CheckUnmentioned(column);
     if (std::ranges::count(needed, column, TopLevelName) > 0)
-      Reject("cannot change '{}': the table is clustered by it, or names it in {}", column,
-             property::kStatisticsColumns);
+      Reject("cannot change '{}': it is among the table's clustering columns or its {}. Take it out of those first.",
+             column, property::kStatisticsColumns);
   }
   for (const auto& [column, type] : change.retyped) constraints.CheckUnmentioned(column);
 

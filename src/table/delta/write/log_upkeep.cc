@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "format/parquet/writer.h"
-#include "table/delta/checkpoint.h"
-#include "table/delta/statistics.h"
+#include "table/delta/log/checkpoint.h"
+#include "table/delta/log/statistics.h"
 #include "write/core/batch.h"
 
 namespace lakedex::delta {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "table/delta/features.h"
+#include "table/delta/log/features.h"
 #include "write/core/settings.h"
 
 /// The options of a write to a Delta table, and those that the table remembers.
@@ -16,7 +16,7 @@ WriteSettings ParseOptions(const WriteOptions& given, const Resources& resources
 VersionPtr NewTable(const std::string& location, const WriteSettings& settings);
 
 /// What the options and the table together decide. Its constructor throws if they disagree.
-struct Setup {
+struct Setup : RowIdentity {
   Setup(const TableVersion& table, const Options& options);
 
   /// The properties that the table is to have, once it has this schema. Only a table that lakedex has created
@@ -24,8 +24,6 @@ struct Setup {
   Json PropertiesAfter(const TableVersion& table, const DeltaSchema& schema) const;
 
   Options options;  ///< With those that the table remembers.
-  std::vector<std::string> key;
-  std::vector<std::string> precombine;
   std::vector<std::string> partition;
   bool uses_vectors = false;
   bool keeps_key_index = false;

@@ -9,8 +9,8 @@
 #include "base/overlap.h"
 #include "base/parallel.h"
 #include "storage/open/open.h"
-#include "table/delta/file_split.h"
-#include "table/delta/statistics.h"
+#include "table/delta/log/file_split.h"
+#include "table/delta/log/statistics.h"
 #include "table/delta/write/commit.h"
 
 namespace lakedex::delta {
@@ -52,6 +52,12 @@ Actions DraftRestore(const WriteSnapshot& now, const WriteSnapshot& target) {
       file.statistics = Loosened(file.statistics, target.StoredRowCount(target.files()[number]));
     }
   });
+  // A batch that is undone can be sent again. No action takes a number away, so -1 stands for none.
+  const std::map<std::string, Json> earlier = target.log().Txns();
+  for (const auto& [app, txn] : now.log().Txns()) {
+    const Json number = earlier.contains(app) ? earlier.at(app).at("version") : Json(-1);
+    if (app != kLedgerApp && number != txn.at("version")) draft.txns.push_back({{"appId", app}, {"version", number}});
+  }
   Json metadata = target.log().metadata();
   for (const auto& entry : now.features().properties()) {
     if (std::ranges::any_of(kLasting, [&](const char* start) { return entry.first.starts_with(start); }))

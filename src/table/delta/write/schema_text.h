@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/columns.h"
-#include "table/delta/features.h"
+#include "table/delta/log/features.h"
 #include "write/core/schema_change.h"
 #include "write/prepare/storable_types.h"
 

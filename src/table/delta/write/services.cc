@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "index/forget.h"
-#include "table/delta/checkpoint.h"
-#include "table/delta/file_split.h"
+#include "table/delta/log/checkpoint.h"
+#include "table/delta/log/file_split.h"
 #include "table/delta/write/commit.h"
 #include "table/delta/write/delta_table.h"
 #include "table/delta/write/log_upkeep.h"
@@ -61,6 +61,14 @@ std::vector<std::string> NeedlessFiles(const TableVersion& log, const std::vecto
   return needless;
 }
 
+Actions DraftProperties(const WriteSnapshot& table, const Options& properties) {
+  Actions draft = {.metadata = table.log().metadata(),
+                   .commit_info = CommitInfo(table, "SET TBLPROPERTIES", {{"properties", Json(properties).dump()}})};
+  draft.metadata["configuration"].update(Json(properties));
+  draft.protocol = table.features().ProtocolToSet(properties);
+  return draft;
+}
+
 class DeltaServices final : public FileServices {
  public:
   DeltaServices(std::shared_ptr<Storage> folder, Options options, Resources resources)
@@ -105,6 +113,16 @@ class DeltaServices final : public FileServices {
     return Tidied(*table, RestoreVersion(*table, instant, dry_run));
   }
 
+  Options SetProperties(const Options& properties) const override {
+    Options own;
+    Options others;
+    for (const auto& entry : properties) (entry.first.starts_with("delta.") ? own : others).insert(entry);
+    if (own.empty()) return others;
+    const std::unique_ptr<DeltaTable> table = OpenDelta(Access::kChange);
+    while (const CommitOutcome lost = table->PublishAlone(DraftProperties(table->snapshot(), own))) table->Yield(*lost);
+    return others;
+  }
+
  private:
   std::unique_ptr<DeltaTable> OpenDelta(Access access) const {
     auto table = std::make_unique<DeltaTable>(folder_, ParseOptions({.options = options_}, resources_));
@@ -114,11 +132,11 @@ class DeltaServices final : public FileServices {
 
   std::unique_ptr<FileTable> Open(Access access) const override { return OpenDelta(access); }
 
-  std::vector<std::string> ClusteringColumns(const FileTable& table) const override {
+  RowOrder OwnOrder(const FileTable& table) const override {
     const TableVersion& log = static_cast<const DeltaTable&>(table).snapshot().log();
     std::vector<std::string> columns = ClusteringColumnsOf(log);
     for (std::string& column : columns) column = log.schema().LogicalName(column);
-    return columns;
+    return {columns, /*is_zorder=*/true};
   }
 
   /// The files are listed before a commit that states the metadata again. Every engine's transaction loses to such a

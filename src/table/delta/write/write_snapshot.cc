@@ -1,6 +1,7 @@
 #include "table/delta/write/write_snapshot.h"
 
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <array>
@@ -13,7 +14,7 @@
 #include "source/delete_mark.h"
 #include "source/source_position.h"
 #include "source/type_names.h"
-#include "table/delta/file_split.h"
+#include "table/delta/log/file_split.h"
 #include "table/delta/write/constraints.h"
 #include "table/delta/write/data_format.h"
 #include "table/delta/write/partitions.h"
@@ -34,6 +35,36 @@ std::vector<std::string> NamesNoted(const Json& schema, const char* note) {
   for (const auto& [name, value] : FieldsNoted(schema, note)) names.push_back(name);
   return names;
 }
+
+class DeltaRows final : public KeyedRows {
+ public:
+  DeltaRows(const TableShape& shape, const TableSchema& after)
+      : KeyedRows(shape, after, std::bind_front(PartitionName, shape.partition)), partition_(shape.partition) {}
+
+  /// The log cannot tell empty text in a partition column from null.
+  TablePtr AsReadBack(TablePtr rows) const override {
+    for (const std::string& name : partition_) {
+      const int index = rows->schema()->GetFieldIndex(name);
+      if (index < 0 || !arrow::is_binary_like(rows->field(index)->type()->id())) continue;
+      const ColumnPtr given = rows->column(index);
+      std::vector<std::string_view> texts;
+      AppendViews(*given, texts);
+      if (std::ranges::count(texts, "") == given->null_count()) continue;
+      std::vector<int64_t> picks = Sequence(given->length());
+      std::ranges::replace_if(picks, [&](int64_t row) { return texts[row].empty(); }, given->length());
+      const ColumnPtr kept =
+          TakeRows(JoinColumns(std::array{given, NullColumn(given->type(), 1)}, given->type()), picks);
+      if (!rows->field(index)->nullable())
+        Reject("the partition column '{}' is NOT NULL, and Delta takes empty text there for null. Give it a value.",
+               name);
+      rows = Unwrap(rows->SetColumn(index, rows->field(index), kept));
+    }
+    return rows;
+  }
+
+ private:
+  std::vector<std::string> partition_;
+};
 
 }  // namespace
 
@@ -167,14 +198,12 @@ std::unique_ptr<const RowFormat> WriteSnapshot::Accept(const InputRows& rows, bo
     CheckCanCompute();
     Constraints(features_, after.text, after.arrow).CheckUnderstood();
   }
-  return std::make_unique<KeyedRows>(shape_, after, [columns = shape_.partition](std::span<const ScalarPtr> values) {
-    return PartitionName(columns, values);
-  });
+  return std::make_unique<DeltaRows>(shape_, after);
 }
 
 std::optional<Txn> WriteSnapshot::StoredTxn(const std::string& app) const {
   const std::map<std::string, Json> txns = log_->Txns();
-  if (!txns.contains(app)) return std::nullopt;
+  if (!txns.contains(app) || txns.at(app).at("version") < 0) return std::nullopt;
   Txn txn = {app, txns.at(app).at("version")};
   const auto [part, lines, hash] = AppsOfPart(app);
   if (txns.contains(part) && txns.at(part).at("version") == txn.number && txns.contains(lines) && txns.contains(hash)) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "table/delta/features.h"
-#include "table/delta/table_version.h"
+#include "table/delta/log/features.h"
+#include "table/delta/log/table_version.h"
 #include "table/delta/write/options.h"
 #include "write/files/file_snapshot.h"
 
