@@ -9,6 +9,7 @@
 namespace lakedex::iceberg {
 
 ScalarPtr EntrySplit::PartitionValue(int column) const {
+  if (column >= schema_.arrow->num_fields()) return nullptr;  // A write also reads the columns of row lineage.
   const std::vector<PartitionField>& fields = entry_.spec().fields;
   for (size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].transform != "identity" || fields[i].source_id != schema_.mapping[column].id) continue;
