@@ -31,6 +31,9 @@ void AddOptionsFlag(CLI::App& command, Options& options) {
       .add_option_function<std::vector<std::string>>("-o,--option", parse, "A Hudi or lakedex option; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
+  if (command.get_option_no_throw("--catalog") == nullptr)
+    AddNamedOption(command, "--catalog", "lakedex.catalog.uri", options, "TABLE is a name in this catalog")
+        ->type_name("URI");
   AddNamedOption(command, "--memory-limit", "lakedex.memory.limit", options,
                  "Such as 2GB; what exceeds it spills to disk. By default, half of what the container allows.")
       ->type_name("SIZE");

@@ -55,6 +55,7 @@ def write(
     path: Path,
     rows: Rows | Iterable[Any],
     *,
+    catalog: Path | None = None,
     format: str | None = None,
     operation: str | None = None,
     key: Names | None = None,
@@ -80,6 +81,7 @@ def write(
     Args:
         rows: Anything with `__arrow_c_stream__`, or the path of a Parquet, CSV or JSON Lines file, or a list of paths.
             With the `input_format` "debezium-json" or "jsonl", also an iterator of lines, dicts or (key, value) pairs.
+        catalog: As for `connect`. Then `path` is the name of a table that exists there.
         format: Of a new table: "hudi" (the default), "delta" or "iceberg".
         operation: "upsert" (the default), "insert", "bulk_insert", "delete", "insert_overwrite",
             "insert_overwrite_table" or "delete_partition".
@@ -101,6 +103,8 @@ def write(
     """
     stream = {"commit.rows": commit_rows, "commit.seconds": commit_seconds}
     named = {f"lakedex.stream.{name}": str(value) for name, value in stream.items() if value is not None}
+    if catalog is not None:
+        named["lakedex.catalog.uri"] = to_path(catalog)
     if dead_letters is not None:
         named["lakedex.stream.dead.letters"] = to_path(dead_letters)
     arguments = (
@@ -126,6 +130,7 @@ def write(
 def open(
     path: Path | Any,
     *,
+    catalog: Path | None = None,
     format: str | None = None,
     key: Names | None = None,
     precombine: Names | None = None,
@@ -139,6 +144,7 @@ def open(
 
     Args:
         path: Also a `deltalake.DeltaTable`, or a PyIceberg table, which then commits through its own catalog.
+        catalog: As for `connect`. Then `path` is the name of a table there.
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
         key: With `precombine`, for a table that records neither. Changes, checks and scans by key then go by them.
@@ -153,6 +159,8 @@ def open(
     settings = (
         to_options(options, storage_options) | limit_options(memory_limit, threads) | key_options(key, precombine)
     )
+    if catalog is not None:
+        settings["lakedex.catalog.uri"] = to_path(catalog)
     if index_location is not None:
         location = to_path(index_location)
         settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)

@@ -1,5 +1,6 @@
 #include "lakedex/connection.h"
 
+#include <nlohmann/json.hpp>
 #include "api/guarded.h"
 #include "base/json.h"
 #include "base/text.h"

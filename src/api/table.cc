@@ -4,6 +4,7 @@
 #include "api/guarded.h"
 #include "base/overlap.h"
 #include "base/parallel.h"
+#include "catalog/tables.h"
 #include "index/state/index_log.h"
 #include "lakedex/lakedex.h"
 #include "lakedex/table.h"
@@ -39,6 +40,8 @@ Table::Table(std::string path, Options options, std::string format)
 
 Table Table::Open(const std::string& path, const Options& options, const std::string& format) {
   return Guarded(options, [&] {
+    if (const auto named = catalog::FindByName(path, options))
+      return Table(named->location, named->options, named->format);
     const std::string location = WithoutTableGlob(OpenStorage(path, options)->Locate(""), options, format);
     const std::string found = FormatOf(location, options, format);
     CheckTableOptions(options, found);

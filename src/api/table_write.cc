@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "catalog/hudi_sync.h"
+#include "catalog/tables.h"
 #include "lakedex/stream.h"
 #include "lakedex/table.h"
 #include "storage/open/open.h"
@@ -35,18 +36,25 @@ Commit WriteAny(const IndexedTable& table, const Input& rows, const WriteOptions
   return commit_one({}, [&](WritableTable& opened) { return WriteRows(opened, rows); });
 }
 
+Commit WriteAt(const std::string& path, const Input& rows, WriteOptions options,
+               const std::function<void(const Commit&)>& on_commit) {
+  return Guarded(options.options, [&] {
+    const std::optional<IndexedTable> named = catalog::FindByName(path, options.options);
+    if (named) options.options = named->options;
+    return WriteAny(catalog::TableToWrite(named ? named->location : path, options, CallResources()), rows, options,
+                    on_commit);
+  });
+}
+
 }  // namespace
 
 Commit Write(const std::string& path, const Input& rows, const WriteOptions& options) {
-  return Guarded(options.options,
-                 [&] { return WriteAny(catalog::TableToWrite(path, options, CallResources()), rows, options); });
+  return WriteAt(path, rows, options, nullptr);
 }
 
 Commit WriteStream(const std::string& path, const InputFiles& files, const WriteOptions& options,
                    const std::function<void(const Commit&)>& on_commit) {
-  return Guarded(options.options, [&] {
-    return WriteAny(catalog::TableToWrite(path, options, CallResources()), files, options, on_commit);
-  });
+  return WriteAt(path, files, options, on_commit);
 }
 
 Commit Table::Apply(const std::string& operation, const Input& rows) const {

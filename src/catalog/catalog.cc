@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 #include <mutex>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/fork.h"

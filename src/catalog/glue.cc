@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/interrupt.h"
@@ -254,14 +255,14 @@ class Glue final : public Catalog {
 
 }  // namespace
 
-std::shared_ptr<Catalog> OpenGlue(const std::string& given, const Options& options) {
-  std::string region = given.empty()
-                           ? TextOption(SettingsOf(options), "glue.region").value_or(s3::Settings::From(options).region)
-                           : given;
-  if (region.ends_with('/')) region.pop_back();
-  if (!IsHostName(region) || region.find('.') != std::string::npos)
+std::shared_ptr<Catalog> OpenGlue(const std::string& region, const Options& options) {
+  std::string name = region.empty()
+                         ? TextOption(SettingsOf(options), "glue.region").value_or(s3::Settings::From(options).region)
+                         : region;
+  if (name.ends_with('/')) name.pop_back();
+  if (!IsHostName(name) || name.find('.') != std::string::npos)
     Reject("Glue is named by its region, as in glue://eu-west-1");
-  return std::make_shared<Glue>(region, options);
+  return std::make_shared<Glue>(name, options);
 }
 
 }  // namespace lakedex::catalog

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"
@@ -66,7 +67,7 @@ class PointerStore final : public iceberg::MetadataStore {
   }
 
   std::optional<StoredMetadata> Commit(const TableMetadata& base, const Json& updates, int64_t now_millis) override {
-    const StoredMetadata next = WriteMetadataFile(iceberg::Updated(base, updates, now_millis), base.file(), options_);
+    StoredMetadata next = WriteMetadataFile(iceberg::Updated(base, updates, now_millis), base.file(), options_);
     const auto change = [&](TableInfo entry) {
       for (const Json& update : updates) {
         for (const auto& [name, value] : TextsIn(Member(update, "updates"))) entry.properties[name] = value;

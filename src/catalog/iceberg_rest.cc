@@ -1,7 +1,9 @@
 // A catalog that speaks Iceberg's REST protocol. A database is a namespace, with dots between its levels.
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include <arrow/util/uri.h>
 #include "base/errors.h"
 #include "base/interrupt.h"
 #include "base/json.h"
@@ -11,13 +13,12 @@
 #include "catalog/iceberg_entries.h"
 #include "catalog/web_service.h"
 #include "storage/s3/signature.h"
+#include "storage/storage.h"
 
 namespace lakedex::catalog {
 namespace {
 
 using iceberg::StoredMetadata;
-
-constexpr char kLevelSeparator = '\x1f';
 
 std::vector<std::string> LevelsOf(const std::string& database) {
   const std::vector<std::string_view> levels = Split(database, '.');
@@ -40,6 +41,8 @@ class RestCatalog final : public Catalog {
     config_ = service_.Understand([&] { return TextsIn(answer.at("overrides")); });
     if (service_.settings().contains("prefix")) config_.emplace("prefix", service_.settings().at("prefix"));
     config_.merge(TextsIn(Member(answer, "defaults")));
+    separator_ = arrow::util::UriUnescape(TextOption(config_, "namespace-separator").value_or("%1F"));
+    for (const char c : separator_) escaped_separator_ += fmt::format("%{:02X}", static_cast<uint8_t>(c));
     root_ = JoinPath("/v1", TextOption(config_, "prefix").value_or(""));
     if (root_.find_first_of("?# \r\n") != std::string::npos)
       root_ = "/v1/" + s3::Escape(config_.at("prefix"), /*keeps_slashes=*/true);
@@ -81,7 +84,8 @@ class RestCatalog final : public Catalog {
     TableName name = given;
     WebAnswer answer = Load(name);
     // Its names may have capitals, and those of SQL have none.
-    if (answer.status == 404 && service_.Send({.path = PathOf(name.database = Spelt(name.database))}).is_success()) {
+    if (answer.status == 404) name.database = Spelt(name.database);
+    if (answer.status == 404 && service_.Send({.path = PathOf(name.database)}).is_success()) {
       name.table = SpeltAmong(Tables(name.database), name.table);
       if (name.ToString() != given.ToString()) answer = Load(name);
     }
@@ -182,7 +186,9 @@ class RestCatalog final : public Catalog {
   }
 
   std::string PathOf(const std::string& database) const {
-    return root_ + "/namespaces/" + Segment(Join(LevelsOf(database), {&kLevelSeparator, 1}));
+    std::vector<std::string> levels = LevelsOf(database);
+    for (std::string& level : levels) level = Segment(level);
+    return root_ + "/namespaces/" + Join(levels, escaped_separator_);
   }
   std::string PathOf(const TableName& name) const { return PathOf(name.database) + "/tables/" + Segment(name.table); }
 
@@ -193,7 +199,7 @@ class RestCatalog final : public Catalog {
   /// Those just within `parent`. A catalog whose namespaces have one level may refuse the question, or ignore it.
   std::vector<std::string> Namespaces(const std::string& parent) {
     WebCall call = {.path = root_ + "/namespaces", .query = {{"pageToken", ""}}};
-    if (!parent.empty()) call.query["parent"] = Join(LevelsOf(parent), {&kLevelSeparator, 1});
+    if (!parent.empty()) call.query["parent"] = Join(LevelsOf(parent), separator_);
     std::vector<std::string> names;
     try {
       for (const Json& levels :
@@ -212,6 +218,8 @@ class RestCatalog final : public Catalog {
   WebService service_;
   Options config_;
   std::string root_;
+  std::string separator_;  ///< Between the levels of a namespace.
+  std::string escaped_separator_;
 };
 
 }  // namespace

@@ -52,6 +52,7 @@ Options UnderOwnNames(const Options& given) {
             : kStorageNames.contains(name) ? std::string(kStorageOptionPrefix) + kStorageNames.at(name)
                                            : name] = value;
   }
+  options.erase(std::string(kCatalogOptionPrefix) + "uri");  // With it, a table's folder would be taken for a name.
   return options;
 }
 

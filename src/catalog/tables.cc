@@ -7,6 +7,7 @@
 #include "base/option_values.h"
 #include "base/text.h"
 #include "catalog/iceberg_entries.h"
+#include "catalog/settings.h"
 #include "format/hadoop/serde.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
@@ -134,6 +135,14 @@ IndexedTable FindTable(Catalog& catalog, const TableInfo& table, const Options& 
   const std::string format = FormatOf(location, all, source);
   CheckTableOptions(all, format);
   return {.location = location, .format = format, .options = all, .resources = {std::make_shared<Limits>(all)}};
+}
+
+std::optional<IndexedTable> FindByName(const std::string& name, const Options& options) {
+  if (!options.contains(iceberg::kCatalogUriOption) || options.contains(iceberg::kCatalogFolderOption))
+    return std::nullopt;
+  const Options own = UnderOwnNames(options);
+  const std::shared_ptr<Catalog> catalog = OpenCatalog(options.at(iceberg::kCatalogUriOption), own);
+  return FindTable(*catalog, catalog->GetTable(TableName::Parse(Lower(name), kDefaultDatabase)), own);
 }
 
 std::vector<PartitionInfo> AllPartitions(Catalog& catalog, const TableInfo& table, const Options& options) {

@@ -25,6 +25,9 @@ Options OptionsOf(const TableInfo& table, Options options);
 /// The table is not yet Opened().
 IndexedTable FindTable(Catalog& catalog, const TableInfo& table, const Options& options);
 
+/// If the options name a catalog and not yet a table of it, the table that has this name there.
+std::optional<IndexedTable> FindByName(const std::string& name, const Options& options);
+
 /// Those that were added, and those that the catalog finds.
 std::vector<PartitionInfo> AllPartitions(Catalog& catalog, const TableInfo& table, const Options& options);
 /// Those that have a folder under the table's location.

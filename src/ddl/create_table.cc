@@ -1,6 +1,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/errors.h"

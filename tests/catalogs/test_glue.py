@@ -119,9 +119,8 @@ def test_a_delta_table_is_found_by_name(db, glue, database, path, parameters):
 
 
 def test_a_hive_table_has_its_partitions_indexes_and_statistics(db, glue, database):
-    db.sql(
-        f"CREATE DATABASE {database}; USE {database}; CREATE TABLE t (i INT) PARTITIONED BY (p STRING) STORED AS PARQUET"
-    )
+    db.sql(f"CREATE DATABASE {database}; USE {database}")
+    db.sql("CREATE TABLE t (i INT) PARTITIONED BY (p STRING) STORED AS PARQUET")
     db.sql("INSERT INTO t VALUES (1, 'a'), (2, 'b')")
     where = {"DatabaseName": database, "TableName": "t"}
     partition = glue.client.get_partition(**where, PartitionValues=["a"])["Partition"]
@@ -131,9 +130,8 @@ def test_a_hive_table_has_its_partitions_indexes_and_statistics(db, glue, databa
         "Parameters": {"numRows": "1", "kept": "1"},
     }
     glue.client.update_partition(**where, PartitionValueList=["a"], PartitionInput=counted)
-    db.sql(
-        "INSERT INTO t VALUES (3, 'a'); ALTER TABLE t DROP PARTITION (p = 'b'); CREATE INDEX x ON TABLE t (i) AS 'COMPACT'"
-    )
+    db.sql("INSERT INTO t VALUES (3, 'a'); ALTER TABLE t DROP PARTITION (p = 'b')")
+    db.sql("CREATE INDEX x ON TABLE t (i) AS 'COMPACT'")
     assert glue.client.get_partition(**where, PartitionValues=["a"])["Partition"]["Parameters"] == {"kept": "1"}
     assert db.sql("SELECT i FROM t ORDER BY i")["i"].to_pylist() == [1, 3]
     db.sql(f"DROP DATABASE {database} CASCADE")

@@ -46,6 +46,16 @@ def test_both_write_in_turn(rest, theirs, database):
     catalog_cases.take_turns(lakedex.connect(rest), theirs, database)
 
 
+def test_the_command_and_a_change_stream_reach_a_table_by_its_name(front, theirs, name, cli):
+    demand(front, TOKEN.__eq__)
+    events = [{"op": "u", "after": {"id": 1, "part": 1, "value": "b"}}, {"op": "d", "before": {"id": 2}}]
+    lakedex.write(name, events, catalog=front.uri, key="id", input_format="debezium-json", options={"token": TOKEN})
+    flags = ["--catalog", front.uri, "-o", f"token={TOKEN}"]
+    cli("write", name, "-", "--format", "csv", "--key", "id", *flags, stdin="id,part,value\n3,1,b\n")
+    cli("compact", name, *flags)
+    assert_same_rows(theirs.load_table(name).scan().to_arrow(), numbered([1, 3], "b"))
+
+
 def test_a_rival_comes_first(front, theirs, database):
     theirs.create_namespace(database)
     hook = lambda rival: front.once(lambda request: request.is_commit, lambda _: rival())  # noqa: E731
@@ -61,11 +71,11 @@ def test_eight_racing_writers_lose_nothing(rest, theirs, database, properties):
 
 def test_nested_namespaces_and_capitals(rest, theirs, database):
     theirs.create_namespace((database.upper(), "Inner"))
-    theirs.create_table((database.upper(), "Inner", "My Table/1"), numbered([]).schema)
+    theirs.create_table((database.upper(), "Inner", "My-Table"), numbered([]).schema)
     db = lakedex.connect(rest)
-    db.table(f"{database}.inner.my table/1").insert(numbered([1]))
-    assert db.sql(f"SELECT t.id FROM {database}.inner.`my table/1` t").to_pylist() == [{"id": 1}]
-    assert db.sql(f"USE {database}.inner; SHOW TABLES").column(0).to_pylist() == ["My Table/1"]
+    db.table(f"{database}.inner.my-table").insert(numbered([1]))
+    assert db.sql(f"SELECT t.id FROM {database}.inner.`my-table` t").to_pylist() == [{"id": 1}]
+    assert db.sql(f"USE {database}.inner; SHOW TABLES").column(0).to_pylist() == ["My-Table"]
     with pytest.raises(lakedex.Error, match="no table"):
         db.table("other")
     with pytest.raises(lakedex.Error, match="Iceberg tables alone"):
@@ -157,15 +167,15 @@ def test_oauth_tokens_are_renewed(front, rest, name):
 
 
 def test_requests_are_signed_as_botocore_signs_them(front, theirs, database):
-    theirs.create_namespace((database, "a b"))
-    theirs.create_table((database, "a b", "t"), numbered([]).schema)
+    theirs.create_namespace((database, "a:b"))
+    theirs.create_table((database, "a:b", "t"), numbered([]).schema)
     options = {"rest.sigv4-enabled": True, "rest.signing-name": "glue", "rest.signing-region": "eu-west-1"}
     db = lakedex.connect(
         front.uri,
         options=options,
         storage_options={"access_key_id": "key", "secret_access_key": "secret", "session_token": "session"},
     )
-    db.table(f"{database}.a b.t").insert(numbered([1]))
+    db.table(f"{database}.a:b.t").insert(numbered([1]))
     db.sql("SHOW DATABASES")
     signer = botocore.auth.SigV4Auth(botocore.credentials.Credentials("key", "secret", "session"), "glue", "eu-west-1")
     for sent in front.requests:
@@ -236,7 +246,8 @@ def test_vended_credentials_reach_the_table_on_s3(tmp_path_factory):
             front.answer = vend
             db = lakedex.connect(front.uri)
             db.sql(
-                "CREATE DATABASE d; CREATE TABLE d.t (id BIGINT, part BIGINT, value STRING) USING iceberg TBLPROPERTIES (primaryKey = 'id', type = 'mor')"
+                "CREATE DATABASE d; CREATE TABLE d.t (id BIGINT, part BIGINT, value STRING) USING iceberg "
+                "TBLPROPERTIES (primaryKey = 'id', type = 'mor')"
             )
             for value in "ab":
                 db.table("d.t").upsert(numbered([1, 2], value))

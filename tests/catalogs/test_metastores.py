@@ -1,6 +1,12 @@
 """The metastores of Hive 3.1 and 4.0. That of 2.3 is in tests/hive."""
 
+import select
+import socket
+import socketserver
+import threading
+
 import pytest
+from hive_metastore import ThriftHiveMetastore, ttypes
 from pyiceberg.catalog.hive import HiveCatalog
 
 import lakedex
@@ -13,8 +19,44 @@ def db(metastore):
     return lakedex.connect(metastore)
 
 
-def test_both_write_an_iceberg_table_in_turn(db, metastore, database):
-    catalog_cases.take_turns(db, HiveCatalog("c", uri=metastore), database)
+@pytest.fixture
+def theirs(metastore, request, monkeypatch):
+    if request.node.callspec.params["metastore"] == 4:  # It lacks PyIceberg's old call, and here the tables of locks.
+        client = ThriftHiveMetastore.Client
+
+        def get_table(self, dbname, tbl_name):
+            return self.get_table_req(ttypes.GetTableRequest(dbname, tbl_name)).table
+
+        monkeypatch.setattr(client, "get_table", get_table)
+        monkeypatch.setattr(client, "lock", lambda *_: ttypes.LockResponse(1, ttypes.LockState.ACQUIRED))
+        monkeypatch.setattr(client, "unlock", lambda *_: None)
+    return HiveCatalog("c", uri=metastore)
+
+
+def test_both_write_an_iceberg_table_in_turn(db, theirs, database):
+    catalog_cases.take_turns(db, theirs, database)
+
+
+def test_a_rival_comes_first(metastore, theirs, database, request):
+    # That is as late as a rival can come: before the lock, or with no locks before the change itself.
+    call = b"alter_table" if request.node.callspec.params["metastore"] == 4 else b"\x04lock"
+    rivals = []
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", int(metastore.rpartition(":")[2]))) as server:
+                other = {server: self.request, self.request: server}
+                while data := (ready := select.select(other, [], [])[0][0]).recv(1 << 20):
+                    if ready is self.request and call in data and rivals:
+                        rivals.pop()()
+                    other[ready].sendall(data)
+
+    theirs.create_namespace(database)
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        threading.Thread(target=relay.serve_forever, args=[0.01], daemon=True).start()
+        db = lakedex.connect(f"thrift://127.0.0.1:{relay.server_address[1]}")
+        catalog_cases.overtake(db, theirs, f"{database}.t", rivals.append)
+        relay.shutdown()
 
 
 def test_eight_racing_writers_lose_nothing(db, metastore, database):

@@ -64,9 +64,8 @@ def test_an_external_delta_table_is_read_and_changed_by_name(unity, database, pa
 def test_a_table_is_created_listed_and_dropped(unity, database, path):
     ask(unity, "catalogs", {"name": database})
     db = lakedex.connect(f"unity+{unity}/{database}")
-    db.sql(
-        f"CREATE DATABASE s; USE s; CREATE TABLE t (id INT, tags ARRAY<STRING>, price DECIMAL(5, 2)) USING delta LOCATION '{path}'"
-    )
+    db.sql("CREATE DATABASE s; USE s")
+    db.sql(f"CREATE TABLE t (id INT, tags ARRAY<STRING>, price DECIMAL(5, 2)) USING delta LOCATION '{path}'")
     assert [column["type_name"] for column in ask(unity, f"tables/{database}.s.t")["columns"]] == [
         "INT",
         "ARRAY",

@@ -112,7 +112,8 @@ def test_a_table_of_spark_has_the_partitions_and_the_types_that_are_registered(h
 
 def test_a_sync_keeps_the_comments_of_columns(hive, spark, path):
     spark.sql(
-        f"CREATE TABLE noted (id BIGINT, day STRING, ts INT COMMENT 'when') USING hudi TBLPROPERTIES (primaryKey = 'id') LOCATION '{path}'"
+        f"CREATE TABLE noted (id BIGINT, day STRING, ts INT COMMENT 'when') USING hudi "
+        f"TBLPROPERTIES (primaryKey = 'id') LOCATION '{path}'"
     )
     lakedex.write(path, trips((1, "a", 1)).append_column("more", [[1]]))
     db = lakedex.connect(hive.uri)

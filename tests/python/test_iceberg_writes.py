@@ -162,7 +162,8 @@ def test_a_data_file_has_one_file_of_deletes_which_leaves_with_it(path, version,
 @pytest.mark.parametrize("mode", ["merge", "update", "delete"])
 def test_each_kind_of_change_follows_its_own_mode(db, mode):
     db.sql(
-        f"CREATE TABLE t USING iceberg TBLPROPERTIES ('write.{mode}.mode' = 'merge-on-read') AS SELECT * FROM range(9) r(id), (SELECT 0 v)"
+        f"CREATE TABLE t USING iceberg TBLPROPERTIES ('write.{mode}.mode' = 'merge-on-read') "
+        "AS SELECT * FROM range(9) r(id), (SELECT 0 v)"
     )
     statements = {
         "merge": "MERGE INTO t USING (SELECT 1 id) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = 1",

@@ -1,4 +1,4 @@
-"""Spark with Iceberg and lakedex write tables in turn and at once, through Iceberg's REST server and by a version hint."""
+"""Spark and lakedex write tables in turn and at once, through Iceberg's REST server and by a version hint."""
 
 import threading
 import uuid
@@ -104,7 +104,8 @@ def test_both_write_a_table_of_spark_in_turn(exchange, rest, query, name, kind):
 
 def test_a_table_that_is_upgraded_takes_changes_at_each_version(rest, query, name):
     query(
-        f"CREATE TABLE {{t}} USING iceberg {properties(('mor', 1))} AS SELECT id, id % 2 AS part, 'a' AS value FROM range(9)"
+        f"CREATE TABLE {{t}} USING iceberg {properties(('mor', 1))} "
+        "AS SELECT id, id % 2 AS part, 'a' AS value FROM range(9)"
     )
     for version in (2, 3):
         query(f"ALTER TABLE {{t}} SET TBLPROPERTIES ('format-version' = '{version}')")
@@ -133,10 +134,12 @@ def test_both_write_at_once_and_lose_nothing(spark, rest, folders, name, kind, c
     spark.sql(f"CREATE TABLE {theirs} USING iceberg {properties(kind)} AS SELECT id, 0L AS n FROM range(1)")
     db = lakedex.connect(rest if catalog == "rest" else folders / "ours")
     if catalog != "rest":
-        db.sql(
-            f"CREATE DATABASE IF NOT EXISTS d; CREATE TABLE {name} USING iceberg LOCATION '{folders / name.replace('.', '/')}'"
-        )
-    change = "MERGE INTO {} t USING (SELECT * FROM (VALUES (0), ({})) v(id)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = t.n + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, 1)"
+        db.sql("CREATE DATABASE IF NOT EXISTS d")
+        db.sql(f"CREATE TABLE {name} USING iceberg LOCATION '{folders / name.replace('.', '/')}'")
+    change = (
+        "MERGE INTO {} t USING (SELECT * FROM (VALUES (0), ({})) v(id)) s ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET n = t.n + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, 1)"
+    )
     sparks_turn, is_done = [1], threading.Event()
 
     def ours():

@@ -23,9 +23,8 @@ def take_turns(db, theirs, database):
     their_table = theirs.load_table(f"{database}.t")
     their_table.append(numbered([3]).cast(their_table.schema().as_arrow()))
     assert table.upsert(numbered([3, 4], "b")).updated == 1
-    db.sql(
-        "ALTER TABLE t ADD COLUMNS (more INT); DELETE FROM t WHERE id = 1; CREATE TABLE u USING iceberg AS SELECT * FROM t"
-    )
+    db.sql("ALTER TABLE t ADD COLUMNS (more INT); DELETE FROM t WHERE id = 1")
+    db.sql("CREATE TABLE u USING iceberg AS SELECT * FROM t")
     want = pa.concat_tables([numbered([2]), numbered([3, 4], "b")]).append_column("more", pa.nulls(3, pa.int32()))
     for name in "tu":
         assert_same_rows(theirs.load_table(f"{database}.{name}").scan().to_arrow(), want)
@@ -65,7 +64,8 @@ def race(uri, options, name, properties="", rounds=3, writers=8):
     """Each adds to one counter, and upserts keys of its own and keys that all have."""
     db = lakedex.connect(uri, options=options)
     db.sql(
-        f"CREATE TABLE {name} USING iceberg TBLPROPERTIES (primaryKey = 'id' {properties}) AS SELECT 0::BIGINT id, 0::BIGINT part, 'a' AS value"
+        f"CREATE TABLE {name} USING iceberg TBLPROPERTIES (primaryKey = 'id' {properties}) "
+        "AS SELECT 0::BIGINT id, 0::BIGINT part, 'a' AS value"
     )
     with ProcessPoolExecutor(writers, multiprocessing.get_context("fork")) as pool:
         for done in [pool.submit(_write_rounds, uri, options, name, writer, rounds) for writer in range(writers)]:

@@ -96,7 +96,7 @@ class Request:
 
 
 class Front(ThreadingHTTPServer):
-    """It relays to a server, unless `answer(request)` gives a status and a body, with any headers. The status 0 hangs up."""
+    """It relays to a server, unless `answer(request)` gives a status, a body and any headers. Status 0 hangs up."""
 
     def __init__(self, server, tls=None):
         super().__init__(("127.0.0.1", 0), _Relay)

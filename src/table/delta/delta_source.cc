@@ -1,5 +1,6 @@
 #include "table/delta/delta_source.h"
 
+#include <nlohmann/json.hpp>
 #include "base/json.h"
 #include "base/option_values.h"
 #include "base/overlap.h"

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -49,6 +50,18 @@ FileSnapshot::FileSnapshot(std::shared_ptr<Storage> folder, WriteSettings settin
   // To other engines, an insert stays an append.
   settings_.files.fills_untouched_files = false;
   shape_.takes_origins = true;
+}
+
+void FileSnapshot::Adopt(Options options, const Options& properties, const char* codec, const char* file_bytes) {
+  settings_.options = std::move(options);
+  settings_.deletes_retained_hours = RetainedHoursOf(settings_.options);
+  FileSettings& files = settings_.files;
+  // No file is written anew then, and so none takes new rows.
+  if (shape_.marks_deletes) files.small_bytes = 0;
+  if (const auto name = TextOption(properties, codec); name && !files.parquet.codec)
+    files.parquet.codec = pq::FindCodec(Lower(*name));
+  const auto target_bytes = ParseInteger(TextOption(properties, file_bytes).value_or(""));
+  if (target_bytes > 0 && !settings_.options.contains("hoodie.parquet.max.file.size")) files.max_bytes = *target_bytes;
 }
 
 LiveFile& FileSnapshot::AddFile(std::shared_ptr<const SourceSplit> split, const std::string& partition) {

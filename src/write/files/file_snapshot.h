@@ -81,6 +81,9 @@ class FileSnapshot : public WritableSnapshot {
  protected:
   FileSnapshot(std::shared_ptr<Storage> folder, WriteSettings settings);
 
+  /// Takes the options with those that the table remembers, and its properties of these two names. The shape must be
+  /// set.
+  void Adopt(Options options, const Options& properties, const char* codec, const char* file_bytes);
   /// Fill in the rest of the result at once.
   LiveFile& AddFile(std::shared_ptr<const SourceSplit> split, const std::string& partition);
 

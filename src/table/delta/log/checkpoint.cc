@@ -4,6 +4,7 @@
 #include <arrow/builder.h>
 #include <arrow/table.h>
 
+#include <nlohmann/json.hpp>
 #include "base/errors.h"
 #include "base/json.h"
 #include "expr/condition.h"

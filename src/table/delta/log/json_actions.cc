@@ -2,6 +2,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/util/uri.h>
 
+#include <nlohmann/json.hpp>
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/parallel.h"

@@ -1,5 +1,6 @@
 #include "table/delta/log/log.h"
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "base/errors.h"

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/table.h>
 
+#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "base/errors.h"

@@ -1,6 +1,7 @@
 #include "table/delta/write/commit.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/backoff.h"
@@ -188,7 +189,7 @@ std::variant<VersionPtr, LostRace> Append(const WriteSnapshot& table, const Acti
     const int64_t version = before->number() + 1;
     Actions commit = Following(table, *before, draft);
     if (TryPut(folder, version, ToJsonLines(commit))) return before->Next(std::move(commit));
-    const LostRace lost = {fmt::format("another writer has committed version {}", version)};
+    LostRace lost = {fmt::format("another writer has committed version {}", version)};
     const Actions rival = ReadJsonActions(folder.Locate(CommitPath(version)), before->options());
     if (Clashes(*before, draft, rival)) return lost;
     before = before->Next(rival);

@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "base/conform.h"
@@ -117,7 +118,8 @@ void Constraints::CheckUnmentioned(const std::string& column) const {
 void Constraints::Check(const arrow::Table& rows) const {
   if (rows.num_rows() == 0) return;
   std::vector<ColumnPtr> columns;
-  for (const FieldPtr& field : columns_->fields()) columns.push_back(Conform(rows.GetColumnByName(field->name()), *field, Origin::kStored));
+  for (const FieldPtr& field : columns_->fields())
+    columns.push_back(Conform(rows.GetColumnByName(field->name()), *field, Origin::kStored));
   const TablePtr own = arrow::Table::Make(columns_, std::move(columns));
   for (const Condition& condition : conditions_) {
     const auto request = ReadRequest::ForAll(columns_, MappingByName(columns_->fields()), {});

@@ -1,6 +1,7 @@
 #include "table/delta/write/options.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"

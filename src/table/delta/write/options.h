@@ -17,7 +17,7 @@ VersionPtr NewTable(const std::string& location, const WriteSettings& settings);
 
 /// What the options and the table together decide. Its constructor throws if they disagree.
 struct Setup : RowIdentity {
-  Setup(const TableVersion& table, const Options& options);
+  Setup(const TableVersion& table, const Options& given);
 
   /// The properties that the table is to have, once it has this schema. Only a table that lakedex has created
   /// remembers anything.

@@ -4,6 +4,7 @@
 #include <arrow/chunked_array.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "base/errors.h"

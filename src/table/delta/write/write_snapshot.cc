@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"
@@ -77,7 +78,7 @@ WriteSnapshot::WriteSnapshot(std::shared_ptr<Storage> folder, const WriteSetting
   shape_.partition = setup_.partition;
   shape_.marks_deletes = setup_.uses_vectors;
   shape_.needs_origins = features_.records_changes() || features_.tracks_rows();
-  AdoptProperties();
+  Adopt(setup_.options, features_.properties(), "delta.parquet.compression.codec", "delta.targetFileSize");
   if (log_->number() < 0) return;
 
   const DeltaSchema& columns = log_->schema();
@@ -93,19 +94,6 @@ WriteSnapshot::WriteSnapshot(std::shared_ptr<Storage> folder, const WriteSetting
   }
   request_ = ReadRequest::ForAll(arrow::schema(std::move(fields)), std::move(mapping), log_->options());
   ListFiles();
-}
-
-void WriteSnapshot::AdoptProperties() {
-  settings_.options = setup_.options;
-  settings_.deletes_retained_hours = RetainedHoursOf(settings_.options);
-  FileSettings& files = settings_.files;
-  // With vectors, no file is written anew, and so none takes new rows.
-  if (setup_.uses_vectors) files.small_bytes = 0;
-  const Options& properties = features_.properties();
-  if (const auto codec = TextOption(properties, "delta.parquet.compression.codec"); codec && !files.parquet.codec)
-    files.parquet.codec = pq::FindCodec(Lower(*codec));
-  const auto target_bytes = ParseInteger(TextOption(properties, "delta.targetFileSize").value_or(""));
-  if (target_bytes > 0 && !settings_.options.contains("hoodie.parquet.max.file.size")) files.max_bytes = *target_bytes;
 }
 
 void WriteSnapshot::ListFiles() {

@@ -44,7 +44,6 @@ class WriteSnapshot final : public FileSnapshot {
   std::string LedgerInstant() const override;
 
  private:
-  void AdoptProperties();
   void ListFiles();
   TableSchema SchemaAfter(const InputRows& rows) const;
 

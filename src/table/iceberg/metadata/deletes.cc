@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <nlohmann/json.hpp>
 #include <set>
 #include "base/errors.h"
 #include "expr/condition.h"

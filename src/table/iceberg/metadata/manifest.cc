@@ -4,6 +4,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/table.h>
 
+#include <nlohmann/json.hpp>
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/text.h"

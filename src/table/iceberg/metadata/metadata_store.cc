@@ -1,6 +1,7 @@
 #include "table/iceberg/metadata/metadata_store.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/errors.h"
@@ -120,8 +121,7 @@ void DeleteDroppedMetadata(const TableMetadata& base, const Json& after) {
     for (const Json& entry : Member(base.json(), "metadata-log")) {
       if (entry == after.at("metadata-log").at(0)) return;
       const std::string file = base.Relocate(entry.at("metadata-file"));
-      if (file.starts_with(base.folder() + "/"))
-        OpenStorage(std::string(ParentOf(file)), base.options())->Delete(NameOf(file));
+      if (file.starts_with(base.folder() + "/")) OpenStorage(ParentOf(file), base.options())->Delete(NameOf(file));
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): the commit stands, and the files do no harm.
   }

@@ -1,6 +1,7 @@
 #include "table/iceberg/write/commit.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
 #include "base/json.h"

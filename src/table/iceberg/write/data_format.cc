@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/conform.h"
 #include "base/errors.h"

@@ -2,6 +2,7 @@
 
 #include <arrow/table.h>
 
+#include <nlohmann/json.hpp>
 #include "base/bytes.h"
 #include "base/parallel.h"
 #include "source/deletion_vector.h"

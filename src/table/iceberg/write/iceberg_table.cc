@@ -1,6 +1,7 @@
 #include "table/iceberg/write/iceberg_table.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/backoff.h"
 #include "base/errors.h"

@@ -1,6 +1,7 @@
 #include "table/iceberg/write/services.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"

@@ -3,6 +3,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/crc32.h"
 #include "base/errors.h"
@@ -78,7 +79,7 @@ WriteSnapshot::WriteSnapshot(std::shared_ptr<Storage> folder, const WriteSetting
   shape_.precombine = setup_.precombine;
   shape_.marks_deletes = setup_.marks_deletes;
   shape_.needs_origins = !LineageColumns(table_).empty();
-  AdoptProperties();
+  Adopt(setup_.options, table_.properties(), "write.parquet.compression-codec", "write.target-file-size-bytes");
   if (is_new()) {
     for (const PartitionTerm& term : setup_.partition_by) {
       if (std::ranges::count(shape_.partition, term.column) == 0) shape_.partition.push_back(term.column);
@@ -103,19 +104,6 @@ WriteSnapshot::WriteSnapshot(std::shared_ptr<Storage> folder, const WriteSetting
   ListFiles();
   FindPartitionColumns();
   if (MayWidenGuesses(settings_)) shape_.may_widen = SchemaDraft(table_).Guessed();
-}
-
-void WriteSnapshot::AdoptProperties() {
-  settings_.options = setup_.options;
-  settings_.deletes_retained_hours = RetainedHoursOf(settings_.options);
-  FileSettings& files = settings_.files;
-  // No file is written anew then, and so none takes new rows.
-  if (setup_.marks_deletes) files.small_bytes = 0;
-  const Options& properties = table_.properties();
-  if (const auto codec = TextOption(properties, "write.parquet.compression-codec"); codec && !files.parquet.codec)
-    files.parquet.codec = pq::FindCodec(Lower(*codec));
-  const auto target_bytes = ParseInteger(TextOption(properties, "write.target-file-size-bytes").value_or(""));
-  if (target_bytes > 0 && !settings_.options.contains("hoodie.parquet.max.file.size")) files.max_bytes = *target_bytes;
 }
 
 void WriteSnapshot::ReadManifests(const WriteSnapshot* earlier) {

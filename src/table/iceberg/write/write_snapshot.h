@@ -74,7 +74,6 @@ class WriteSnapshot final : public FileSnapshot {
 
  private:
   std::string OwnMark() const;
-  void AdoptProperties();
   void ReadManifests(const WriteSnapshot* earlier);
   void ListFiles();
   void FindPartitionColumns();
