@@ -12,7 +12,8 @@ CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -n
 export AWS_EC2_METADATA_DISABLED := true
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: build demo test test-services test-browser test-install build-sanitized sanitize fuzz lint format bench clean
+.PHONY: build demo test test-services test-spark test-servers test-browser test-install
+.PHONY: build-sanitized sanitize fuzz lint format bench clean
 
 # Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
 build:
@@ -33,14 +34,19 @@ test: build
 	ctest --test-dir $(OUT) --output-on-failure -j$(JOBS)
 	'$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
 
-# Against real Spark, HBase, Hive, S3, PostgreSQL and Debezium, on loopback.
-test-services: build
+# Against the real things, on loopback. The two halves can run at once.
+test-services: test-spark test-servers
+
+test-spark: build
 	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
 	LAKEDEX_HUDI=0.15.0 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py \
 	  tests/spark/test_write_indexes.py::test_each_runs_what_the_other_left
 	LAKEDEX_HUDI=1.0.2 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py
 	'$(PYTHON)' -m pytest -q --durations=5 tests/spark_formats
+
+test-servers: build
+	@scripts/setup.sh test services
 	'$(PYTHON)' -m pytest -q tests/catalogs
 	'$(PYTHON)' -m pytest -q tests/cluster
 	'$(PYTHON)' -m pytest -q tests/hbase

@@ -9,6 +9,7 @@ import deltalake
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from bench.s3 import storage_options
 from pyiceberg.table import StaticTable
 
 import lakedex
@@ -150,7 +151,7 @@ def test_input_files(s3, tmp_path):
     [("delta", delta.NO_RETENTION), ("iceberg", iceberg.NO_RETENTION)],
     ids=["delta", "iceberg"],
 )
-def test_delta_and_iceberg_take_rival_writes_and_services(s3, path, format_, retention, table_type):
+def test_delta_and_iceberg_take_rival_writes_and_services(s3, server_port, path, format_, retention, table_type):
     settings = {"format": format_, "key": "id", "partition_by": "day", "table_type": table_type}
     batches = [trips(range(first, first + 20), seed=1) for first in range(250, 330, 20)]
     for write in (s3.write, functools.partial(lakedex.write, path)):
@@ -168,16 +169,16 @@ def test_delta_and_iceberg_take_rival_writes_and_services(s3, path, format_, ret
     assert len([name for name in s3.objects() if name.endswith(".parquet") and "_log" not in name]) == len(
         s3.open().files()
     )
+    # delta-rs holds the GIL while it waits, and our proxy needs that.
+    direct = storage_options(server_port) | {"allow_http": "true", "region": "us-east-1"}
     if format_ == "delta":
-        theirs = deltalake.DeltaTable(
-            s3.uri, storage_options=s3.options | {"allow_http": "true", "region": "us-east-1"}
-        )
+        theirs = deltalake.DeltaTable(s3.uri, storage_options=direct)
         assert_same_rows(
             pa.table(deltalake.QueryBuilder().register("t", theirs).execute("SELECT * FROM t").read_all()), want
         )
     else:
         storage = {
-            "s3.endpoint": s3.options["endpoint_url"],
+            "s3.endpoint": direct["endpoint_url"],
             "s3.region": "us-east-1",
             "s3.access-key-id": s3.options["access_key_id"],
             "s3.secret-access-key": s3.options["secret_access_key"],

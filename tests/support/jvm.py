@@ -1,6 +1,7 @@
 """What the tests' Java servers share."""
 
 import contextlib
+import fcntl
 import os
 import socket
 import subprocess
@@ -11,12 +12,20 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lakede
 JARS = Path(os.environ.get("LAKEDEX_JARS") or CACHE)
 
 
+def maven(*arguments):
+    """One at a time, since Maven does not guard its downloads against another run."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "maven.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run(["mvn", "-B", "-q", *arguments], check=True)
+
+
 def fetch_jars(name, pom):
     """The folder with the jars that a Maven project depends on, after fetching them if this is their first use."""
     folder = JARS / f"{name}-lib"
     if not (folder / ".complete").exists():
         goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder}", "-DincludeScope=runtime"]
-        subprocess.run(["mvn", "-B", "-q", "-f", pom, *goal], check=True)
+        maven("-f", pom, *goal)
         (folder / ".complete").touch()
     return folder
 

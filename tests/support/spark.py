@@ -2,14 +2,14 @@
 
 import itertools
 import os
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
-from support.jvm import JARS
+from support.jvm import JARS, maven
 
 RELEASE = os.environ.get("LAKEDEX_HUDI", "1.2.0")
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -20,8 +20,12 @@ def fetch_jar(group, artifact, version):
     """The jar's path, after fetching it with Maven if this is its first use."""
     jar = JARS / f"{artifact}-{version}.jar"
     if not jar.exists():
+        JARS.mkdir(parents=True, exist_ok=True)
         coordinates = f"-Dartifact={group}:{artifact}:{version}"
-        subprocess.run(["mvn", "-B", "-q", "dependency:copy", coordinates, f"-DoutputDirectory={JARS}"], check=True)
+        # Another test may look for the jar meanwhile, and must not find half of it.
+        with tempfile.TemporaryDirectory(dir=JARS) as folder:
+            maven("dependency:copy", coordinates, f"-DoutputDirectory={folder}")
+            Path(folder, jar.name).replace(jar)
     return jar
 
 
