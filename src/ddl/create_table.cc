@@ -202,14 +202,18 @@ void CreateSourceTable(Statement& statement, NewTable& table) {
   if (table.provider == iceberg::kFormat && !statement.catalog().uri().empty()) {
     info.properties.erase("EXTERNAL");
     if (table.storage.location && iceberg::IsMetadataFile(*table.storage.location)) {
-      const std::string file = WithFileScheme(table.storage.Location(statement, info.name));
-      return statement.catalog().RegisterIcebergTable(info.name,
-                                                      iceberg::StoredMetadata::Read(file, statement.session.options));
+      const std::string file = table.storage.Location(statement, info.name);
+      statement.catalog().RegisterIcebergTable(
+          info.name, iceberg::StoredMetadata::Read(WithFileScheme(file), statement.session.options));
+      return iceberg::MarkRegistered(file, statement.session.options);
     }
     const bool may_be_new =
         !table.storage.location ||
         !iceberg::HasMetadata(*OpenStorage(table.storage.Location(statement, info.name), statement.session.options));
     if (may_be_new && (table.rows || !info.storage.columns.empty())) return StartIcebergEntry(statement, table);
+    if (statement.catalog().places_iceberg_tables())
+      Reject(
+          "to register an Iceberg table, give its current metadata file as the LOCATION. To create one, give columns.");
   }
   if (table.storage.location) info.type = catalog::kExternalTable;
   info.storage.location = table.storage.Location(statement, info.name);

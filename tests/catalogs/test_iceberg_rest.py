@@ -56,6 +56,19 @@ def test_the_command_and_a_change_stream_reach_a_table_by_its_name(front, theirs
     assert_same_rows(theirs.load_table(name).scan().to_arrow(), numbered([1, 3], "b"))
 
 
+@pytest.mark.parametrize("by_us", [True, False])
+def test_a_table_that_a_catalog_has_taken_over_is_not_written_by_its_folder(rest, theirs, name, path, by_us):
+    lakedex.write(path, numbered([1]), format="iceberg", key="id")
+    db, file = lakedex.connect(rest), path / "metadata/v1.metadata.json"
+    if by_us:
+        db.sql(f"CREATE TABLE {name}2 USING iceberg LOCATION '{file}'")
+    else:
+        theirs.register_table(f"{name}2", str(file))
+        db.table(f"{name}2").upsert(numbered([2]))
+    with refused(path, "catalog has taken it over", kind="unsupported"):
+        lakedex.open(path).delete(where="id = 1", purge=True)
+
+
 def test_a_rival_comes_first(front, theirs, database):
     theirs.create_namespace(database)
     hook = lambda rival: front.once(lambda request: request.is_commit, lambda _: rival())  # noqa: E731

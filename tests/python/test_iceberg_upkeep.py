@@ -132,3 +132,11 @@ def test_clustering_goes_by_the_sort_order(path):
     )
     lakedex.open(path).cluster()
     assert by_pyiceberg(path).scan().to_arrow()["id"].to_pylist() == [1, 2, 3]
+
+
+def test_a_restore_takes_no_column_from_another_branch(path):
+    first = create(path, numbered([1]), key="id").instant
+    lakedex.write(path, numbered([2]).append_column("more", [[1]]))
+    lakedex.write(path, numbered([3]).append_column("more", [[2]]), options={"branch": "audit"})
+    with refused(path, "'audit'"):
+        lakedex.open(path).restore(first)

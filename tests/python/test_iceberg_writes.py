@@ -331,6 +331,9 @@ def test_a_scan_by_key_uses_the_key_index_and_a_secondary_index_outlives_a_splic
         ({"partition_by": "prat"}, ["'prat'", "part"]),
         ({"options": {"write.merge.mode": "mor"}}, ["merge-on-read"]),
         ({"options": {"format-version": 4}}, ["2 or 3"]),
+        ({"options": {"write.merge.mod": "merge-on-read"}}, ["write.merge.mode"]),
+        ({"options": {"write.distribution-mode": "x"}}, ["hash"]),
+        ({"options": {"commit.retry.num-retries": "x"}}, ["num-retries"]),
         ({"index": "bloom"}, ["bloom", "key"]),
     ],
 )

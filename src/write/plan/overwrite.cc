@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "source/hive_partitions.h"
 #include "write/core/task_context.h"
 
 namespace lakedex {
@@ -28,10 +29,12 @@ bool Fits(std::string_view pattern, std::string_view text) {
 /// Where a log gives each file's partition, other writers name its folder as they please.
 void AddByFolder(const WritableSnapshot& table, const std::string& pattern, std::set<std::string>& names) {
   const std::vector<FileSlice> slices = table.AllSlices();
-  if (!slices.empty() && pattern.find_first_of("=*") == std::string::npos)
+  const std::string first_column = pattern.substr(0, pattern.find('=')) + "=";
+  if (!slices.empty() && first_column.find('*') == std::string::npos && !slices[0].partition.starts_with(first_column))
     Reject("'{}' cannot name a partition of this table. Name it as in '{}'.", pattern, slices[0].partition);
   for (const FileSlice& slice : slices) {
-    if (Fits(pattern, ParentOf(slice.base->path))) names.insert(slice.partition);
+    if (Fits(pattern, ParentOf(slice.base->path)) || Fits(pattern, hive::UnescapePartitionValue(slice.partition)))
+      names.insert(slice.partition);
   }
 }
 

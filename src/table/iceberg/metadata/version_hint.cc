@@ -17,6 +17,7 @@ namespace {
 
 constexpr const char* kGuessOption = "lakedex.iceberg.guess_version";
 constexpr std::string_view kHint = "version-hint.text";
+constexpr std::string_view kRegisteredMark = "_lakedex_registered";
 
 /// Spark writes the next metadata under a UUID, and then renames it.
 bool IsDraft(std::string_view name) {
@@ -41,6 +42,12 @@ class FolderStore final : public MetadataStore {
 
   void CheckCanCommit(const TableMetadata& base) const override {
     const std::string_view name = NameOf(base.file());
+    if (!sign_of_catalog_.empty()) {
+      Fail(ErrorKind::kUnsupported,
+           "cannot write to {} by its folder: metadata/{} shows that a catalog has taken it over. Open it through that "
+           "catalog.",
+           location_, sign_of_catalog_);
+    }
     if (name.empty() || (!IsMetadataFile(location_) && !is_guessed_ && name.starts_with('v'))) return;
     Fail(ErrorKind::kUnsupported,
          "cannot write to {}: its catalog would never see the commit. Open the table through that catalog or, if it "
@@ -110,7 +117,9 @@ class FolderStore final : public MetadataStore {
     const std::string hint = has_hint_ ? std::string(Trim(folder->Read(kHint))) : "";
     std::map<int64_t, std::vector<std::string>> by_version;
     for (const std::string& name : folder->ListNames("")) {
-      if (!IsMetadataFile(name) || IsDraft(name)) continue;
+      const bool is_metadata = IsMetadataFile(name) && !IsDraft(name);
+      if (name == kRegisteredMark || (is_metadata && IsDigit(name[0]))) sign_of_catalog_ = name;
+      if (!is_metadata) continue;
       if (!hint.empty() && (name == hint || name.starts_with(hint + "."))) return folder->Locate(name);
       if (const std::optional<int64_t> version = VersionOf(name)) by_version[*version].push_back(name);
     }
@@ -141,6 +150,7 @@ class FolderStore final : public MetadataStore {
 
   std::string location_;
   Options options_;
+  std::string sign_of_catalog_;
   bool has_hint_ = false;
   bool is_guessed_ = false;
 };
@@ -163,6 +173,11 @@ bool IsTable(const std::string& location, const Options& options) {
 bool HasMetadata(const Storage& table) {
   return table.Exists(JoinPath(kMetadataFolder, kHint)) ||
          std::ranges::any_of(table.ListNames(kMetadataFolder), IsMetadataFile);
+}
+
+void MarkRegistered(const std::string& file, const Options& options) {
+  const std::shared_ptr<Storage> folder = OpenStorage(ParentOf(file), options);
+  if (folder->Exists(kHint)) folder->Put(kRegisteredMark, "");
 }
 
 std::string_view TableFolder(std::string_view location) {

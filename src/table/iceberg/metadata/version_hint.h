@@ -22,6 +22,9 @@ bool IsTable(const std::string& location, const Options& options);
 /// Whether a table has been committed there, though it may be damaged.
 bool HasMetadata(const Storage& table);
 
+/// Once a catalog has taken over the table of this metadata file, a commit by its folder would fork it.
+void MarkRegistered(const std::string& file, const Options& options);
+
 /// For the path of a metadata file, the folder that all of its table's have in common; else the location itself.
 std::string_view TableFolder(std::string_view location);
 

@@ -68,6 +68,15 @@ void CheckProperties(const Options& properties) {
   CheckOneOf(properties, "write.parquet.compression-codec", {"uncompressed", "snappy", "gzip", "zstd"});
   for (const auto& [name, value] : properties) {
     if (!IsProperty(name)) continue;
+    if (name.ends_with("distribution-mode")) CheckOneOf(properties, name, {"none", "hash", "range"});
+    if (name.ends_with("isolation-level")) CheckOneOf(properties, name, {"serializable", "snapshot"});
+    const bool is_metrics_mode =
+        name == "write.metadata.metrics.default" || name.starts_with("write.metadata.metrics.column.");
+    if (is_metrics_mode && !value.starts_with("truncate("))
+      CheckOneOf(properties, name, {"none", "counts", "truncate(N)", "full"});
+    if (Lower(value) == kMergeOnRead && std::ranges::count(kModes, name) == 0)
+      Reject("{} is no mode of a table. They are write.merge.mode, write.update.mode and write.delete.mode.", name);
+    if (name.ends_with("num-retries")) IntegerOption(properties, name, 0);
     if (name.ends_with("enabled")) BoolOption(properties, name);
     if (name.ends_with("-bytes") || name.ends_with("-ms") || name.ends_with("-max") || name.ends_with("-to-merge"))
       IntegerOption(properties, name, 0);

@@ -21,6 +21,13 @@ Json RestoringUpdates(const WriteSnapshot& now, const Json& target) {
   const Json& schema = table.SchemaOf(&target);
   const IcebergSchema columns(schema.at("fields"), nullptr);
   if (&schema != &table.SchemaOf(nullptr) && now.setup().branch == kMainBranch) {
+    for (const auto& reference : table.json().at("refs").items()) {
+      if (reference.key() != kMainBranch && reference.value().at("type") == "branch")
+        Reject(
+            "cannot restore that snapshot: it has other columns, which the branch '{}' would get too. Drop that branch "
+            "first.",
+            reference.key());
+    }
     for (const Json& field : table.Spec(table.json().at("default-spec-id"))) {
       if (!columns.paths.contains(field.at("source-id")))
         Reject(
