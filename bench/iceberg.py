@@ -14,6 +14,7 @@ from bench.writes import expected_digest
 
 # DuckDB's Iceberg extension is packaged for this release alone, so it gets an environment of its own.
 DUCKDB = "1.5.5"
+WARMING_TABLES = 200
 EXTENSIONS = ("avro", "httpfs", "iceberg")
 # By engine: the table type and the format version of the table that it is given.
 TABLES = {"duckdb": ("mor", 3), "lakedex:mor": ("mor", 3), "lakedex:cow": ("cow", 2), "pyiceberg": ("cow", 2)}
@@ -49,7 +50,7 @@ def time_upsert(engine: str, uri: str, name: str, source: Path) -> float:
     if engine == "duckdb":
         command = [str(duckdb_python()), "-c", MERGE_IN_DUCKDB, uri, name, str(source), *EXTENSIONS]
         return float(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()[-1])
-    pq.read_metadata(source)
+    pq.read_table(source)  # DuckDB has read it once too, for its days.
     if engine == "pyiceberg":
         from pyiceberg.catalog.rest import RestCatalog
 
@@ -80,6 +81,14 @@ def load(settings: Settings, table_type: str, version: int) -> None:
     table.rename(settings.work / f"loaded-{table_type}")
 
 
+def warm_up(uri: str) -> None:
+    """A real server has been running for a while, and its JVM has compiled its handlers."""
+    db = lakedex.connect(uri)
+    db.sql("CREATE DATABASE d")
+    for _ in range(WARMING_TABLES):
+        db.sql("CREATE TABLE d.w USING iceberg AS SELECT 1 AS id; DROP TABLE d.w")
+
+
 def digest(uri: str, name: str) -> tuple[int, int]:
     return workload.digest(lakedex.connect(uri).table(name).scan().to_arrow())
 
@@ -105,7 +114,7 @@ def run_iceberg(settings: Settings) -> None:
         in_new_process(load, settings, *kind)
     (settings.work / "rest").mkdir()
     with iceberg_rest(settings.work / "rest") as uri:
-        lakedex.connect(uri).sql("CREATE DATABASE d")
+        in_new_process(warm_up, uri)
         # PyIceberg makes one filter of all the keys of a batch, which suits only a small one.
         steps = {engine: ["trickle"] if engine == "pyiceberg" else workload.BATCHES for engine in engines}
         seconds = {
