@@ -70,14 +70,14 @@ std::vector<std::string> Connection::Sync(const Table& table, const std::string&
   });
 }
 
-Table OpenIcebergTable(const std::string& catalog_name, IcebergCatalog own, const std::string& table,
+Table OpenIcebergTable(const std::string& catalog_name, IcebergCatalog catalog, const std::string& table,
                        const Options& options) {
   return Guarded(options, [&] {
-    const std::optional<std::string> loaded = own(table, "");
+    const std::optional<std::string> loaded = catalog(table, "");
     if (!loaded) Fail(ErrorKind::kNotFound, "there is no table {}", table);
     const catalog::TableInfo entry = catalog::EntryIn({}, ParseJson(*loaded), {}, options);
     const Options all =
-        catalog::OptionsToReach(catalog::AddIcebergCatalog(catalog_name, std::move(own)), table, entry, options);
+        catalog::OptionsToReach(catalog::AddIcebergCatalog(catalog_name, std::move(catalog)), table, entry, options);
     return Table::Open(all.at(iceberg::kCatalogFolderOption), all, iceberg::kFormat);
   });
 }

@@ -70,7 +70,8 @@ ColumnPtr StringColumn(std::span<const std::string_view> values) {
   for (const std::string_view value : values) bytes += std::ssize(value);
   Check(builder.Reserve(std::ssize(values)));
   Check(builder.ReserveData(bytes));
-  for (const std::string_view value : values) builder.UnsafeAppend(value);
+  // An empty view may point nowhere, which memcpy does not allow.
+  for (const std::string_view value : values) value.empty() ? builder.UnsafeAppend("", 0) : builder.UnsafeAppend(value);
   return AsColumn(Unwrap(builder.Finish()));
 }
 

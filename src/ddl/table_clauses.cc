@@ -178,7 +178,7 @@ std::vector<catalog::Column> TakeColumns(Parser& in, bool types_optional) {
       column.name += "(" + in.Value("a column or a number");
       if (in.Accept(",")) column.name += "," + in.Value("a column or a number");
       in.Expect(")");
-      column.name += ")";
+      column.name += ')';
       continue;
     }
     if (types_optional && (in.Peek().Is(",") || in.Peek().Is(")"))) continue;
