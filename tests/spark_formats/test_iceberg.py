@@ -1,5 +1,6 @@
 """Spark and lakedex write tables in turn and at once, through Iceberg's REST server and by a version hint."""
 
+import re
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -122,7 +123,7 @@ def retrying(spark, sql):
         try:
             return spark.sql(sql)
         except Exception as error:
-            if "ValidationException" not in str(error) and "CommitFailedException" not in str(error):
+            if not re.search("ValidationException|CommitFailedException|concurrently modified", str(error)):
                 raise
 
 
