@@ -1,6 +1,6 @@
 """Spark with Delta 3.3 and lakedex write tables in turn."""
 
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -149,27 +149,23 @@ def test_rival_merges_lose_no_update_and_double_no_key(db, spark, path):
     merge = """MERGE INTO {t} t USING (SELECT 0 AS id UNION ALL SELECT {key}) s ON t.id = s.id
                WHEN MATCHED THEN UPDATE SET n = t.n + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, 1)"""
     db.sql(f"CREATE TABLE ours USING delta LOCATION '{path}'")
-    rounds, start = 3, threading.Barrier(2, timeout=60)
 
-    def run_spark():
-        conflicts = 0
-        for key in range(1, rounds + 1):
-            start.wait()
-            while True:
-                try:
-                    spark.sql(merge.format(t=f"delta.`{path}`", key=key))
-                    break
-                except Exception as error:
-                    assert "Concurrent" in str(error)
-                    conflicts += 1
-        return conflicts
+    def conflicts_of_spark(key):
+        try:
+            spark.sql(merge.format(t=f"delta.`{path}`", key=key))
+        except Exception as error:
+            assert "Concurrent" in str(error)
+            return 1 + conflicts_of_spark(key)
+        return 0
 
+    rounds = conflicts = 0
     with ThreadPoolExecutor(1) as pool:
-        sparks = pool.submit(run_spark)
-        for key in range(1, rounds + 1):
-            start.wait()
-            threading.Event().wait(0.3 * key)
-            db.sql(merge.format(t="ours", key=key))
-        assert sparks.result() > 0
+        while rounds < 3 or not conflicts:
+            rounds += 1
+            assert rounds < 20, "no commit fell inside Spark's statement"
+            sparks = pool.submit(conflicts_of_spark, rounds)
+            time.sleep(0.3 * rounds)
+            db.sql(merge.format(t="ours", key=rounds))
+            conflicts += sparks.result()
     assert read_rows(path) == [(0, 2 * rounds), *((key, 2) for key in range(1, rounds + 1))]
     assert actions(path, "commitInfo", 0)[0]["engineInfo"].startswith("lakedex")
