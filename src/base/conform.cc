@@ -83,9 +83,41 @@ ArrayPtr JavaTexts(const arrow::Array& untyped) {
   return Unwrap(texts.Finish());
 }
 
+/// The validity bitmap as it would be for the same rows at offset 0.
+std::shared_ptr<arrow::Buffer> Validity(const arrow::Array& array) {
+  if (array.null_count() == 0) return nullptr;
+  return Unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(), array.offset(),
+                                            array.length()));
+}
+
+bool IsTimestampIn(const arrow::DataType& type, arrow::TimeUnit::type unit) {
+  return type.id() == Type::TIMESTAMP && static_cast<const arrow::TimestampType&>(type).unit() == unit;
+}
+
+/// Hudi stores a vector as its little-endian items, end to end.
+ArrayPtr VectorsAsLists(const arrow::FixedSizeBinaryArray& vectors, const TypePtr& type) {
+  const TypePtr& item = type->field(0)->type();
+  if (item->byte_width() <= 0 || vectors.byte_width() % item->byte_width() != 0) RejectType(*vectors.type(), *type);
+  std::string bytes;
+  std::vector<int32_t> offsets = {0};
+  for (const std::optional<std::string_view> vector : vectors) {
+    bytes += vector.value_or("");
+    offsets.push_back(static_cast<int32_t>(bytes.size() / item->byte_width()));
+  }
+  const auto items =
+      arrow::ArrayData::Make(item, offsets.back(), {nullptr, arrow::Buffer::FromString(std::move(bytes))});
+  return arrow::MakeArray(arrow::ArrayData::Make(
+      type, vectors.length(), {Validity(vectors), arrow::Buffer::FromVector(std::move(offsets))}, {items}));
+}
+
 /// Null where Hudi's way is the usual one.
 ArrayPtr WidenAsJava(const arrow::Array& array, const TypePtr& type) {
   const Type::type from = array.type_id();
+  // Hudi Streamer before 1.1 labelled milliseconds as microseconds. Later releases mend the table's schema alone.
+  if (IsTimestampIn(*array.type(), arrow::TimeUnit::MICRO) && IsTimestampIn(*type, arrow::TimeUnit::MILLI))
+    return Unwrap(array.View(type));
+  if (from == Type::FIXED_SIZE_BINARY && type->id() == Type::LIST)
+    return VectorsAsLists(static_cast<const arrow::FixedSizeBinaryArray&>(array), type);
   if (arrow::is_integer(from) && arrow::is_floating(type->id()))
     return Unwrap(arrow::compute::Cast(array, type, arrow::compute::CastOptions::Unsafe()));
   if (from == Type::FLOAT && type->id() == Type::DOUBLE) return Cast(*Cast(array, arrow::utf8()), type);
@@ -134,13 +166,6 @@ ArrayPtr ConvertFlat(const ArrayPtr& array, const TypePtr& type, Origin origin) 
     Reject("{} would round it", type->ToString());
   }
   return converted;
-}
-
-/// The validity bitmap as it would be for the same rows at offset 0.
-std::shared_ptr<arrow::Buffer> Validity(const arrow::Array& array) {
-  if (array.null_count() == 0) return nullptr;
-  return Unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(), array.offset(),
-                                            array.length()));
 }
 
 ArrayPtr Convert(const ArrayPtr& array, const TypePtr& type, Origin origin);

@@ -14,7 +14,10 @@ enum class Origin : uint8_t {
   kSparse,  ///< The same, but absent struct fields are null.
   kText,    ///< A text file: strings are parsed, and a blank one is null unless text or bytes are wanted.
   kStored,  ///< A file that may predate the table's schema: absent struct fields are null and extra ones are dropped.
-  kJava,  ///< The same, but numbers widen as in Hudi: to the nearest float, from float by its text, and to Java's text.
+  /// The same, but as Hudi reads its files. Numbers widen to the nearest float, from float by its text, and to Java's
+  /// text. Microseconds that should be milliseconds were mislabelled, and fixed bytes that should be a list are a
+  /// vector.
+  kJava,
 };
 
 /// `column` as the type of `field`, with no value changed; nulls fit any type. Throws, naming the column and the row,

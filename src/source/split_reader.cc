@@ -110,6 +110,14 @@ TablePtr ReadBlock(Block& block, const ReadRequest& request, const IntervalRows&
   return WithAddresses(*result, address, std::move(given));
 }
 
+std::shared_ptr<const ReadRequest> RequestFor(const SourceSplit& split, std::shared_ptr<const ReadRequest> request) {
+  const std::vector<FieldMapping>* mapping = split.Mapping();
+  if (mapping == nullptr) return request;
+  const auto own = std::make_shared<ReadRequest>(*request);
+  own->mapping = *mapping;
+  return own;
+}
+
 std::map<int, ScalarPtr> PartitionOf(const SourceSplit& split, const ReadRequest& request) {
   std::map<int, ScalarPtr> values;
   for (const int column : request.NeededColumns()) {
@@ -149,8 +157,8 @@ SplitReader::SplitReader(std::shared_ptr<const ReadRequest> request, const Sourc
     for (const int64_t position : *positions) matching.Append(position, position + 1);
     part.rows = part.rows & matching;
   }
-  const auto context =
-      std::make_shared<SplitContext>(SplitContext{request, file, PartitionOf(split, *request), std::move(part.rows)});
+  const auto context = std::make_shared<SplitContext>(
+      SplitContext{RequestFor(split, request), file, PartitionOf(split, *request), std::move(part.rows)});
   context_ = context;
   if (!file.location.empty() && !context_->wanted.empty()) {
     blocks_ = Reading(file.location, [&] {
@@ -196,8 +204,8 @@ SplitReader::Task SplitReader::Next(Placement* placement) {
 std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequest> request,
                                                   const SourceSplit& split) {
   return Reading(split.file().location, [&] {
-    const auto context =
-        std::make_shared<SplitContext>(SplitContext{request, split.file(), PartitionOf(split, *request)});
+    const auto context = std::make_shared<SplitContext>(
+        SplitContext{RequestFor(split, request), split.file(), PartitionOf(split, *request)});
     const BlockSequence sequence = OpenParquetBlocks(context, OpenListedFile(split.file().location, request->options));
     std::vector<std::unique_ptr<Block>> blocks;
     while (const BlockLoader load = sequence()) blocks.push_back(load());

@@ -43,7 +43,7 @@ ArrayPtr AdaptFlat(const ArrayPtr& stored, const arrow::Field& field, Origin ori
 ArrayPtr AdaptArray(const ArrayPtr& stored, const arrow::Field& field, const FieldMapping& mapping, bool by_position) {
   const TypePtr& type = field.type();
   if (type->id() == Type::NA || stored->type_id() == Type::NA) return NullColumn(type, stored->length())->chunk(0);
-  if (!arrow::is_nested(type->id()))
+  if (!arrow::is_nested(type->id()) || stored->type_id() == Type::FIXED_SIZE_BINARY)
     return AdaptFlat(stored, field, mapping.widens_as_java ? Origin::kJava : Origin::kStored);
   // Avro has maps with text keys alone, so Iceberg stores the others as lists of entries.
   const bool fits = stored->type_id() == type->id() || (stored->type_id() == Type::LIST && type->id() == Type::MAP);

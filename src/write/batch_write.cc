@@ -71,7 +71,7 @@ class BatchWrite {
     rules_ = std::make_shared<BatchRules>(table, input);
     source_ = input.source;
     const bool may_outgrow_memory =
-        input.is_partial() && (rules_->needs_whole_rows || rules_->by_key_alone || rules_->traits.global) &&
+        (rules_->needs_whole_rows || (input.is_partial() && (rules_->by_key_alone || rules_->traits.global))) &&
         WorkingBytes(*input.rows) * rules_->Widening() > rules_->settings.resources.limits->spill_bytes;
     const bool is_held = input.events || (input.is_held() && !may_outgrow_memory) ||
                          rules_->settings.operation == Operation::kDeletePartition;

@@ -124,8 +124,8 @@ def test_a_folder_that_is_no_table(path):
 
 def test_a_feature_not_yet_handled(existing):
     with (existing / ".hoodie/hoodie.properties").open("a") as properties:
-        properties.write("hoodie.table.cdc.enabled=true\n")
-    with refused(existing, "hoodie.table.cdc.enabled", kind="unsupported"):
+        properties.write("hoodie.bootstrap.base.path=elsewhere\n")
+    with refused(existing, "hoodie.bootstrap.base.path", kind="unsupported"):
         lakedex.write(existing, trips())
 
 

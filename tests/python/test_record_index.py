@@ -122,16 +122,16 @@ def test_at_most_48_bytes_a_key(path):
 
 
 @pytest.mark.parametrize("name", ["v9_cow_record_index", "v9_mor_partitioned_record_index"])
-def test_sparks_index_is_used_and_its_statistics_are_dropped(golden, name):
+def test_sparks_index_is_used_and_its_statistics_are_kept(golden, name):
     path = golden(name) / "table"
     table = lakedex.open(path)
     assert_sound(path)
     before = table.scan().to_arrow()
+    partitions = listed(path)
     commit = table.upsert(before)
     assert (commit.updated, commit.inserted, commit.lookup.files_considered) == (len(before), 0, 0)
     table.delete(before.slice(0, 3))
-    assert listed(path) == "files,record_index"
-    assert {entry.name for entry in (path / ".hoodie/metadata").iterdir()} == {".hoodie", "files", "record_index"}
+    assert listed(path) == partitions
     assert_sound(path)
 
 

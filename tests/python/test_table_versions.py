@@ -119,7 +119,7 @@ def test_a_dead_write_in_logs_stays_dead_after_archiving(path, index, appended):
     assert read_rows(path, "id", "v") == [(1, "b"), (2, "d")]
 
 
-@pytest.mark.parametrize(("version", "words"), [(5, "0.14"), (7, "not 6, 8 or 9"), (10, "not 6, 8 or 9")])
+@pytest.mark.parametrize(("version", "words"), [(4, "0.14"), (7, "not 5, 6, 8 or 9"), (10, "not 5, 6, 8 or 9")])
 def test_other_versions_are_refused_by_number(path, version, words):
     with refused(path, str(version), kind="unsupported"):
         lakedex.write(path, rows((1, 1, "a")), key="id", options={VERSION: version})

@@ -142,10 +142,14 @@ def test_the_bucket_count_cannot_change(path, table_type, remembered):
 
 
 @pytest.mark.parametrize("name", ["v9_mor_bucket", "v9_mor_consistent_bucket"])
-def test_sparks_buckets_need_their_options(golden, name):
+def test_sparks_files_show_its_buckets(golden, name):
     path = golden(name) / "table"
+    before = lakedex.open(path).scan().to_arrow()
     with refused(path, "buckets", "hoodie.index.type"):
-        lakedex.write(path, lakedex.open(path).scan().to_arrow())
+        lakedex.write(path, before, index="simple")
+    commit = lakedex.write(path, before)
+    assert (commit.updated, commit.inserted) == (len(before), 0)
+    assert f"lakedex.index={name.removeprefix('v9_mor_')}\n" in (path / ".hoodie/lakedex.properties").read_text()
 
 
 @pytest.mark.parametrize("index", ["bucket", "consistent_bucket"])

@@ -64,11 +64,14 @@ FileInfo ParseFileInfo(std::string_view payload) {
   return info;
 }
 
-std::vector<IndexEntry> Covering(std::vector<IndexEntry> entries, std::span<const std::string_view> keys) {
+std::vector<IndexEntry> Covering(std::vector<IndexEntry> entries, std::span<const std::string_view> keys,
+                                 bool are_prefixes) {
   std::vector<bool> is_wanted(entries.size());
   for (const std::string_view key : keys) {
-    const auto after = std::ranges::upper_bound(entries, key, {}, &IndexEntry::key);
+    auto after = std::ranges::upper_bound(entries, key, {}, &IndexEntry::key);
     if (after != entries.begin()) is_wanted[after - entries.begin() - 1] = true;
+    for (; are_prefixes && after != entries.end() && after->key.starts_with(key); ++after)
+      is_wanted[after - entries.begin()] = true;
   }
   std::vector<IndexEntry> wanted;
   for (size_t i = 0; i < entries.size(); ++i) {
@@ -190,9 +193,10 @@ void Reader::Scan(const Visitor& visit) const {
   if (seen != cells_) Fail(ErrorKind::kCorrupt, "an HFile holds {} cells and claims {}", seen, cells_);
 }
 
-void Reader::ScanNear(std::span<const std::string_view> keys, const Visitor& visit) const {
-  std::vector<IndexEntry> entries = Covering(ReadRootIndex(), keys);
-  for (int64_t below = index_levels_ - 1; below > 0; --below) entries = Covering(Descend(entries, below), keys);
+void Reader::ScanNear(std::span<const std::string_view> keys, const Visitor& visit, bool are_prefixes) const {
+  std::vector<IndexEntry> entries = Covering(ReadRootIndex(), keys, are_prefixes);
+  for (int64_t below = index_levels_ - 1; below > 0; --below)
+    entries = Covering(Descend(entries, below), keys, are_prefixes);
   ScanBlocks(entries, visit);
 }
 

@@ -25,8 +25,8 @@ class Reader {
 
   /// Visits every cell, in order.
   void Scan(const Visitor& visit) const;
-  /// Visits, in order, the cells of just those blocks that could hold one of `keys`.
-  void ScanNear(std::span<const std::string_view> keys, const Visitor& visit) const;
+  /// Visits, in order, the cells of just those blocks that could hold one of `keys`, or a key that starts with one.
+  void ScanNear(std::span<const std::string_view> keys, const Visitor& visit, bool are_prefixes = false) const;
 
   std::optional<std::string> ReadMetaBlock(std::string_view name) const;
   /// For a block from Writer::AddPagedMetaBlock(): visits each of `pages`, which are ascending and distinct.

@@ -83,7 +83,8 @@ void VisitStrings(const File& file, const RowGroup& group, std::string_view colu
 
 ColumnPtr ReadAt(const File& file, const FieldPtr& field, std::span<const int64_t> positions) {
   const int leaf = file.layout()->FindLeaf(field->name());
-  const bool by_page = leaf >= 0 && IsStoredAs(file.layout()->leaves()[leaf], *field->type());
+  const bool by_page =
+      leaf >= 0 && !file.has_renamed_columns() && IsStoredAs(file.layout()->leaves()[leaf], *field->type());
   arrow::ArrayVector chunks(file.row_groups().size());
   ParallelFor(chunks.size(), [&](size_t i) {
     const RowGroup& group = file.row_groups()[i];

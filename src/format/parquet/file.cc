@@ -99,12 +99,17 @@ std::shared_ptr<parquet::FileMetaData> File::arrow_metadata() const {
 }
 
 TablePtr File::Read(size_t row_group, const SchemaPtr& schema) const {
+  const std::vector<std::string> listed = view_ ? view_->StoredNames(*schema) : schema->field_names();
+  const std::set<std::string_view> names(listed.begin(), listed.end());
   std::vector<int> wanted;
   for (int i = 0; const Leaf& leaf : layout()->leaves()) {
-    if (schema->GetFieldIndex(leaf.path[0]->name()) >= 0) wanted.push_back(i);
+    if (names.contains(leaf.path[0]->name())) wanted.push_back(i);
     ++i;
   }
-  return Reading(name_, [&] { return ConformStored(*ReadLeaves(row_group, wanted), schema); });
+  return Reading(name_, [&] {
+    const TablePtr stored = ReadLeaves(row_group, wanted);
+    return view_ ? view_->Conform(*stored, schema) : ConformStored(*stored, schema);
+  });
 }
 
 TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) const {

@@ -27,6 +27,18 @@ struct RowGroup {
   std::span<const thrift::Value> chunks;  ///< The footer's entry for each leaf.
 };
 
+/// How a table finds its columns in a file that has them under other names, or lacks some that are not null.
+class ColumnView {
+ public:
+  virtual ~ColumnView() = default;
+  /// Whether a name in the file may mean another column than it does in the table.
+  virtual bool renames() const = 0;
+  /// The file's top-level columns that hold those of `schema`.
+  virtual std::vector<std::string> StoredNames(const arrow::Schema& schema) const = 0;
+  /// From those columns to the ones of `schema`.
+  virtual TablePtr Conform(const arrow::Table& stored, const SchemaPtr& schema) const = 0;
+};
+
 /// An open Parquet file with its footer parsed. Thread-safe.
 class File {
  public:
@@ -44,6 +56,10 @@ class File {
   /// INT96 times are read in microseconds, which hold any year. Those of these columns will have nanoseconds instead,
   /// which hold the years 1677 to 2262. Call it before anything is read.
   void UseNanoseconds(std::set<int> fields);
+  /// Read() and ReadAt() will go by the view, which may be null. Call it before anything is read.
+  void UseView(std::shared_ptr<const ColumnView> view) { view_ = std::move(view); }
+  bool has_renamed_columns() const { return view_ && view_->renames(); }
+
   /// The footer for Arrow's reader, to which INT96 times are plain bytes; see Layout::FromStored().
   std::shared_ptr<parquet::FileMetaData> arrow_metadata() const;
 
@@ -65,6 +81,7 @@ class File {
   std::shared_ptr<InputFile> input_;
   std::string name_;
   std::shared_ptr<const Footer> footer_;
+  std::shared_ptr<const ColumnView> view_;
   mutable std::mutex mutex_;
   mutable BufferPtr stored_footer_;  ///< Until the key-value pairs are asked for.
   mutable KeyValues key_values_;

@@ -97,7 +97,7 @@ bool CanSplice(const File& parent, const Edit& edit) {
   const auto fits = [&](const TablePtr& rows) {
     return parent.layout()->Accepts(*rows) && parent.layout()->ToStored(rows);
   };
-  return fits(edit.replacements) && fits(edit.appended);
+  return !parent.has_renamed_columns() && fits(edit.replacements) && fits(edit.appended);
 }
 
 ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {

@@ -11,10 +11,12 @@
 #include "source/former_names.h"
 #include "source/hive_partitions.h"
 #include "storage/open/open.h"
+#include "table/hudi/data_skipping.h"
 #include "table/hudi/hudi_services.h"
 #include "table/hudi/hudi_table.h"
 #include "table/hudi/key_lookup.h"
 #include "table/hudi/layout/meta_columns.h"
+#include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/metadata_writer/compact.h"
 #include "table/hudi/metadata_writer/shards.h"
 #include "table/hudi/options/settings.h"
@@ -23,6 +25,7 @@
 #include "table/hudi/snapshot/changes.h"
 #include "table/hudi/snapshot/history.h"
 #include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "table/hudi/write/table_schema.h"
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/writable_snapshot.h"
@@ -65,11 +68,15 @@ class SliceSplit final : public SourceSplit {
  public:
   SliceSplit(const Snapshot& table, FileSlice slice, PartitionValues partition)
       : SourceSplit(slice.base ? SplitFile{.location = table.storage().Locate(slice.base->path),
+                                           .format = table.config().has_orc_files() ? "orc" : "parquet",
                                            .size_bytes = slice.base->size_bytes}
                                : SplitFile()),
         table_(table),
         slice_(std::move(slice)),
-        partition_(std::move(partition)) {}
+        partition_(std::move(partition)) {
+    if (const auto columns = slice_.base ? StoredColumns::Of(table, slice_.partition, slice_.base->instant) : nullptr)
+      mapping_ = columns->MappingOf(WithMetaColumns(*table.schema())->fields());
+  }
 
   std::string Name() const override {
     std::string name = SourceSplit::Name();
@@ -83,22 +90,24 @@ class SliceSplit final : public SourceSplit {
     return partition_.contains(column) ? partition_.at(column) : nullptr;
   }
 
+  const std::vector<FieldMapping>* Mapping() const override { return mapping_.empty() ? nullptr : &mapping_; }
+
   bool MayAddRows() const override { return !slice_.logs.empty(); }
 
   RowChanges ReadChanges(const SchemaPtr& columns) const override {
     if (slice_.logs.empty()) return {};
-    std::optional<pq::File> base;
-    if (slice_.base) base.emplace(table_.storage(), slice_.base->path);
+    const std::unique_ptr<pq::File> base = OpenBaseFile(table_, slice_);
     // Some column has to carry the count of the rows.
     const SchemaPtr wanted =
         columns->num_fields() > 0 ? columns : arrow::schema({arrow::field(kMetaColumns[kKeyColumn], arrow::utf8())});
-    return ReadLogChanges(table_, slice_, base ? &*base : nullptr, wanted);
+    return ReadLogChanges(table_, slice_, base.get(), wanted);
   }
 
  private:
   const Snapshot& table_;
   FileSlice slice_;
   PartitionValues partition_;
+  std::vector<FieldMapping> mapping_;
 };
 
 bool IsReadOptimized(const Options& options) {
@@ -108,17 +117,6 @@ bool IsReadOptimized(const Options& options) {
          "{}={} is not supported. Use snapshot or read_optimized; for changes, a scan's `since`.", kQueryType, type);
   }
   return type == "read_optimized";
-}
-
-std::vector<FieldMapping> MappingOf(const arrow::FieldVector& fields) {
-  std::vector<FieldMapping> mappings;
-  for (const FieldPtr& field : fields) {
-    const arrow::Type::type type = field->type()->id();
-    mappings.push_back({.names = {field->name()},
-                        .widens_as_java = arrow::is_floating(type) || type == arrow::Type::STRING,
-                        .children = MappingOf(field->type()->fields())});
-  }
-  return mappings;
 }
 
 class TableSnapshot final : public SourceSnapshot, public FormerNames {
@@ -135,7 +133,7 @@ class TableSnapshot final : public SourceSnapshot, public FormerNames {
 
   SourceTraits traits() const override {
     return {.is_folder = true,
-            .splices_files = true,
+            .splices_files = !table_->config().has_orc_files(),
             .has_key_filters = true,
             .files_hold_partition_values = true,
             .file_name_column = kMetaColumns[kFileNameColumn],
@@ -146,7 +144,7 @@ class TableSnapshot final : public SourceSnapshot, public FormerNames {
   std::string version() const override { return table_->version(); }
   SchemaPtr schema() const override { return schema_; }
   int meta_column_count() const override { return kMetaColumnCount; }
-  std::vector<FieldMapping> Mapping() const override { return MappingOf(schema_->fields()); }
+  std::vector<FieldMapping> Mapping() const override { return MappingByHudiRules(schema_->fields(), table_->config()); }
   std::vector<std::string> FormerNamesOf(const std::string& column) const override {
     return hudi::FormerNamesOf(*table_, column);
   }
@@ -173,6 +171,9 @@ class TableSnapshot final : public SourceSnapshot, public FormerNames {
     }
     for (FileSlice& slice : slices) {
       if (is_read_optimized_) slice.logs.clear();
+    }
+    NarrowByStatistics(*table_, *schema_, filter, slices);
+    for (FileSlice& slice : slices) {
       const PartitionValues& known = values.at(slice.partition);
       list.splits.push_back(std::make_shared<SliceSplit>(*table_, std::move(slice), known));
     }

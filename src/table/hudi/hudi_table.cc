@@ -24,7 +24,6 @@
 #include "table/hudi/snapshot/snapshot.h"
 #include "table/hudi/timeline/timeline.h"
 #include "table/hudi/write/checkpoints.h"
-#include "table/hudi/write/index_fit.h"
 #include "table/hudi/write/storable_types.h"
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/settings.h"
@@ -52,7 +51,7 @@ class HudiTable final : public LockedTable {
 
   void Lock() override {
     LockAsFound();
-    if (!stored().is_settled()) CheckIndexFitsFiles(snapshot(), settings().index, *OpenIndex());
+    FitIndex();
   }
 
   void Compact(const std::vector<FileSlice>& slices) override { CompactGroups(*this, slices); }
@@ -66,6 +65,7 @@ class HudiTable final : public LockedTable {
                                       .extra = CheckpointsToWrite(table.timeline(), settings().txn)},
                            .scope = write.scope,
                            .may_unlock = write.may_unlock};
+    for (const auto& [name, value] : settings().commit_metadata) intent.commit.extra[name] = value;
     if (write.tracks_keys) intent.commit.extra[kKeysEntry] = KeysEntryFor(write.has_distinct_keys, write.index.global);
     if (write.changes_ledger) intent.commit.extra["lakedex.ledger"] = "1";
     if (ReplacesGroups(settings().operation)) {

@@ -10,7 +10,7 @@
 #include "base/errors.h"
 #include "lakedex/file_group.h"
 #include "lakedex/write_index.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "source/ordering.h"
 
 namespace lakedex {
@@ -26,15 +26,17 @@ struct RowAddress {
 /// The rows of a write, checked and in the table's types. Every later stage names a row by its number here.
 struct Batch {
   bool IsDelete(int64_t row) const { return !deletes.empty() && deletes[row]; }
+  bool HasGap(int64_t row) const { return !gaps.empty() && gaps[row]; }
   bool HasAddress(int64_t row) const { return !addresses.empty() && addresses[row].file != RowAddress::kNoFile; }
 
   TablePtr rows;  ///< A delete or a partial update has only some of the table's columns.
   ColumnPtr key_column;
-  KeyBatch keys;                      ///< A row that is in none of its partitions has lost to another.
-  bool has_partitions = true;         ///< If not, all rows are listed under "".
-  std::vector<bool> deletes;          ///< Empty if no row is a delete.
-  Ordering ordering;                  ///< Against stored rows.
-  Ordering combining;                 ///< Among these rows.
+  KeyBatch keys;               ///< A row that is in none of its partitions has lost to another.
+  bool has_partitions = true;  ///< If not, all rows are listed under "".
+  std::vector<bool> deletes;   ///< Empty if no row is a delete.
+  std::vector<bool> gaps;      ///< The rows that a reader of a log would fill in; see GapRule. Empty if there are none.
+  Ordering ordering;           ///< Against stored rows.
+  Ordering combining;          ///< Among these rows.
   std::vector<RowAddress> addresses;  ///< Empty if the rows go by key.
   std::vector<FileSlice> files;
 };

@@ -63,8 +63,8 @@ std::optional<Committed> RunChange(WritableTable& table, const std::function<std
     std::optional<Change> change;
     try {
       change = plan();
-    } catch (const OvertakenScan& overtaken) {
-      table.Yield({overtaken.what()});
+    } catch (const PlanAgain& outdated) {
+      table.Yield({outdated.what()});
       continue;
     }
     if (!change) return std::nullopt;

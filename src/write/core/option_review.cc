@@ -16,7 +16,8 @@ namespace {
 /// A table's options serve its scans too, and an index of the user's has options that we cannot know.
 bool IsForOthers(std::string_view name) {
   return name == "hoodie.datasource.query.type" || name == "lakedex.index.location" || name == "lakedex.index.use" ||
-         MayBeSecret(name) || (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
+         MayBeSecret(name) || name.starts_with(option::kCommitMetadata) ||
+         (name.starts_with("lakedex.index.") && std::ranges::count(name, '.') >= 3);
 }
 
 std::string NormalValue(std::string_view name, std::string_view value) {

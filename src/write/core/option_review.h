@@ -19,6 +19,8 @@ inline constexpr const char* kPartitionBy = "hoodie.datasource.write.partitionpa
 inline constexpr const char* kTableType = "hoodie.datasource.write.table.type";
 inline constexpr const char* kIndex = "lakedex.index";
 inline constexpr const char* kServices = "hoodie.table.services.enabled";
+/// The start of the name of each entry of the user's that a commit is to store.
+inline constexpr const char* kCommitMetadata = "lakedex.commit.metadata.";
 inline constexpr const char* kRetainedDeletes = "lakedex.deletes.retained.hours";
 }  // namespace option
 

@@ -57,6 +57,18 @@ FileSettings FileSettingsOf(const Options& options) {
   return files;
 }
 
+std::map<std::string, std::string> CommitMetadataOf(const Options& options) {
+  std::map<std::string, std::string> entries;
+  for (const auto& [option, value] : options) {
+    if (!option.starts_with(option::kCommitMetadata)) continue;
+    const std::string name = option.substr(std::string_view(option::kCommitMetadata).size());
+    if (name.empty() || name == "schema" || name == "latest_schema" || name.starts_with("lakedex."))
+      Reject("a commit's metadata cannot have the name '{}', which is reserved. Choose another.", name);
+    entries[name] = value;
+  }
+  return entries;
+}
+
 }  // namespace
 
 double RetainedHoursOf(const Options& options) {
@@ -85,6 +97,7 @@ WriteSettings ParseSettings(KnownOptions known, const Resources& resources) {
   settings.checks_text_order = BoolOption(options, "lakedex.precombine.as.text") != true;
   settings.partitions_to_delete = SplitList(TextOption(options, option::kPartitionsToDelete).value_or(""));
   settings.txn = TxnOf(options);
+  settings.commit_metadata = CommitMetadataOf(options);
   settings.deletes_retained_hours = RetainedHoursOf(options);
   settings.files = FileSettingsOf(options);
   return settings;

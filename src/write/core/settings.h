@@ -70,7 +70,8 @@ struct WriteSettings {
   int64_t check_stored_bytes = 4 << 20;
   std::vector<std::string> partitions_to_delete;  ///< In these patterns, * stands for any text.
   std::optional<Txn> txn;
-  double deletes_retained_hours = 0;  ///< How long an ordered delete outranks older changes.
+  std::map<std::string, std::string> commit_metadata;  ///< Entries of the user's for the commit to store.
+  double deletes_retained_hours = 0;                   ///< How long an ordered delete outranks older changes.
   FileSettings files;
 };
 

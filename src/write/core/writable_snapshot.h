@@ -17,6 +17,7 @@
 #include "lakedex/file_group.h"
 #include "lakedex/write_index.h"
 #include "source/file_slices.h"
+#include "source/merge_rules.h"
 #include "source/ordering.h"
 #include "storage/storage.h"
 #include "write/core/batch.h"
@@ -45,6 +46,12 @@ struct TableShape {
   bool needs_origins = false;                 ///< They must know of every move, for a change feed or for row ids.
   std::vector<std::string> defaulted;         ///< The columns with a default that lakedex cannot compute.
   std::map<std::string, ScalarPtr> defaults;  ///< The others, each with its value in a new row that leaves it out.
+  std::vector<DeleteMarker> delete_markers;   ///< Beside kDeleteMark.
+  std::vector<std::string> in_folders;        ///< Only folders hold these. As text, they take dates and integers too.
+  GapRule gaps;
+  bool needs_stored_rows = false;  ///< No row may be logged without a look at the one that it replaces.
+  /// Another engine wrote the table, and nothing says yet whether it keeps a key unique across partitions.
+  bool doubts_key_scope = false;
 };
 
 /// Throws if a new row that leaves the column out should get another value than null.
@@ -75,6 +82,8 @@ class RowFormat {
   virtual bool CanIdentifyBy(const arrow::DataType& type) const = 0;
   /// The rows with the values that readers will see, where the format cannot keep some as they are.
   virtual TablePtr AsReadBack(TablePtr rows) const { return rows; }
+  /// Throws for a row whose meaning depends on something that the table does not record.
+  virtual void CheckMeaning(const arrow::Table& /*rows*/) const {}
   /// A string column. If the table has no key fields, the keys are new ones.
   virtual ColumnPtr Keys(const arrow::Table& rows) const = 0;
   /// The same for rows that the table holds, which another engine may have stored with no valid key.
@@ -145,6 +154,11 @@ class WritableSnapshot : public virtual TableView {
 
   /// Whether no key is stored twice in the table, or else in any partition; absent if the history does not tell.
   virtual std::optional<bool> HasDistinctKeys(bool in_table) const = 0;
+  /// With TableShape::doubts_key_scope, before a write leaves `key` in both partitions. Throws unless the table shows
+  /// that keys may repeat so.
+  virtual void CheckKeyMayRepeat(std::string_view /*key*/, const std::string& /*partition*/,
+                                 const std::string& /*other*/) const {}
+
   /// Whether a commit needs the keys that come and go, for an index among the table's own metadata.
   virtual bool CommitTakesKeys() const = 0;
   /// How many shards, by ShardOf(), a global index there has. A spilled write takes their keys together.
@@ -163,11 +177,17 @@ class WritableSnapshot : public virtual TableView {
   virtual std::pair<std::string, std::unique_ptr<StorageLock>> ClaimScratch() const = 0;
 };
 
+/// Planning has found that it rests on something outdated. The table is opened anew, and the change planned again.
+class PlanAgain : public Error {
+ public:
+  explicit PlanAgain(const std::string& cause) : Error(ErrorKind::kConflict, cause) {}
+};
+
 /// A scan under the lock has seen another version than the write: a writer who takes no lock came between them.
-class OvertakenScan : public Error {
+class OvertakenScan : public PlanAgain {
  public:
   explicit OvertakenScan(const TableView& table)
-      : Error(ErrorKind::kConflict, "another program has changed " + table.location() + " without its lock") {}
+      : PlanAgain("another program has changed " + table.location() + " without its lock") {}
 };
 
 /// What to tell a user whose index disagrees with the data.

@@ -58,6 +58,9 @@ class Completer {
     std::erase(partition_columns_, -1);
     ordering_ = Ordering(*pool_, rules.format->ordering, rules.settings.checks_text_order);
     out_.resize(pool_->num_columns());
+    if (rules.fills_gaps)
+      gap_values_ =
+          ParallelMap(pool_->columns(), [&](const ColumnPtr& column) { return rules.shape.gaps.Find(*column); });
   }
 
   WriteInput Run() && {
@@ -140,8 +143,39 @@ class Completer {
     return picks;
   }
 
+  /// Says whether `other` had a value for any gap of `picks`.
+  bool FillGaps(Picks& picks, const Picks& other) const {
+    bool has_filled = false;
+    for (size_t column = 0; column < picks.size(); ++column) {
+      const std::vector<bool>& gaps = gap_values_[column];
+      if (gaps.empty() || !gaps[picks[column]] || gaps[other[column]]) continue;
+      picks[column] = other[column];
+      has_filled = true;
+    }
+    return has_filled;
+  }
+
+  /// What whole rows with gaps make of `stored`. As in Hudi, they are merged with each other first.
+  Picks Merge(std::span<const int64_t> rows, Picks stored) {
+    int64_t best = rows[0];
+    Picks merged = Whole(best);
+    for (const int64_t row : rows.subspan(1)) {
+      const bool wins = batch_.combining.Replaces(row, batch_.combining, best);
+      const Picks other = wins ? std::exchange(merged, Whole(row)) : Whole(row);
+      if (!batch_.IsDelete(wins ? std::exchange(best, row) : row)) FillGaps(merged, other);
+    }
+    if (!stored.empty() && !Replaces(Whole(best), stored)) {
+      if (batch_.IsDelete(best) || !FillGaps(stored, merged)) ++counts_.stale;
+      return stored;
+    }
+    if (batch_.IsDelete(best)) return {};
+    if (!stored.empty()) FillGaps(merged, stored);
+    return merged;
+  }
+
   /// What `rows` make of the row `latest`, one after another.
   Picks Apply(std::span<const int64_t> rows, Picks latest) {
+    if (rules_.fills_gaps) return Merge(rows, std::move(latest));
     Picks removed;
     for (const int64_t row : rows) {
       if (batch_.IsDelete(row) && latest.empty()) continue;
@@ -199,6 +233,7 @@ class Completer {
   std::vector<int64_t> first_rows_;
   std::vector<ArrayPtr> gaps_;  ///< By column; null if either all rows give it or none does.
   std::vector<bool> is_given_;
+  std::vector<std::vector<bool>> gap_values_;  ///< By column, GapRule::Find() of the pool.
   TablePtr pool_;
   std::vector<Copy> copies_;
   std::vector<std::string> files_;  ///< By Copy::group.

@@ -55,10 +55,10 @@ Matches MatchByKey(const WritableSnapshot& table, const BatchRules& rules, const
   }
   // Readers apply the ordering themselves, so a whole row can be logged whatever is stored, unless a delete or a second
   // copy is in play. But only the files can tell an index which of the keys that were assigned to a group are new.
-  const bool may_skip_look = !checks_all && rules.shape.logs_changes && rules.has_distinct_keys &&
-                             !rules.searches_files && stored_bytes > rules.settings.check_stored_bytes &&
-                             !rules.settings.skips_stored_keys && !(rules.traits.assigns_groups && rules.gives_keys) &&
-                             !rules.IsNarrow(batch) && !MayBeMisordered(rules, batch);
+  const bool may_skip_look =
+      !checks_all && rules.shape.logs_changes && !rules.shape.needs_stored_rows && rules.has_distinct_keys &&
+      !rules.searches_files && stored_bytes > rules.settings.check_stored_bytes && !rules.settings.skips_stored_keys &&
+      !(rules.traits.assigns_groups && rules.gives_keys) && !rules.IsNarrow(batch) && !MayBeMisordered(rules, batch);
   const auto partitions =
       may_skip_look && rules.traits.global ? PartitionsByRow(batch.keys) : std::vector<const std::string*>();
   const auto is_ordered = [&](const std::string& field) { return FindColumn(*batch.rows, field) != nullptr; };

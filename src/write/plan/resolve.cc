@@ -110,7 +110,8 @@ class Resolver {
         ++(replaces ? result_.counts.inserted : result_.counts.updated);
         result_.counts.deleted += replaces ? 1 : 0;
         if (is_elsewhere) kept.rows.push_back(row);
-        if (!wins) UseBaseFile(changes);  // A reader of the log would keep the stored row.
+        // A reader of the log would keep the stored row, or some of its values.
+        if (!wins || (batch_.HasGap(row) && !rules_.fills_gaps)) UseBaseFile(changes);
       }
       fates_[row] = std::max(fates_[row], fate);
     }
@@ -143,7 +144,8 @@ class Resolver {
                            BelongsIn(row, changes.file.partition);
       if (!returns || !TakeAsNew(row)) continue;
       changes.inserts.push_back(row);
-      is_hidden = is_hidden || old.bars_key || !batch_.ordering.Replaces(row, group.stored->ordering, i);
+      is_hidden =
+          is_hidden || old.bars_key || batch_.HasGap(row) || !batch_.ordering.Replaces(row, group.stored->ordering, i);
     }
     if (is_hidden) result_.to_compact.push_back(*changes.slice);
     for (const int64_t row : group.assigned) {

@@ -12,6 +12,7 @@
 #include "write/plan/complete_rows.h"
 #include "write/plan/fold_events.h"
 #include "write/plan/kept_rows.h"
+#include "write/plan/key_scope.h"
 #include "write/plan/late_rows.h"
 #include "write/plan/match.h"
 #include "write/plan/moves.h"
@@ -84,6 +85,7 @@ Resolution RouteRows(const WritableSnapshot& table, const BatchRules& rules, con
   Resolution resolution = input.events ? RouteEvents(table, rules, *input.events, batch)
                                        : RouteChanges(table, rules, how, input, batch, std::move(located));
   if (!resolution.to_compact.empty() || resolution.needs_whole_rows) return resolution;
+  CheckKeyScope(table, rules, batch, resolution);
   TakePartitionValues(resolution.kept, rules, batch);
   if (rules.shape.marks_deletes) MoveUpdates(batch, resolution);
   AddOrigins(rules, resolution, batch);

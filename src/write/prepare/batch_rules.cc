@@ -2,7 +2,7 @@
 
 #include "base/errors.h"
 #include "lakedex/error.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "write/core/key_changes.h"
 #include "write_index/key_search.h"
 #include "write_index/registry.h"
@@ -85,10 +85,16 @@ BatchRules::BatchRules(const WritableSnapshot& table, const WriteInput& input, c
   counts_repeats = tracks_keys && has_distinct_keys && !has_new_keys && !merges &&
                    !(traits.kept_by_commit && (ReplacesGroups(operation) || table.Partitions().empty()));
 
-  const auto steers = [&](const std::string& column) { return column == kDeleteMark || input.Steers(column); };
+  const auto steers = [&](const std::string& column) {
+    return column == kDeleteMark || input.Steers(column) ||
+           std::ranges::count(shape.delete_markers, column, &DeleteMarker::column) > 0;
+  };
+  fills_gaps = shape.gaps.is_on() && input.kind == WriteInput::Kind::kRows && looks_up &&
+               operation != Operation::kDelete && !settings.skips_stored_keys;
   needs_whole_rows = input.is_partial() &&
                      (input.kind == WriteInput::Kind::kEvents || !shape.schema || !shape.defaults.empty() ||
                       NamesPartitionsInPart(shape, input) || std::ranges::any_of(input.rows->ColumnNames(), steers));
+  needs_whole_rows = needs_whole_rows || fills_gaps;
   asks_index = looks_up || traits.assigns_groups || guards_kept_keys;
   searches_files = traits.searches_files || (by_key_alone && !traits.global) ||
                    (!traits.implicit_with_storage && !has_distinct_keys);

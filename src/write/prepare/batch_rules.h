@@ -57,6 +57,7 @@ struct BatchRules {
   bool counts_repeats = false;     ///< An insert must find out whether that stays so.
 
   bool needs_whole_rows = false;  ///< Partial rows must be completed from the stored ones before they are resolved.
+  bool fills_gaps = false;        ///< So must whole rows, where TableShape::gaps says that values are missing.
   bool asks_index = false;
   bool searches_files = false;  ///< Locate() reads the keys of the data files.
 };

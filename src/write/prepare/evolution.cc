@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "format/text/parquet_input.h"
 #include "query/row_stream.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "source/source_position.h"
 
 namespace lakedex {

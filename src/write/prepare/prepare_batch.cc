@@ -1,6 +1,7 @@
 #include "write/prepare/prepare_batch.h"
 
 #include <arrow/array.h>
+#include <arrow/compute/cast.h>
 #include <algorithm>
 #include <array>
 #include <map>
@@ -15,7 +16,7 @@
 #include "lakedex/file_group.h"
 #include "lakedex/scan.h"
 #include "lakedex/write_index.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "source/ordering.h"
 #include "source/source_position.h"
 #include "source/stored_fields.h"
@@ -69,16 +70,22 @@ arrow::FieldVector ChooseColumns(const BatchRules& rules, const WriteInput& inpu
 }
 
 TablePtr ConformRows(const InputRows& input, const arrow::FieldVector& fields, bool fills_gaps,
-                     const std::map<std::string, ScalarPtr>& defaults = {}) {
+                     const TableShape& shape = {}) {
   // The reader of a text file has parsed all that the table's types hold unchanged, so the rest must stay text.
   const bool is_sparse = input.origin == Origin::kText || (fills_gaps && input.origin == Origin::kTyped);
   const Origin origin = is_sparse ? Origin::kSparse : input.origin;
   const auto conform = [&](const FieldPtr& field) {
     const size_t copies = input.rows->schema()->GetAllFieldIndices(field->name()).size();
     if (copies > 1) Reject("the rows have {} columns named '{}'. Keep one.", copies, field->name());
-    if (copies == 1) return Conform(input.rows->GetColumnByName(field->name()), *field, origin);
-    if (defaults.contains(field->name()))
-      return Conform(Repeat(*defaults.at(field->name()), input.rows->num_rows()), *field, Origin::kStored);
+    if (ColumnPtr given = input.rows->GetColumnByName(field->name())) {
+      const arrow::Type::type type = given->type()->id();
+      if (field->type()->id() == arrow::Type::STRING && (type == arrow::Type::DATE32 || arrow::is_integer(type)) &&
+          std::ranges::count(shape.in_folders, field->name()) > 0)
+        given = Unwrap(arrow::compute::Cast(given, arrow::utf8())).chunked_array();
+      return Conform(given, *field, origin);
+    }
+    if (shape.defaults.contains(field->name()))
+      return Conform(Repeat(*shape.defaults.at(field->name()), input.rows->num_rows()), *field, Origin::kStored);
     if (field->name() == kDeleteMark || field->name() == kSourcePosition || (fills_gaps && field->nullable()))
       return PadRows(*input.rows, arrow::schema({field}))->column(0);
     Reject("the rows lack the table's column '{}'.{} A row is replaced whole: give every column{}.", field->name(),
@@ -111,6 +118,14 @@ void AddDeleteMarks(const InputRows& input, const char* name, std::vector<bool>&
   if (marks.true_count() == 0) return;
   deletes.resize(marks.length());
   for (int64_t row = 0; row < marks.length(); ++row) deletes[row] = deletes[row] || marks[row].value_or(false);
+}
+
+void FindGaps(const GapRule& rule, Batch& batch) {
+  for (const ColumnPtr& column : batch.rows->columns()) {
+    const std::vector<bool> gaps = rule.Find(*column);
+    batch.gaps.resize(std::max(batch.gaps.size(), gaps.size()));
+    for (size_t row = 0; row < gaps.size(); ++row) batch.gaps[row] = batch.gaps[row] || gaps[row];
+  }
 }
 
 void ReadAddresses(const WritableSnapshot& table, const InputRows& input, Batch& batch) {
@@ -201,7 +216,7 @@ void CheckOrderingValues(const Batch& batch, const WriteInput& input, const std:
 
 Batch PrepareBatch(const WritableSnapshot& table, const BatchRules& rules, const WriteInput& input) {
   Batch batch = {rules.format->AsReadBack(
-      ConformRows(input, ChooseColumns(rules, input), rules.settings.fills_missing_columns, rules.shape.defaults))};
+      ConformRows(input, ChooseColumns(rules, input), rules.settings.fills_missing_columns, rules.shape))};
   if (input.is_addressed()) ReadAddresses(table, input, batch);
   Identify(rules, input, batch);
   AppendViews(*batch.key_column, batch.keys.keys);
@@ -209,7 +224,10 @@ Batch PrepareBatch(const WritableSnapshot& table, const BatchRules& rules, const
     batch.deletes.assign(batch.keys.keys.size(), true);
     return batch;
   }
+  if (!input.is_addressed()) rules.format->CheckMeaning(*batch.rows);
   AddDeleteMarks(input, kDeleteMark, batch.deletes);
+  for (const DeleteMarker& marker : rules.shape.delete_markers) marker.Mark(*batch.rows, batch.deletes);
+  if (rules.shape.logs_changes) FindGaps(rules.shape.gaps, batch);
   if (input.kind != Kind::kRows) AddDeleteMarks(input, steering::kDeletes, batch.deletes);
   if (input.is_partial() && rules.needs_whole_rows) return batch;
 

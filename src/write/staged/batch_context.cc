@@ -38,7 +38,7 @@ WorkerRequest BatchContext::ToRequest() const {
 
 Binning Binning::For(const WritableSnapshot& table, const BatchRules& rules) {
   const bool may_insert = rules.columns.rows->GetColumnByName(steering::kInserts) != nullptr;
-  return {rules.traits.global || rules.by_key_alone,
+  return {rules.traits.global || rules.by_key_alone || rules.shape.doubts_key_scope,
           rules.traits.global && rules.traits.kept_by_commit ? table.KeyShards() : 1,
           rules.columns.is_addressed() && !may_insert && (rules.has_distinct_keys || !rules.gives_keys)};
 }

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "write/core/key_changes.h"
+#include "write/plan/key_scope.h"
 #include "write/prepare/combine.h"
 #include "write/prepare/prepare_batch.h"
 #include "write_index/key_search.h"
@@ -111,6 +112,7 @@ Regrouped RegroupShare(const BatchContext& context, const RegroupTask& task) {
   const BatchRules& rules = context.rules();
   Batch batch = PrepareBatch(context.table(), rules, {{rows}, rules.columns.kind});
   if (rules.combines) Combine(batch, rules.traits.global || rules.by_key_alone);
+  CheckKeyScopeWithin(context.table(), rules, batch);
   const Locations located = task.stored ? Locations{JoinStoredKeys(context, batch.keys, *task.stored)}
                                         : rules.Locate(context.table(), batch.keys, rules.by_key_alone);
   std::vector<const GroupRows*> home(batch.keys.keys.size());

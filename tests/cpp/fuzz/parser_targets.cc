@@ -219,6 +219,7 @@ Targets ParserTargets() {
       {"avro", {ReadAvro, AvroSeeds}},
       {"hfile", {ReadHFile, HFileSeeds}},
       {"delete_block", {ReadDeleteBlock, [] { return DataFiles("formats/delete_block.bin"); }}},
+      {"kryo_delete_block", {ReadDeleteBlock, [] { return DataFiles("formats/kryo_delete_block.bin"); }}},
       {"bloom_filter", {ReadBloomFilter, BloomFilterSeeds}},
       {"hudi_commit", {hudi::CommitMetadata::Parse, CommitSeeds}},
       {"roaring",

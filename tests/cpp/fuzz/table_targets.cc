@@ -77,6 +77,7 @@ Targets TableTargets() {
        TableTarget("hudi/v9_mor_consistent_bucket", {".log.", "commit", ".hashing_meta"}, /*checks=*/true)},
       {"hudi_metadata_table",
        TableTarget("hudi/v9_cow_record_index", {"metadata/files/", "metadata/record_index/"}, /*checks=*/true)},
+      {"hudi_statistics", TableTarget("hudi/v9_cow_basic", {"metadata/column_stats/", "index.json"})},
       {"delta_table", TableTarget("delta/delta_deletion_vectors", {"_delta_log", ".bin"})},
       {"delta_checkpoint", TableTarget("delta/delta_checkpoint_v2", {"checkpoint"})},
       {"iceberg_2_table", TableTarget("iceberg/iceberg_v2_equality_deletes", {"metadata/"})},

@@ -12,7 +12,7 @@
 #include "base/option_values.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "source/source_position.h"
 #include "source/type_names.h"
 #include "table/delta/log/file_split.h"

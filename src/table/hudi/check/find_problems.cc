@@ -16,6 +16,7 @@
 #include "table/hudi/files/listing.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/layout/meta_columns.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "write_index/registry.h"
 
 namespace lakedex::hudi::check {
@@ -139,8 +140,8 @@ class ProblemFinder {
         keys += std::ssize(read.keys);
         bytes += WorkingBytes(*TableOf({read.column}));
         if (bytes >= room_bytes_) read.Forget();
-        return read.slice.base && table_.config().has_meta_fields()
-                   ? FooterFault(pq::File(table_.storage(), read.slice.base->path), index_->traits().needs_key_filters)
+        return read.slice.base && table_.config().has_meta_fields() && !table_.config().has_orc_files()
+                   ? FooterFault(*OpenBaseFile(table_, read.slice), index_->traits().needs_key_filters)
                    : "";
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kCorrupt) throw;

@@ -6,6 +6,7 @@
 #include "source/ordering.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/services/rewrite.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "table/hudi/write/base_file.h"
 #include "table/hudi/write/index_fit.h"
 #include "write/batch_write.h"
@@ -25,10 +26,6 @@ FileSlice SliceOf(const Snapshot& table, const GroupId& group) {
   return std::move(*slice);
 }
 
-pq::File OpenBase(const Snapshot& table, const GroupId& group) {
-  return {table.storage(), FilesOf(SliceOf(table, group)).front().path};
-}
-
 /// The positions of the copies that lose. The others are added to `winners`.
 PositionsByGroup ChooseLosers(const Snapshot& table, const Findings& findings,
                               std::map<GroupId, GroupChange>& winners) {
@@ -42,7 +39,7 @@ PositionsByGroup ChooseLosers(const Snapshot& table, const Findings& findings,
   std::map<GroupId, Ordering> orderings;
   for (auto& [group, positions] : copies) {
     std::ranges::sort(positions);
-    orderings[group] = Ordering::Read(OpenBase(table, group), *schema, fields, positions);
+    orderings[group] = Ordering::Read(*OpenBaseFile(table, SliceOf(table, group)), *schema, fields, positions);
   }
   const auto row_of = [&](const RowPlace& place) {
     return std::ranges::lower_bound(copies[place.group], place.position) - copies[place.group].begin();

@@ -6,8 +6,10 @@
 #include "lakedex/error.h"
 #include "storage/lock_wait.h"
 #include "table/hudi/commit/rollback.h"
+#include "table/hudi/indexes/bucket_hash.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/options/table_setup.h"
+#include "table/hudi/write/index_fit.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -32,6 +34,11 @@ LockedTable::LockedTable(std::shared_ptr<Storage> folder, const Settings& settin
 void LockedTable::Look() {
   Refresh();
   snapshot_->config().CheckWritable(*folder_);
+  if (const std::vector<std::string> vectors = snapshot_->VectorColumns(); !vectors.empty()) {
+    Fail(ErrorKind::kUnsupported,
+         "cannot write to {}: its column '{}' is a VECTOR, which lakedex only reads. Write it with Spark.",
+         snapshot_->location(), vectors[0]);
+  }
   if (!is_new()) CheckOptionsFitTable(*folder_, snapshot_->config(), given_);
   snapshot_->timeline().zone().CheckWritable(*folder_);
   stored_.emplace(*snapshot_, given_);
@@ -44,6 +51,15 @@ void LockedTable::LockAsFound() {
   if (is_new() && TableConfig::Load(*folder_)) new_config_.reset();
   Look();
   AwaitMetadataTable();
+}
+
+void LockedTable::FitIndex() {
+  if (stored_->is_settled()) return;
+  if (Options shown = BucketOptionsShown(*snapshot_, settings_->options, stored_->is_named()); !shown.empty()) {
+    given_.merge(shown);
+    Look();
+  }
+  if (!given_.contains(kKnownPartitionsOption)) CheckIndexFitsFiles(*snapshot_, settings_->index, *OpenIndex());
 }
 
 void LockedTable::Tidy(std::vector<std::function<void()>> steps) {

@@ -42,6 +42,10 @@ class LockedTable : public WritableTable {
     return OpenWriteIndex(settings_->index, *snapshot_, settings_->options);
   }
 
+  /// For a change that places rows, on a table with no stored choice of index: takes the one that the files show, or
+  /// throws if they show that the given one did not place them.
+  void FitIndex();
+
   /// Takes in what was committed through the snapshot.
   void Refresh() { snapshot_ = WriteSnapshot::Open(folder_, settings_, new_config_); }
   void Recover() override;

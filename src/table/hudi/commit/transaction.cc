@@ -9,8 +9,11 @@
 #include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/files/written_files.h"
+#include "table/hudi/layout/avro_schema.h"
 #include "table/hudi/layout/file_names.h"
+#include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/metadata_writer/upkeep.h"
+#include "table/hudi/write/change_log.h"
 #include "table/hudi/write/table_lock.h"
 
 namespace lakedex::hudi {
@@ -50,6 +53,7 @@ class Transaction final : public TableTransaction {
  private:
   std::string MarkerPath(std::string_view name) const { return JoinPath(MarkerFolder(instant_), name); }
   void MarkPartitions();
+  void AddChangeLogs();
   void Abandon();
 
   LockedTable& locked_;
@@ -69,6 +73,16 @@ class Transaction final : public TableTransaction {
 }  // namespace
 
 std::unique_ptr<TableTransaction> NewTransaction(LockedTable& table, CommitIntent intent) {
+  const WriteSnapshot& snapshot = table.snapshot();
+  // A file has the names of its instant, which for a stored plan may be older than a rename.
+  if (snapshot.schema_history() && !intent.instant.empty() &&
+      snapshot.schema_history()->Renames(intent.instant, snapshot.version())) {
+    Fail(ErrorKind::kUnsupported,
+         "cannot run the {} {} of {}: columns have been renamed or dropped since it was planned. Finish it with Spark.",
+         intent.action, intent.instant, snapshot.location());
+  }
+  if (!intent.commit.schema.empty() && intent.commit.schema != snapshot.avro_schema())
+    snapshot.metadata_settings().CheckKeepsIndexes(snapshot, *ArrowSchemaOf(intent.commit.schema));
   return std::make_unique<Transaction>(table, std::move(intent));
 }
 
@@ -191,11 +205,24 @@ CommitOutcome Transaction::RunTasks(int64_t bytes, const std::function<void()>& 
   std::rethrow_exception(failure);
 }
 
+/// A service that rewrites files in an upsert's name changes no row, and Spark still expects a log.
+void Transaction::AddChangeLogs() {
+  for (FileChange& stat : intent_.commit.stats) {
+    WriteDetails details = WriteDetails::Of(stat);
+    if (stat.details.empty() && intent_.commit.operation == "UPSERT" && !stat.previous_instant.empty()) {
+      WriteChangeLog(table_, stat, instant_, intent_.commit.schema, {}, details);
+      stat.details = details.Packed();
+    }
+    if (!details.change_log.empty()) files_.push_back(details.change_log);
+  }
+}
+
 CommitOutcome Transaction::Commit(FileChanges changes) {
   Storage& storage = table_.storage();
   CommitMetadata& commit = intent_.commit;
   if (commit.schema.empty()) commit.schema = table_.avro_schema();
   commit.stats = std::move(changes.written);
+  if (table_.config().IsOn(property::kChangeLogs)) AddChangeLogs();
   for (const FileSlice& slice : changes.replaced) commit.replaced[slice.partition].push_back(slice.file_id);
   for (auto& [partition, ring] : intent_.buckets.rings) {
     ring.instant = instant_;
@@ -206,6 +233,11 @@ CommitOutcome Transaction::Commit(FileChanges changes) {
   const RivalCheck rivals = CheckRivalsSince(table_, instant_, intent_.scope, was_unlocked_);
   if (rivals.lost) return rivals.lost;
   can_abandon_ = false;  // From here on only a rollback, which also undoes the metadata table, is safe.
+  if (const std::optional<SchemaHistory>& history = table_.schema_history()) {
+    commit.extra[kLatestSchemaEntry] =
+        history->Store(storage, table_.timeline(), instant_, *WithMetaColumns(*table_.schema()),
+                       *WithMetaColumns(*ArrowSchemaOf(commit.schema)));
+  }
   const metadata::Recorded recorded = metadata::RecordCommit(table_, instant_, commit, std::move(changes.keys));
   if (commit.extra.contains(kKeysEntry) && (recorded.has_repeated_key || !rivals.completes_after.empty()))
     commit.extra[kKeysEntry] =
@@ -230,7 +262,12 @@ CommitOutcome Transaction::Commit(FileChanges changes) {
 
 void Transaction::Abandon() {
   Storage& storage = table_.storage();
-  for (const std::string& path : files_) storage.Delete(path);
+  for (const std::string& path : files_) {
+    storage.Delete(path);
+    const std::optional<FileName> name =
+        table_.config().IsOn(property::kChangeLogs) ? ParseFileName(NameOf(path)) : std::nullopt;
+    if (name) storage.Delete(JoinPath(ParentOf(path), ChangeLogName(name->file_id, instant_)));
+  }
   storage.Sync(files_);
   for (const std::string& partition : new_partitions_) {
     if (!is_locked_ || storage.ListNames(partition).size() != 1) continue;  // Another writer may be using it.

@@ -23,6 +23,11 @@ bool KeyRange::MayContain(std::string_view key) const {
   return (key >= min && key <= max) || (!LessInUtf16(key, min) && !LessInUtf16(max, key));
 }
 
+StoredFilter StoredFilter::Of(const pq::KeyValues& footer) {
+  if (!HasKeyFilter(footer)) return {};
+  return {footer.contains(kFilterType) ? footer.at(kFilterType) : "SIMPLE", footer.at(kFilter)};
+}
+
 bool HasKeyFilter(const pq::KeyValues& footer) { return footer.contains(kFilter); }
 
 std::optional<BloomFilter> ReadKeyFilter(const pq::KeyValues& footer) {

@@ -19,6 +19,15 @@ struct KeyRange {
   std::string max;
 };
 
+/// A bloom filter as a footer and the metadata table hold it.
+struct StoredFilter {
+  /// Its text is empty if the footer has none.
+  static StoredFilter Of(const pq::KeyValues& footer);
+
+  std::string type = "DYNAMIC_V0";
+  std::string text;
+};
+
 bool HasKeyFilter(const pq::KeyValues& footer);
 std::optional<BloomFilter> ReadKeyFilter(const pq::KeyValues& footer);
 

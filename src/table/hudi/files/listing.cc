@@ -86,7 +86,7 @@ FileGroup BuildGroup(const Timeline& timeline, const std::string& partition, con
 
 bool IsPartition(const Storage& table, std::string_view folder) {
   const std::string marker = JoinPath(folder, kPartitionMarker);
-  return table.Exists(marker) || table.Exists(marker + ".parquet");
+  return table.Exists(marker) || table.Exists(marker + ".parquet") || table.Exists(marker + ".orc");
 }
 
 std::vector<std::string> ListPartitions(const Storage& table) {
@@ -113,6 +113,15 @@ std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& time
     groups.push_back(BuildGroup(timeline, partition, files));
   }
   return groups;
+}
+
+std::multimap<std::string, DataFile> ListChangeLogs(const Storage& table, const std::string& partition) {
+  std::multimap<std::string, DataFile> logs;
+  for (const DirectoryEntry& entry : table.List(partition)) {
+    if (const std::optional<FileName> name = ParseChangeLogName(entry.name))
+      logs.emplace(name->file_id, DataFile{JoinPath(partition, entry.name), name->instant, entry.size_bytes});
+  }
+  return logs;
 }
 
 bool IsPresentOrSuperseded(const std::vector<FileGroup>& groups, const std::string& file_id, const std::string& instant,

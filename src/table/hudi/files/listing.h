@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,8 @@ std::vector<FileGroup> ListFileGroups(const Storage& table, const Timeline& time
 /// later than `instant`. `groups` are as ListFileGroups() gives them.
 bool IsPresentOrSuperseded(const std::vector<FileGroup>& groups, const std::string& file_id, const std::string& instant,
                            const FileChange& stat);
+
+/// The change logs in a partition, whether committed or not, each under the file id of its group.
+std::multimap<std::string, DataFile> ListChangeLogs(const Storage& table, const std::string& partition);
 
 }  // namespace lakedex::hudi

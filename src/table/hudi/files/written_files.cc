@@ -62,7 +62,8 @@ WrittenFiles FilesWrittenBy(const Storage& table, const Timeline& timeline, std:
   }
   const std::vector<Share> shares = ParallelMap(paths, [&](const std::string& path) {
     const std::optional<FileName> name = ParseFileName(NameOf(path));
-    if (!name) return Share::kNone;
+    if (!name)
+      return ParseChangeLogName(NameOf(path)).value_or(FileName()).instant == instant ? Share::kAll : Share::kNone;
     if (!name->is_log || !timeline.is_version_6()) return name->instant == instant ? Share::kAll : Share::kNone;
     if (slices_stay) return Share::kNone;
     return name->instant == instant ? Share::kAll : ShareOfLog(table, path, *name, instant);

@@ -16,6 +16,9 @@ inline constexpr size_t kBucketDigits = 8;
 
 inline constexpr const char* kBucketCountOption = "hoodie.bucket.index.num.buckets";
 inline constexpr const char* kHashFieldsOption = "hoodie.bucket.index.hash.field";
+inline constexpr const char* kBucketRulesOption = "hoodie.bucket.index.partition.expressions";
+/// Set for one write, if the count is known to hold in these partitions alone. Each ends with a line break.
+inline constexpr const char* kKnownPartitionsOption = "lakedex.index.bucket.known.partitions";
 inline constexpr int64_t kDefaultBucketCount = 256;
 
 /// Throws if the option's value is out of range.

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "table/hudi/indexes/assign_buckets.h"
+#include "table/hudi/indexes/bucket_counts.h"
 #include "table/hudi/indexes/bucket_hash.h"
 #include "table/hudi/indexes/built_ins.h"
 #include "table/hudi/snapshot/snapshot.h"
@@ -16,8 +17,7 @@ class NumberedBuckets {
   NumberedBuckets(const Snapshot& table, const std::string& partition, const BucketHasher& hasher, int32_t count)
       : hasher_(hasher), count_(count), seed_(JoinPath(table.location(), partition) + table.version()) {
     for (const FileSlice& slice : table.Slices(partition)) {
-      const std::string digits = slice.file_id.substr(0, kBucketDigits);
-      const int64_t bucket = IsDigits(digits) ? ParseInteger(digits).value_or(count) : count;
+      const int64_t bucket = BucketOfFileId(slice.file_id).value_or(count);
       if (bucket < count && file_ids_.emplace(bucket, slice.file_id).second) continue;
       Reject(
           "cannot use a bucket index of {} buckets on {}: its file group '{}' is {}. Give the index and the {} that "
@@ -46,25 +46,20 @@ class NumberedBuckets {
 class BucketIndex final : public WriteIndex {
  public:
   BucketIndex(const Snapshot& table, const Options& options)
-      : table_(table), hasher_(BucketHasher::For(table.config(), options)), count_(BucketCount(options)) {}
+      : table_(table), hasher_(BucketHasher::For(table.config(), options)), counts_(table, options) {}
 
   WriteIndexTraits traits() const override { return BucketTraits(Buckets::kNumbered); }
 
   Locations Locate(const KeyBatch& batch) override {
-    if (table_.storage().Exists(".hoodie/.bucket_index/partition_bucket_index_meta")) {
-      Fail(ErrorKind::kUnsupported,
-           "{} has a bucket count for each partition (hoodie.bucket.index.partition.expressions), which lakedex does "
-           "not support. Write it with Spark.",
-           table_.location());
-    }
-    return AssignBuckets(
-        batch, [&](const std::string& partition) { return NumberedBuckets(table_, partition, hasher_, count_); });
+    return AssignBuckets(batch, [&](const std::string& partition) {
+      return NumberedBuckets(table_, partition, hasher_, counts_.Of(partition));
+    });
   }
 
  private:
   const Snapshot& table_;
   BucketHasher hasher_;
-  int32_t count_;
+  BucketCounts counts_;
 };
 
 }  // namespace

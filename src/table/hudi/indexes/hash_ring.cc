@@ -14,7 +14,6 @@
 namespace lakedex::hudi {
 namespace {
 
-constexpr std::string_view kFolder = ".hoodie/.bucket_index/consistent_hashing_metadata";
 constexpr std::string_view kRingSuffix = ".hashing_meta";
 constexpr std::string_view kCommitSuffix = ".commit";
 constexpr std::string_view kFirstInstant = "00000000000000";
@@ -57,7 +56,7 @@ HashRing HashRing::First(const std::string& partition, int32_t buckets) {
 std::optional<HashRing> HashRing::Load(const Snapshot& table, const std::string& partition) {
   const Storage& storage = table.storage();
   const std::vector<FileSlice> slices = table.Slices(partition);
-  const std::vector<std::string> names = storage.ListNames(JoinPath(kFolder, partition));
+  const std::vector<std::string> names = storage.ListNames(JoinPath(kRingFolder, partition));
   for (const std::string& name : std::views::reverse(names)) {
     if (!name.ends_with(kRingSuffix)) continue;
     const std::string instant = name.substr(0, name.size() - kRingSuffix.size());
@@ -73,11 +72,11 @@ std::optional<HashRing> HashRing::Load(const Snapshot& table, const std::string&
   Reject(
       "cannot use the consistent-hashing bucket index on {}: no ring in {} fits the file groups of the partition '{}'. "
       "Give the index that the table was written with.",
-      table.location(), kFolder, partition);
+      table.location(), kRingFolder, partition);
 }
 
 std::string HashRing::PathOf(std::string_view partition, std::string_view instant) {
-  return fmt::format("{}/{}{}", JoinPath(kFolder, partition), instant, kRingSuffix);
+  return fmt::format("{}/{}{}", JoinPath(kRingFolder, partition), instant, kRingSuffix);
 }
 
 std::string HashRing::commit_marker_path() const {

@@ -10,6 +10,8 @@
 
 namespace lakedex::hudi {
 
+inline constexpr std::string_view kRingFolder = ".hoodie/.bucket_index/consistent_hashing_metadata";
+
 /// The buckets of one partition under consistent hashing. Each resize stores a new ring, named after its instant.
 struct HashRing {
   /// It owns the hashes above the node before it, up to its own value.

@@ -107,6 +107,7 @@ RowsByPath PartitionBlock(const KeyGenerator& generator, const TextBlock& block)
         if (generator.hive_style) path.append(generator.partition_fields[field]).append("=");
         generator.url_encode ? path.append(hive::EscapePartitionValue(value)) : path.append(value);
       }
+      if (generator.slashes_dates) std::ranges::replace(path, '-', '/');
       rows = &by_path[path];
     }
     rows->push_back(block.first_row + row);
@@ -142,6 +143,7 @@ KeyGenerator KeyGenerator::Of(const TableConfig& config, TimeZone jvm_zone) {
   generator.hive_style = config.IsOn(property::kHiveStyle);
   generator.url_encode = config.IsOn(property::kUrlEncode);
   generator.time_fields = TimePartitionFields(config);
+  generator.slashes_dates = config.IsOn(property::kSlashDates) && generator.may_slash_dates();
   if (!generator.time_fields.empty()) generator.time_partitions = std::make_shared<TimePartitions>(config, jvm_zone);
   return generator;
 }
@@ -195,8 +197,10 @@ std::vector<PartitionRows> KeyGenerator::Partition(const arrow::Table& rows) con
 }
 
 std::vector<ColumnPtr> KeyGenerator::PartitionValues(const std::string& path, const arrow::Schema& schema) const {
+  std::string whole = path;
+  if (slashes_dates) std::ranges::replace(whole, '/', '-');
   const std::vector<std::string_view> names =
-      partition_fields.size() == 1 ? std::vector<std::string_view>{path} : Split(path, '/');
+      partition_fields.size() == 1 ? std::vector<std::string_view>{whole} : Split(path, '/');
   if (names.size() != partition_fields.size()) {
     Fail(ErrorKind::kUnsupported, "cannot tell the values of '{}' from the partition '{}'",
          Join(partition_fields, "', '"), path);

@@ -31,6 +31,8 @@ struct KeyGenerator {
   /// ambiguous.
   std::vector<ColumnPtr> PartitionValues(const std::string& path, const arrow::Schema& schema) const;
 
+  bool may_slash_dates() const { return partition_fields.size() == 1 && time_fields.empty() && !hive_style; }
+
   std::vector<std::string> key_fields;
   std::vector<std::string> partition_fields;
   bool names_key_fields = false;  ///< `id:1` rather than `1`.
@@ -41,6 +43,7 @@ struct KeyGenerator {
   std::shared_ptr<const TimePartitions> time_partitions;
   bool hive_style = false;
   bool url_encode = false;
+  bool slashes_dates = false;  ///< The folder of 2026-01-02 is 2026/01/02.
 };
 
 /// The partition fields whose values are times, many of which share a folder.

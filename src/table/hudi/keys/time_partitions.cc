@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/conform.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -151,6 +152,9 @@ ArrayPtr TimePartitions::FormatNumbers(const ArrayPtr& numbers, bool knows_times
 ColumnPtr TimePartitions::Format(const ColumnPtr& column, const std::string& name, bool knows_timestamps) const {
   constexpr int64_t kPieceRows = 1 << 16;
   const arrow::Type::type type = column->type()->id();
+  // Spark SQL makes a string column of a number that it partitions by time.
+  if (type == arrow::Type::STRING && inputs_.empty())
+    return Format(Conform(column, arrow::Field(name, arrow::int64()), Origin::kText), name, knows_timestamps);
   const bool is_number = arrow::is_numeric(type) || arrow::is_decimal(type) || arrow::is_temporal(type) ||
                          (inputs_.empty() && column->null_count() == column->length());
   const bool fits = (knows_timestamps && type == arrow::Type::TIMESTAMP) ||

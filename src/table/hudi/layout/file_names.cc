@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kToken = "0-0-0";
 
+constexpr std::string_view kChangeLogSuffix = ".cdc";
 constexpr size_t kDateDigits = 8;
 constexpr size_t kTimeDigits = 9;
 
@@ -46,10 +47,24 @@ std::optional<FileName> ParseLogName(std::string_view name) {
 
 std::optional<FileName> ParseFileName(std::string_view name) {
   if (name.starts_with('.')) return ParseLogName(name);
-  if (!name.ends_with(".parquet") && !name.ends_with(".hfile")) return std::nullopt;
+  if (!name.ends_with(".parquet") && !name.ends_with(".hfile") && !name.ends_with(".orc")) return std::nullopt;
   const std::vector<std::string_view> parts = Split(name.substr(0, name.rfind('.')), '_');
   if (parts.size() != 3 || !IsDigits(parts[2])) return std::nullopt;
   return FileName{.file_id = std::string(parts[0]), .instant = std::string(parts[2]), .token = std::string(parts[1])};
+}
+
+std::optional<FileName> ParseChangeLogName(std::string_view name) {
+  if (!name.starts_with('.') || !name.ends_with(kChangeLogSuffix)) return std::nullopt;
+  return ParseLogName(name.substr(0, name.size() - kChangeLogSuffix.size()));
+}
+
+std::string ChangeLogName(std::string_view file_id, std::string_view instant) {
+  return LogFileName(file_id, instant).append(kChangeLogSuffix);
+}
+
+bool IsOurFile(std::string_view name) {
+  const std::optional<FileName> parsed = ParseFileName(name);
+  return parsed && (parsed->token == kToken || !parsed->writer.empty());
 }
 
 std::string BaseFileName(std::string_view file_id, std::string_view instant) {

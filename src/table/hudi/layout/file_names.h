@@ -21,6 +21,13 @@ struct FileName {
 /// Absent for anything but a base file or a log that holds rows.
 std::optional<FileName> ParseFileName(std::string_view name);
 
+/// A change log lists the rows in which the base file of its instant differs from the one before.
+std::optional<FileName> ParseChangeLogName(std::string_view name);
+std::string ChangeLogName(std::string_view file_id, std::string_view instant);
+
+/// Whether lakedex, and not Spark or Flink, named the base file or log.
+bool IsOurFile(std::string_view name);
+
 std::string BaseFileName(std::string_view file_id, std::string_view instant);
 /// Its token is random. A metadata table that is built again repeats its instants, and a running Spark caches HFile
 /// blocks by their path.

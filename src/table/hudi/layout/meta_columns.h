@@ -23,6 +23,9 @@ enum MetaColumn : uint8_t {
 inline constexpr std::array<const char*, kMetaColumnCount> kMetaColumns = {
     "_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name"};
 
+/// Flink's tables of changes have this column after those five, and not in the schema of their commits.
+inline constexpr const char* kOperationColumn = "_hoodie_operation";
+
 inline bool IsMetaColumn(std::string_view name) { return std::ranges::find(kMetaColumns, name) != kMetaColumns.end(); }
 
 inline SchemaPtr WithoutMetaColumns(const arrow::Schema& schema) {

@@ -8,6 +8,8 @@
 #include "base/option_values.h"
 #include "base/text.h"
 #include "storage/open/open.h"
+#include "table/hudi/layout/meta_columns.h"
+#include "table/hudi/layout/payloads.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -72,11 +74,22 @@ std::string DefaultKeyGenerator(size_t key_fields, size_t partition_fields) {
   return key_fields == 1 && partition_fields == 1 ? "SIMPLE" : "COMPLEX";
 }
 
-std::string MergeModeOfPayload(std::string_view java_class) {
-  if (java_class == "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload") return std::string(kCommitTime);
-  const bool by_event_time = java_class == "org.apache.hudi.common.model.DefaultHoodieRecordPayload" ||
-                             java_class == "org.apache.hudi.common.model.EventTimeAvroPayload";
-  return by_event_time ? std::string(kEventTime) : "CUSTOM";
+TableConfig::TableConfig(Properties properties) : properties_(std::move(properties)) { ApplyPayload(); }
+
+void TableConfig::Set(std::string_view key, std::string_view value) {
+  properties_[std::string(key)] = value;
+  ApplyPayload();
+}
+
+void TableConfig::ApplyPayload() {
+  of_payload_.clear();
+  const std::string strategy = Get(is_version_6() ? property::kMergeStrategyV6 : property::kMergeStrategy);
+  if (!strategy.empty() && strategy != kEventTimeStrategy && strategy != kCommitTimeStrategy &&
+      strategy != kPayloadStrategy)
+    return;
+  const std::string mode = Get(property::kMergeMode);
+  of_payload_ = PropertiesOfPayload(Get(property::kPayloadClass)).value_or(Properties());
+  if (!mode.empty() && mode != "CUSTOM") of_payload_.erase(property::kMergeMode);
 }
 
 TableConfig TableConfig::New(const std::string& name, int version, std::string_view type) {
@@ -87,7 +100,7 @@ TableConfig TableConfig::New(const std::string& name, int version, std::string_v
                            {property::kMetaFields, "true"},
                            {"hoodie.timeline.layout.version", version == 6 ? "1" : "2"},
                            {"hoodie.archivelog.folder", version == 6 ? "archived" : "history"},
-                           {"hoodie.datasource.write.drop.partition.columns", "false"}};
+                           {property::kDropsPartitionColumns, "false"}};
   if (version != 6) {
     properties.insert({{"hoodie.table.initial.version", std::to_string(version)},
                        {"hoodie.timeline.path", "timeline"},
@@ -121,15 +134,20 @@ void TableConfig::Store(Storage& table) const {
   table.Delete(kBackupPath);
 }
 
-std::string TableConfig::Get(std::string_view key) const { return TextOption(properties_, key).value_or(""); }
+std::string TableConfig::Get(std::string_view key) const {
+  return TextOption(of_payload_, key).value_or(TextOption(properties_, key).value_or(""));
+}
+
+bool TableConfig::has_orc_files() const { return Upper(Get(property::kBaseFormat)) == "ORC"; }
 bool TableConfig::IsOn(std::string_view key) const { return Lower(Get(key)) == "true"; }
 int TableConfig::version() const { return static_cast<int>(ParseInteger(Get(property::kVersion)).value_or(0)); }
 
-/// Hudi's writers record at least one of the last three, and we record none.
+/// Hudi's writers record at least one of the last three. We record one only for change logs, and then leave a mark.
 bool TableConfig::is_ours() const {
   const auto has = [&](const char* key) { return properties_.contains(key); };
+  if (has(property::kCreatedByLakedex)) return true;
   return has(property::kTimeZone) && has(property::kUrlEncode) && !has("hoodie.partition.metafile.use.base.format") &&
-         !has("hoodie.table.cdc.enabled") && !has(property::kCreateSchema);
+         !has(property::kChangeLogs) && !has(property::kCreateSchema);
 }
 
 std::string TableConfig::timeline_folder() const {
@@ -157,11 +175,15 @@ std::vector<std::string> TableConfig::precombine_fields() const {
   return SplitList(fields.empty() ? Get(property::kPrecombineField) : fields);
 }
 
+bool TableConfig::records_merging() const {
+  return !Get(property::kMergeMode).empty() || !Get(property::kPayloadClass).empty() || is_merge_on_read();
+}
+
 std::string TableConfig::merge_mode() const {
   if (std::string mode = Get(property::kMergeMode); !mode.empty()) return mode;
   const std::string strategy = Get(property::kMergeStrategyV6);
   if (!strategy.empty() && strategy != kEventTimeStrategy && strategy != kCommitTimeStrategy) return "CUSTOM";
-  if (const std::string payload = Get(property::kPayloadClass); !payload.empty()) return MergeModeOfPayload(payload);
+  if (!Get(property::kPayloadClass).empty()) return "CUSTOM";
   return std::string(precombine_fields().empty() || is_version_6() ? kCommitTime : kEventTime);
 }
 
@@ -180,6 +202,30 @@ std::vector<std::string> TableConfig::CombiningFieldsOf(const arrow::Schema& sch
   return fields;
 }
 
+std::vector<std::string> TableConfig::BatchCombiningFieldsOf(const arrow::Schema& schema) const {
+  const std::vector<std::string> fields = precombine_fields();
+  const bool uses_precombine = of_payload_.size() > 1 && !fields.empty() && FindField(schema, fields[0]);
+  return uses_precombine ? fields : CombiningFieldsOf(schema);
+}
+
+std::vector<DeleteMarker> TableConfig::delete_markers() const {
+  std::vector<DeleteMarker> markers = {{kOperationColumn, {"D", "-U"}}};
+  const std::string marker = Get(property::kDeleteMarker);
+  if (marker.empty()) return markers;
+  const bool ignores_case = of_payload_.contains(property::kDeleteMarker);
+  markers.push_back(
+      {Get(property::kDeleteField), ignores_case ? std::vector{Lower(marker), Upper(marker)} : std::vector{marker}});
+  return markers;
+}
+
+GapRule TableConfig::gap_rule() const {
+  const std::string mode = Get(property::kPartialMode);
+  if (mode == "IGNORE_DEFAULTS") return {GapRule::Kind::kNulls};
+  const std::string placeholder = Get(property::kPlaceholder);
+  return mode == "FILL_UNAVAILABLE" && !placeholder.empty() ? GapRule{GapRule::Kind::kPlaceholders, placeholder}
+                                                            : GapRule();
+}
+
 std::string TableConfig::key_generator() const {
   const std::string type = Get(property::kKeyGenerator);
   if (!type.empty() && type != "USER_PROVIDED") return type.substr(0, type.rfind("_AVRO"));
@@ -193,21 +239,19 @@ void TableConfig::CheckReadable(const Storage& table) const {
   const auto is_not = [&](std::string_view key, std::string_view usual) {
     return !Get(key).empty() && Lower(Get(key)) != usual;
   };
-  if (version() < 6) {
+  if (version() < 5) {
     Fail(ErrorKind::kUnsupported,
-         "cannot open {}: it has Hudi table version {}, and lakedex needs 6, 8 or 9. One write with Hudi 0.14 or 0.15 "
-         "upgrades it.",
+         "cannot open {}: it has Hudi table version {}, and lakedex needs 5, 6, 8 or 9. One write with Hudi 0.14 or "
+         "0.15 upgrades it.",
          table.Locate(""), version());
   }
-  refuse(version() == 7 || version() > 9, fmt::format("has Hudi table version {} (not 6, 8 or 9)", version()));
-  refuse(is_not(property::kBaseFormat, "parquet"), fmt::format("has {} base files", Get(property::kBaseFormat)));
+  refuse(version() == 7 || version() > 9, fmt::format("has Hudi table version {} (not 5, 6, 8 or 9)", version()));
+  refuse(is_not(property::kBaseFormat, "parquet") && !has_orc_files(),
+         fmt::format("has {} base files", Get(property::kBaseFormat)));
   refuse(IsOn("hoodie.table.multiple.base.file.formats.enable"), "mixes base file formats");
   refuse(is_not("hoodie.table.format", "native"), fmt::format("has the table format '{}'", Get("hoodie.table.format")));
   refuse(!has_meta_fields() && is_merge_on_read() && key_fields().empty(), "has neither meta fields nor key columns");
-  refuse(IsOn("hoodie.datasource.write.drop.partition.columns"),
-         "keeps partition values in paths only (drop.partition.columns)");
   refuse(!Get("hoodie.bootstrap.base.path").empty(), "is bootstrapped from other files (hoodie.bootstrap.base.path)");
-  refuse(!table.ListNames(".hoodie/.schema").empty(), "tracks renamed columns (hoodie.schema.on.read.enable)");
 }
 
 void TableConfig::CheckMergeable(const Storage& table) const {
@@ -215,13 +259,13 @@ void TableConfig::CheckMergeable(const Storage& table) const {
     Refuse(table, is_used, "merge the rows of", feature);
   };
   std::string merger = Get(property::kPayloadClass);
-  if (merger.empty() || MergeModeOfPayload(merger) != "CUSTOM")
+  if (merger.empty() || PropertiesOfPayload(merger))
     merger = "the merger " + Get(is_version_6() ? property::kMergeStrategyV6 : property::kMergeStrategy);
   refuse(merge_mode() != kEventTime && merge_mode() != kCommitTime,
          fmt::format("merges rows with custom Java code ({})", merger));
-  refuse(!Get("hoodie.table.partial.update.mode").empty(), "merges partial updates (hoodie.table.partial.update.mode)");
-  refuse(!Get("hoodie.record.merge.property.hoodie.payload.delete.field").empty(),
-         "marks deletes in a column of its own");
+  const std::string partial = Get(property::kPartialMode);
+  refuse(!partial.empty() && partial != "NONE" && partial != "IGNORE_DEFAULTS" && partial != "FILL_UNAVAILABLE",
+         fmt::format("has {}={}", property::kPartialMode, partial));
 }
 
 void TableConfig::CheckWritable(const Storage& table) const {
@@ -232,8 +276,12 @@ void TableConfig::CheckWritable(const Storage& table) const {
   const std::string parser = Get("hoodie.keygen.datetime.parser.class");
   refuse(!parser.empty() && !parser.starts_with("org.apache.hudi.keygen.parser."), "parses times with " + parser);
   CheckMergeable(table);
-  refuse(IsOn("hoodie.table.cdc.enabled"), "logs changes (hoodie.table.cdc.enabled)");
-  refuse(IsOn("hoodie.datasource.write.slash.separated.date.partitioning"), "has slash-separated date partitions");
+  if (has_orc_files()) {
+    Fail(ErrorKind::kUnsupported,
+         "cannot write to {}: it has ORC base files, which lakedex only reads. Write it with Spark, or copy its rows "
+         "to a new table.",
+         table.Locate(""));
+  }
 }
 
 }  // namespace lakedex::hudi

@@ -12,7 +12,14 @@
 /// A log file is a series of blocks, each with a type, a header and content. This is their framing.
 namespace lakedex::hudi {
 
-enum class BlockType : uint8_t { kCommand = 0, kDelete = 1, kAvroData = 3, kHFileData = 4, kParquetData = 5 };
+enum class BlockType : uint8_t {
+  kCommand = 0,
+  kDelete = 1,
+  kAvroData = 3,
+  kHFileData = 4,
+  kParquetData = 5,
+  kChanges = 6
+};
 
 enum class HeaderKey : uint8_t {
   kInstant,

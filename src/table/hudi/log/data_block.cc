@@ -8,12 +8,10 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "format/avro/column_decoder.h"
 #include "format/avro/column_encoder.h"
 #include "format/parquet/file.h"
-#include "table/hudi/layout/meta_columns.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -21,8 +19,9 @@ namespace {
 constexpr int32_t kContentVersion = 3;
 
 /// version | count | each datum after its length
-TablePtr ReadAvro(const LogBlock& block, const SchemaPtr& columns) {
-  const avro::ColumnDecoder decoder(avro::Schema::Parse(block.Header(HeaderKey::kSchema)), columns->field_names());
+TablePtr ReadAvro(const LogBlock& block, const SchemaPtr& columns, const pq::ColumnView* view) {
+  const avro::ColumnDecoder decoder(avro::Schema::Parse(block.Header(HeaderKey::kSchema)),
+                                    view != nullptr ? view->StoredNames(*columns) : columns->field_names());
   const BufferPtr content = block.ReadContent();
   ByteReader in{std::string_view(*content)};
   if (const auto version = in.BigEndian<int32_t>(); version < 1 || version > kContentVersion) {
@@ -33,53 +32,58 @@ TablePtr ReadAvro(const LogBlock& block, const SchemaPtr& columns) {
   std::vector<std::string_view> datums(count);
   for (std::string_view& datum : datums) datum = in.Take(in.BigEndian<uint32_t>());
   if (!in.done()) Fail(ErrorKind::kCorrupt, "a log block is longer than its rows");
-  return ConformStored(*decoder.Decode(datums), columns);
+  const TablePtr stored = decoder.Decode(datums);
+  return view != nullptr ? view->Conform(*stored, columns) : ConformStored(*stored, columns);
 }
 
-TablePtr ReadParquet(const LogBlock& block, const SchemaPtr& columns) {
-  const pq::File file(std::make_shared<arrow::io::BufferReader>(block.ReadContent()), block.location);
+TablePtr ReadParquet(const LogBlock& block, const SchemaPtr& columns, std::shared_ptr<const pq::ColumnView> view) {
+  pq::File file(std::make_shared<arrow::io::BufferReader>(block.ReadContent()), block.location);
+  file.UseView(std::move(view));
   std::vector<TablePtr> groups;
   for (size_t group = 0; group < file.row_groups().size(); ++group) groups.push_back(file.Read(group, columns));
   return Unwrap(groups.empty() ? arrow::Table::MakeEmpty(columns) : arrow::ConcatenateTables(groups));
 }
 
-Json WithMetaFields(Json record) {
-  Json fields = Json::array();
-  for (const char* name : kMetaColumns) {
-    fields.push_back({{"name", name}, {"type", avro::Nullable("string")}, {"doc", ""}, {"default", nullptr}});
-  }
-  for (Json& field : record.at("fields")) {
-    if (!IsMetaColumn(field.at("name").get<std::string>())) fields.push_back(std::move(field));
-  }
-  record["fields"] = std::move(fields);
-  return record;
-}
-
 }  // namespace
 
-TablePtr ReadDataBlock(const LogBlock& block, const SchemaPtr& columns) {
+TablePtr ReadDataBlock(const LogBlock& block, const SchemaPtr& columns,
+                       const std::shared_ptr<const pq::ColumnView>& view) {
   return Reading(block.location, [&] {
-    if (Lower(block.Header(HeaderKey::kIsPartial)) == "true") {
-      Fail(ErrorKind::kUnsupported,
-           "it holds partial updates, as Spark's MERGE INTO writes them. Compact the table with Spark, and set "
-           "hoodie.spark.sql.merge.into.partial.updates=false there.");
-    }
-    if (block.type == BlockType::kAvroData) return ReadAvro(block, columns);
-    if (block.type == BlockType::kParquetData) return ReadParquet(block, columns);
+    if (block.type == BlockType::kAvroData) return ReadAvro(block, columns, view.get());
+    if (block.type == BlockType::kParquetData) return ReadParquet(block, columns, view);
     Fail(ErrorKind::kUnsupported, "it holds rows in HFile blocks. Compact the table with Spark.");
   });
 }
 
-NewBlock MakeDataBlock(std::string_view instant, std::string_view table_schema, const arrow::Table& rows) {
-  const Json schema = WithMetaFields(ParseJson(table_schema));
+std::set<std::string> ColumnsLeftOut(const LogBlock& block, const arrow::Schema& columns, const pq::ColumnView* view) {
+  std::set<std::string> left_out;
+  if (Lower(block.Header(HeaderKey::kIsPartial)) != "true") return left_out;
+  const avro::SchemaPtr stored =
+      Reading(block.location, [&] { return avro::Schema::Parse(block.Header(HeaderKey::kSchema)); });
+  for (const FieldPtr& field : columns.fields()) {
+    const std::vector<std::string> names =
+        view != nullptr ? view->StoredNames(arrow::Schema({field})) : std::vector{field->name()};
+    if (names.empty() || std::ranges::count(stored->children, names[0], &avro::Field::name) == 0)
+      left_out.insert(field->name());
+  }
+  return left_out;
+}
+
+std::vector<TablePtr> CutForBlocks(const TablePtr& rows) {
+  constexpr int64_t kBlockBytes = 256 << 20;
+  const int64_t step = rows->num_rows() / (BytesOf(*rows) / kBlockBytes + 1) + 1;
+  std::vector<TablePtr> pieces;
+  for (int64_t done = 0; done < rows->num_rows(); done += step) pieces.push_back(rows->Slice(done, step));
+  return pieces;
+}
+
+NewBlock MakeDataBlock(std::string_view instant, const std::string& schema, const arrow::Table& rows) {
   std::string prefix;
   PutBigEndian(prefix, kContentVersion);
   PutBigEndian(prefix, static_cast<int32_t>(rows.num_rows()));
-  // Hudi decodes headers in the JVM's default charset, so only ASCII is safe.
   NewBlock block = {.type = BlockType::kAvroData,
-                    .header = {{HeaderKey::kInstant, std::string(instant)},
-                               {HeaderKey::kSchema, schema.dump(-1, ' ', /*ensure_ascii=*/true)}},
-                    .content = avro::EncodeSizedDatums(*avro::Schema::FromJson(schema), rows)};
+                    .header = {{HeaderKey::kInstant, std::string(instant)}, {HeaderKey::kSchema, schema}},
+                    .content = avro::EncodeSizedDatums(*avro::Schema::Parse(schema), rows)};
   block.content.insert(block.content.begin(), arrow::Buffer::FromString(std::move(prefix)));
   return block;
 }

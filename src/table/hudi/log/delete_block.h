@@ -21,7 +21,8 @@ struct Deletes {
 /// `ordering_types` are those of the table's ordering fields. With none, every delete is unconditional.
 Deletes ReadDeleteBlock(const LogBlock& block, std::span<const TypePtr> ordering_types = {});
 
-/// Unconditional deletes.
-NewBlock MakeDeleteBlock(std::string_view instant, std::string_view partition, std::span<const std::string_view> keys);
+/// Unconditional deletes. Table version 5 takes them `with_kryo`.
+NewBlock MakeDeleteBlock(std::string_view instant, std::string_view partition, std::span<const std::string_view> keys,
+                         bool with_kryo = false);
 
 }  // namespace lakedex::hudi

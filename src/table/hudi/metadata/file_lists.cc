@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "source/file_slices.h"
+#include "table/hudi/files/listing.h"
 #include "table/hudi/metadata/index_definitions.h"
 
 namespace lakedex::hudi {
@@ -60,6 +61,11 @@ std::map<std::string, int64_t> ListedFiles(const MetadataTable& table) {
 std::map<std::string, int64_t> StoredFiles(const Snapshot& table) {
   std::map<std::string, int64_t> files;
   for (const std::string& partition : table.Partitions()) {
+    for (const auto& [file_id, log] : table.config().IsOn(property::kChangeLogs)
+                                          ? ListChangeLogs(table.storage(), partition)
+                                          : std::multimap<std::string, DataFile>()) {
+      if (table.IsVisible(log.instant)) files[log.path] = log.size_bytes;
+    }
     for (const FileGroup& group : table.StoredGroups(partition)) {
       for (const FileSlice& slice : group.slices) {
         for (const DataFile& file : FilesOf(slice)) files[file.path] = file.size_bytes;

@@ -23,6 +23,18 @@ Json ReadDefinitions(const Storage& table, const TableConfig& config) {
   return text.empty() ? Json() : Reading(table.Locate(path), [&] { return ParseJson(text); });
 }
 
+IndexKind KindOf(const IndexDefinition& index, const std::string& type) {
+  if (index.name == kColumnStatsPartition) return IndexKind::kColumnStats;
+  if (index.name == "partition_stats") return IndexKind::kPartitionStats;
+  if (index.name == "bloom_filters") return IndexKind::kBloomFilters;
+  if (index.columns.size() != 1) return IndexKind::kUnknown;
+  if (index.name.starts_with("secondary_index_")) return IndexKind::kSecondary;
+  if (!index.name.starts_with("expr_index_")) return IndexKind::kUnknown;
+  return type == kColumnStatsPartition ? IndexKind::kExpressionStats
+         : type == "bloom_filters"     ? IndexKind::kExpressionFilters
+                                       : IndexKind::kUnknown;
+}
+
 }  // namespace
 
 std::set<std::string> MetadataPartitions(const Snapshot& table) {
@@ -38,6 +50,28 @@ std::string RecordIndexName(const Snapshot& table) {
   const Json definitions = ReadDefinitions(table.storage(), table.config());
   const Json& options = Member(Member(Member(definitions, kDefinitions), kRecordIndexPartition), "indexOptions");
   return TextMember(options, "isPartitioned") == "true" ? kPartitionedRecordIndex : kGlobalRecordIndex;
+}
+
+std::vector<IndexDefinition> SparkIndexes(const Snapshot& table) {
+  std::set<std::string> names = MetadataPartitions(table);
+  for (const char* name : {kFilesPartition, kRecordIndexPartition}) names.erase(name);
+  const Json definitions = names.empty() ? Json() : ReadDefinitions(table.storage(), table.config());
+  std::vector<IndexDefinition> indexes;
+  for (const std::string& name : names) {
+    const Json& stored = Member(Member(definitions, kDefinitions), name);
+    IndexDefinition& index = indexes.emplace_back(name);
+    index.function = Lower(TextMember(stored, "indexFunction"));
+    index.is_version_2 = stored.is_null() ? table.config().version() >= 9 : TextMember(stored, "version") == "V2";
+    for (const Json& column : Member(stored, "sourceFields")) {
+      if (column.is_string()) index.columns.push_back(column);
+    }
+    for (const auto& [option, value] : Member(stored, "indexOptions").items()) {
+      if (value.is_string()) index.options[option] = value;
+    }
+    const bool is_newer = TextMember(stored, "version") > "V2";
+    if (!is_newer) index.kind = KindOf(index, Lower(TextMember(stored, "indexType")));
+  }
+  return indexes;
 }
 
 void DefineRecordIndex(Storage& table, TableConfig& config, bool is_partitioned) {

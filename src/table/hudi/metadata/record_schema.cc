@@ -1,5 +1,6 @@
 #include "table/hudi/metadata/record_schema.h"
 
+#include "format/avro/datum.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/timeline/timeline_records.h"
 
@@ -64,10 +65,10 @@ Json Schema() {
       {"key", Text()},
       {"type", "int"},
       {kListField, Nullable(WithJavaStrings(avro::MapOf(file)))},
-      {"BloomFilterMetadata", Nullable(bloom_filter)},
-      {"ColumnStatsMetadata", Nullable(ColumnStats())},
+      {kFilterField, Nullable(bloom_filter)},
+      {kStatsField, Nullable(ColumnStats())},
       {kPlaceField, Nullable(place)},
-      {"SecondaryIndexMetadata", Nullable(Record("HoodieSecondaryIndexInfo", {{"isDeleted", "boolean"}}))}};
+      {kSecondaryField, Nullable(Record("HoodieSecondaryIndexInfo", {{"isDeleted", "boolean"}}))}};
   for (size_t i = 0; i < kMetaColumns.size(); ++i) {
     fields.emplace(fields.begin() + static_cast<int>(i), kMetaColumns[i], Nullable("string"));
   }
@@ -75,6 +76,13 @@ Json Schema() {
 }
 
 }  // namespace
+
+std::string EncodeRecord(RecordType type, const char* field, Json content) {
+  static const avro::SchemaPtr schema = avro::Schema::Parse(MetadataRecordSchema());
+  std::string value;
+  avro::EncodeDatum(*schema, {{"key", ""}, {"type", static_cast<int>(type)}, {field, std::move(content)}}, value);
+  return value;
+}
 
 const std::string& MetadataRecordSchema() {
   static const std::string json = Schema().dump();

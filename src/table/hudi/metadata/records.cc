@@ -14,16 +14,7 @@ namespace {
 
 constexpr size_t kUuidLength = 36;
 
-enum RecordType : uint8_t { kPartitionList = 1, kFileList = 2, kRecordIndexEntry = 5 };
 enum FileIdEncoding : uint8_t { kAsUuid = 0, kAsText = 1 };
-
-/// The key is left empty, since the cell has it.
-std::string Encode(RecordType type, const char* field, Json content) {
-  static const avro::SchemaPtr schema = avro::Schema::Parse(MetadataRecordSchema());
-  std::string value;
-  avro::EncodeDatum(*schema, {{"key", ""}, {"type", static_cast<int>(type)}, {field, std::move(content)}}, value);
-  return value;
-}
 
 std::string UuidFileId(int64_t high_bits, int64_t low_bits, int64_t index) {
   std::string bytes;
@@ -37,7 +28,8 @@ std::string UuidFileId(int64_t high_bits, int64_t low_bits, int64_t index) {
 std::string EncodeListChanges(std::string_view key, const ListChanges& changes) {
   Json entries = Json::object();
   for (const auto& [name, size] : changes) entries[name] = {{"size", size.value_or(0)}, {"isDeleted", !size}};
-  return Encode(key == kAllPartitionsKey ? kPartitionList : kFileList, kListField, std::move(entries));
+  return EncodeRecord(key == kAllPartitionsKey ? RecordType::kPartitionList : RecordType::kFileList, kListField,
+                      std::move(entries));
 }
 
 std::string EncodeKeyPlace(const KeyPlace& place) {
@@ -51,14 +43,14 @@ std::string EncodeKeyPlace(const KeyPlace& place) {
   const auto low_bits = static_cast<int64_t>(halves[1]);
   const int64_t index = id.size() > kUuidLength ? ParseInteger(id.substr(kUuidLength + 1)).value_or(-1) : -1;
   const bool is_uuid = std::in_range<int32_t>(index) && UuidFileId(high_bits, low_bits, index) == id;
-  return Encode(kRecordIndexEntry, kPlaceField,
-                {{"partitionName", place.group.partition},
-                 {"fileIdHighBits", is_uuid ? high_bits : -1},
-                 {"fileIdLowBits", is_uuid ? low_bits : -1},
-                 {"fileIndex", is_uuid ? index : -1},
-                 {"fileId", is_uuid ? "" : id},
-                 {"instantTime", place.inserted_at_ms},
-                 {"fileIdEncoding", static_cast<int>(is_uuid ? kAsUuid : kAsText)}});
+  return EncodeRecord(RecordType::kRecordIndexEntry, kPlaceField,
+                      {{"partitionName", place.group.partition},
+                       {"fileIdHighBits", is_uuid ? high_bits : -1},
+                       {"fileIdLowBits", is_uuid ? low_bits : -1},
+                       {"fileIndex", is_uuid ? index : -1},
+                       {"fileId", is_uuid ? "" : id},
+                       {"instantTime", place.inserted_at_ms},
+                       {"fileIdEncoding", static_cast<int>(is_uuid ? kAsUuid : kAsText)}});
 }
 
 RecordDecoder::RecordDecoder(const hfile::FileInfo& info) {

@@ -8,14 +8,15 @@
 #include "table/hudi/metadata/record_index.h"
 #include "table/hudi/metadata_writer/instants.h"
 #include "table/hudi/metadata_writer/shards.h"
+#include "table/hudi/metadata_writer/spark_indexes.h"
 
 namespace lakedex::hudi::metadata {
 namespace {
 
-/// When the first partition is filled, or the second.
+/// When a partition is filled, counting from 0.
 std::string InitialInstant(const Timeline& data, int partition) {
   if (!data.is_version_6()) return fmt::format("{:017}", partition);
-  return fmt::format("{}01{}", data.commits().empty() ? "00000000000000" : data.commits().back().time, partition);
+  return fmt::format("{}{:03}", data.commits().empty() ? "00000000000000" : data.commits().back().time, 10 + partition);
 }
 
 void List(TableConfig& config, const std::set<std::string>& partitions) {
@@ -35,7 +36,7 @@ TableConfig OwnConfig(const TableConfig& data) {
   } else {
     config.Set(property::kKeyGenerator, "HOODIE_TABLE_METADATA");
     config.Set(property::kMergeMode, "CUSTOM");
-    config.Set(property::kMergeStrategy, "00000000-0000-0000-0000-000000000000");
+    config.Set(property::kMergeStrategy, kPayloadStrategy);
   }
   if (data.uses_utc()) config.Set(property::kTimeZone, "UTC");
   return config;
@@ -60,6 +61,19 @@ std::vector<FileChange> WriteRecordIndex(const WriteSnapshot& table, const Metad
   }
   return WriteShards(table, std::move(keys), shards,
                      {.is_partitioned = index.is_partitioned(), .takes_doubled_keys = wanted.takes_doubled_keys});
+}
+
+/// The file groups that Hudi gives an index by default.
+std::vector<Target> NewShards(const IndexDefinition& index, const std::string& time) {
+  std::string prefix = index.kind == IndexKind::kColumnStats ? "col-stats" : index.name;
+  std::ranges::replace(prefix, '_', '-');
+  const int count = index.kind == IndexKind::kSecondary        ? 10
+                    : index.kind == IndexKind::kBloomFilters   ? 4
+                    : index.kind == IndexKind::kPartitionStats ? 1
+                                                               : 2;
+  std::vector<Target> shards;
+  for (int i = 0; i < count; ++i) shards.push_back({index.name, fmt::format("{}-{:04}-0", prefix, i), time});
+  return shards;
 }
 
 }  // namespace
@@ -90,7 +104,7 @@ TableConfig Build(const WriteSnapshot& table, const MetadataSettings& wanted, in
   const TableConfig own_config = OwnConfig(config);
   own_config.Store(*folder);
   std::set<std::string> built;
-  const auto fill = [&](const char* partition, const std::string& time, const auto& write) {
+  const auto fill = [&](const std::string& partition, const std::string& time, const auto& write) {
     folder->Put(JoinPath(partition, kPartitionMarker), PartitionMarkerContent(partition, time));
     Commit(table, Timeline(folder, own_config), {.time = time, .operation = "BULK_INSERT"}, write);
     built.insert(partition);
@@ -103,6 +117,17 @@ TableConfig Build(const WriteSnapshot& table, const MetadataSettings& wanted, in
     fill(kRecordIndexPartition, InitialInstant(table.timeline(), 1),
          [&] { return WriteRecordIndex(table, wanted, coming_keys); });
     DefineRecordIndex(table.storage(), config, wanted.record_index == kPartitionedRecordIndex);
+  }
+  std::map<std::string, IndexEdit> edits;
+  const auto time_of = [&](const IndexDefinition& index) {
+    return InitialInstant(table.timeline(), 2 + static_cast<int>(&index - wanted.indexes.data()));
+  };
+  for (const IndexDefinition& index : wanted.indexes)
+    edits.try_emplace(index.name, index, NewShards(index, time_of(index)));
+  if (!edits.empty() && table.schema()) EditIndexes(table, wanted, nullptr, FileEvents::OfWholeTable(table), edits);
+  for (const IndexDefinition& index : wanted.indexes) {
+    fill(index.name, time_of(index),
+         [&] { return std::move(edits.at(index.name)).Write(*folder, LogNamer(table.timeline(), time_of(index))); });
   }
   table.storage().Sync(std::array{JoinPath(kMetadataFolder, own_config.timeline_folder())});
   List(config, built);

@@ -15,7 +15,7 @@ namespace lakedex::hudi::metadata {
 /// Drops every partition but `kept`; with none kept, the whole metadata table. Gives the data table's new properties.
 TableConfig KeepOnly(const Snapshot& table, const std::set<std::string>& kept);
 
-/// Replaces the metadata table by one made from the table's files, with the record index of `wanted`, if any.
+/// Replaces the metadata table by one made from the table's files, with the indexes of `wanted`.
 /// `coming_keys` are about to be added. Gives the data table's new properties.
 TableConfig Build(const WriteSnapshot& table, const MetadataSettings& wanted, int64_t coming_keys = 0);
 

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "table/hudi/files/slice_blocks.h"
 #include "table/hudi/metadata/index_definitions.h"
+#include "table/hudi/metadata/index_records.h"
 #include "table/hudi/metadata/record_shard.h"
 #include "table/hudi/metadata_writer/instants.h"
 #include "table/hudi/metadata_writer/record_files.h"
@@ -56,6 +57,8 @@ std::vector<FileChange> MergeLayers(const TaskContext& context, const std::vecto
     const std::vector<Layer> layers = table.OpenLayers(*target.slice);
     return WriteBaseFile(table.storage(), target, [&](RecordFile& file) {
       if (target.partition == kFilesPartition) return file.AddLists(MergeFileLists(layers));
+      if (target.partition != kRecordIndexPartition)
+        return ScanRecords(layers, [&](std::string_view key, std::string_view value) { file.Add(key, value); });
       std::vector<KeyPlace> places;
       ScanShard(layers, places, [&](std::string_view key, int32_t place) { file.AddEntry(key, places, place); });
     });
@@ -103,6 +106,16 @@ bool Compact(const WriteSnapshot& data, const MetadataTable& table, std::string_
   return true;
 }
 
+/// Those of the record index and of the secondary indexes.
+std::vector<FileGroup> GroupsWithKeys(const MetadataTable& table) {
+  std::vector<FileGroup> groups = table.ListGroups(kRecordIndexPartition);
+  for (const IndexDefinition& index : SparkIndexes(table.data())) {
+    if (index.kind == IndexKind::kSecondary)
+      std::ranges::move(table.ListGroups(index.name), std::back_inserter(groups));
+  }
+  return groups;
+}
+
 bool DeletesKeys(const MetadataTable& table, const FileSlice& slice, const std::string& until) {
   if (slice.logs.empty() || slice.logs[0].instant > until) return false;
   const auto counts = [&](std::string_view instant) { return instant <= until && table.Accepts(instant); };
@@ -129,7 +142,7 @@ bool ForgetDeletedKeys(const WriteSnapshot& data, const std::string& time) {
   }
   if (!is_in_newest && !is_in_older) return false;
   if (is_in_newest) Compact(data, table, "", /*forced=*/true);
-  Clean(table.storage(), MetadataTable(data).ListGroups(kRecordIndexPartition));
+  Clean(table.storage(), GroupsWithKeys(MetadataTable(data)));
   return true;
 }
 

@@ -44,7 +44,10 @@ std::string Commit(const Snapshot& data, const Timeline& own, const NewInstant& 
            {[&] { instant.plan.empty() ? folder->WriteFile(requested, "") : folder->Put(requested, instant.plan); },
             [&] { folder->WriteFile(own.PathOf(instant.time, instant.action, State::kInflight), ""); }});
 
-  const CommitMetadata commit = {.operation = instant.operation, .schema = MetadataRecordSchema(), .stats = write()};
+  CommitMetadata commit = {.operation = instant.operation, .schema = MetadataRecordSchema(), .stats = write()};
+  // Hudi 0.12 refuses to go on from a schema with fields that it does not know.
+  if (data.config().version() < 6 && !own.commits().empty())
+    commit.schema = own.ReadCommit(own.commits().back()).schema;
   std::vector<std::string> paths(commit.stats.size());
   std::ranges::transform(commit.stats, paths.begin(), &FileChange::path);
   folder->Sync(paths);

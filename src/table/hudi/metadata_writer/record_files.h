@@ -25,11 +25,13 @@ struct IndexEntry {
   uint64_t sort_prefix = 0;
 };
 
-/// One HFile of `files` records or of record index entries, which are added in key order.
+/// One HFile of records, which are added in key order.
 class RecordFile {
  public:
   explicit RecordFile(hfile::Writer::Sink sink) : file_(std::move(sink)) {}
 
+  /// `value` is in the form of MetadataRecordSchema().
+  void Add(std::string_view key, std::string_view value) { file_.Add(key, value); }
   void AddLists(const FileLists& lists);
   /// `places` may grow from one call to the next.
   void AddEntry(std::string_view key, const std::vector<KeyPlace>& places, int32_t place);

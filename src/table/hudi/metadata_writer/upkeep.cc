@@ -7,12 +7,15 @@
 #include "base/overlap.h"
 #include "base/parallel.h"
 #include "table/hudi/layout/file_names.h"
+#include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/metadata_writer/build.h"
 #include "table/hudi/metadata_writer/compact.h"
 #include "table/hudi/metadata_writer/index_changes.h"
 #include "table/hudi/metadata_writer/instants.h"
 #include "table/hudi/metadata_writer/record_files.h"
+#include "table/hudi/metadata_writer/spark_indexes.h"
+#include "table/hudi/timeline/write_details.h"
 
 namespace lakedex::hudi::metadata {
 namespace {
@@ -36,9 +39,26 @@ std::vector<FileChange> WriteListChanges(const MetadataTable& table, const std::
   return stats;
 }
 
+std::vector<FileChange> WriteSparkIndexes(const MetadataTable& table, const MetadataSettings& wanted,
+                                          const std::string& instant, const FileEvents& events) {
+  std::map<std::string, IndexEdit> edits;
+  for (const IndexDefinition& index : wanted.indexes) {
+    std::vector<Target> shards;
+    for (const FileGroup& group : table.ListGroups(index.name))
+      shards.push_back({index.name, group.file_id, instant, group.slices.back()});
+    if (shards.empty()) Fail(ErrorKind::kCorrupt, "{} is empty. {}", table.storage().Locate(index.name), kRepairAdvice);
+    edits.try_emplace(index.name, index, std::move(shards));
+  }
+  EditIndexes(table.data(), wanted, &table, events, edits);
+  const LogNamer names(table.timeline(), instant);
+  return Flatten(ParallelMap(wanted.indexes, [&](const IndexDefinition& index) {
+    return std::move(edits.at(index.name)).Write(table.storage(), names);
+  }));
+}
+
 /// Brings the metadata table into the shape that the settings ask for, and adds the deltacommit for `instant`.
-Recorded Record(const WriteSnapshot& before, const std::string& instant, const FileLists& lists, KeyChanges changes,
-                bool takes_doubled_keys) {
+Recorded Record(const WriteSnapshot& before, const std::string& instant, const FileLists& lists,
+                const std::function<FileEvents()>& events, KeyChanges changes, bool takes_doubled_keys) {
   const MetadataSettings& wanted = before.metadata_settings();
   int64_t added = 0;
   for (const auto& [partition, count] : changes.AddedByPartition()) added += count;
@@ -53,11 +73,17 @@ Recorded Record(const WriteSnapshot& before, const std::string& instant, const F
   if (CompactIfDue(data, *table, instant)) table.emplace(data);
   Recorded recorded;
   recorded.completed_at = Commit(data, table->timeline(), {.time = instant}, [&] {
-    if (wanted.record_index.empty()) return WriteListChanges(*table, instant, lists);
     const OverlapScope overlap(data.storage().is_remote());
     std::vector<FileChange> stats;
+    const auto write_lists = [&] {
+      if (!wanted.indexes.empty()) stats = WriteSparkIndexes(*table, wanted, instant, events());
+      std::ranges::move(WriteListChanges(*table, instant, lists), std::back_inserter(stats));
+    };
+    if (wanted.record_index.empty()) {
+      write_lists();
+      return stats;
+    }
     std::optional<BackgroundTask> listing;
-    const auto write_lists = [&] { stats = WriteListChanges(*table, instant, lists); };
     IsOverlapping() ? void(listing.emplace(write_lists)) : write_lists();
     std::vector<FileChange> shards = WriteIndexChanges(data, *table, instant, std::move(changes), takes_doubled_keys);
     if (listing) listing->Wait();
@@ -82,8 +108,15 @@ bool IsInBaseFiles(const MetadataTable& table, const std::string& instant) {
 Recorded RecordCommit(const WriteSnapshot& table, const std::string& instant, const CommitMetadata& commit,
                       KeyChanges changes) {
   FileLists lists;
-  for (const FileChange& stat : commit.stats) AddToFileLists(lists, stat.path, stat.size_bytes);
-  return Record(table, instant, lists, std::move(changes), /*takes_doubled_keys=*/commit.operation == "CLUSTER");
+  for (const FileChange& stat : commit.stats) {
+    AddToFileLists(lists, stat.path, stat.size_bytes);
+    if (!table.config().IsOn(property::kChangeLogs)) continue;
+    if (const WriteDetails details = WriteDetails::Of(stat); !details.change_log.empty())
+      AddToFileLists(lists, details.change_log, details.change_log_bytes);
+  }
+  const auto events = [&] { return FileEvents::OfCommit(table, instant, commit); };
+  return Record(table, instant, lists, events, std::move(changes),
+                /*takes_doubled_keys=*/commit.operation == "CLUSTER");
 }
 
 Recorded RecordClean(const WriteSnapshot& table, const std::string& instant, std::span<const std::string> deleted,
@@ -91,7 +124,11 @@ Recorded RecordClean(const WriteSnapshot& table, const std::string& instant, std
   FileLists lists;
   for (const std::string& path : deleted) AddToFileLists(lists, path, std::nullopt);
   for (const std::string& partition : partitions) lists[std::string(kAllPartitionsKey)][partition] = std::nullopt;
-  return Record(table, instant, lists, {}, /*takes_doubled_keys=*/false);
+  const auto events = [&] {
+    return FileEvents{
+        .schema = WithMetaColumns(*table.schema()), .instant = instant, .deleted = {deleted.begin(), deleted.end()}};
+  };
+  return Record(table, instant, lists, events, {}, /*takes_doubled_keys=*/false);
 }
 
 void RollBack(const Snapshot& table, const std::string& instant) {

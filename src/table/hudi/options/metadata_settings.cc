@@ -4,7 +4,10 @@
 
 #include "base/errors.h"
 #include "base/option_values.h"
+#include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/metadata/index_definitions.h"
+#include "table/hudi/metadata/secondary_keys.h"
+#include "table/hudi/metadata/stats_record.h"
 #include "table/hudi/options/option_catalog.h"
 
 namespace lakedex::hudi {
@@ -20,28 +23,28 @@ std::string OptionOf(std::string_view form, std::string_view name) {
   return fmt::format("hoodie.metadata.{}record.level.index.{}", form == kGlobalRecordIndex ? "global." : "", name);
 }
 
-/// Spark builds these again, unasked, at its next write.
-bool IsStatistics(std::string_view partition) {
-  return partition == "column_stats" || partition == "partition_stats" || partition == "bloom_filters";
-}
-
 }  // namespace
 
 MetadataSettings::MetadataSettings(const Snapshot& table, const Options& options)
     : compact_every(IntegerOption(options, "hoodie.metadata.compact.max.delta.commits", 1)) {
   ChooseRecordIndex(table, options);
   if (BoolOption(options, kEnable) == false) return;
-  for (const std::string& partition : MetadataPartitions(table)) {
-    if (partition == kFilesPartition || partition == kRecordIndexPartition) {
-      if (!builds && (partition == kFilesPartition || !record_index.empty())) kept.insert(partition);
-    } else if (!IsStatistics(partition) && BoolOption(options, kDropIndexes) != true) {
-      Fail(
-          ErrorKind::kUnsupported,
-          "cannot write to {}: lakedex cannot keep its index '{}' up to date, and Spark would then give wrong answers. "
-          "Write with Spark, or set {}=true to drop the index.",
-          table.location(), partition, kDropIndexes);
+  session_zone_ = TimeZone::OfOption(options, option::kKeyZone);
+  if (!builds) kept = MetadataPartitions(table);
+  if (record_index.empty()) kept.erase(kRecordIndexPartition);
+  for (IndexDefinition& index : SparkIndexes(table)) {
+    if (const std::string fault = FaultOf(index, table); fault.empty()) {
+      indexes.push_back(std::move(index));
+    } else if (BoolOption(options, kDropIndexes) == true) {
+      kept.erase(index.name);
+    } else {
+      Fail(ErrorKind::kUnsupported,
+           "cannot write to {}: lakedex cannot keep its index '{}' up to date, since {}. Write with Spark, or set "
+           "{}=true to drop the index.",
+           table.location(), index.name, fault, kDropIndexes);
     }
   }
+
   const auto fewest = IntegerOption(options, OptionOf(record_index, "min.filegroup.count"), 1);
   const auto most = IntegerOption(options, OptionOf(record_index, "max.filegroup.count"), 1);
   if (fewest > most.value_or(kMostShards) || most > kMostShards) {
@@ -50,6 +53,52 @@ MetadataSettings::MetadataSettings(const Snapshot& table, const Options& options
   constexpr int64_t kFewestGlobalShards = 4;
   max_shards_ = most.value_or(kMostShards);
   min_shards_ = fewest.value_or(record_index == kGlobalRecordIndex ? std::min(kFewestGlobalShards, max_shards_) : 1);
+}
+
+std::optional<IndexFunction> MetadataSettings::FunctionOf(const IndexDefinition& index, const Snapshot& table,
+                                                          const arrow::Schema& schema) const {
+  return IndexFunction::Of(index, FindField(schema, index.columns[0])->type(), [&] {
+    if (session_zone_) return *session_zone_;
+    if (!table.config().uses_utc() && table.timeline().zone().is_known()) return table.timeline().zone().OrWestmost();
+    Reject(
+        "cannot write to {}: its index '{}' depends on the time zone of Spark's sessions, which it does not record. "
+        "Name that in {}; the table then remembers it.",
+        table.location(), index.name, option::kKeyZone);
+  });
+}
+
+std::string MetadataSettings::FaultOf(const IndexDefinition& index, const Snapshot& table) const {
+  if (index.kind == IndexKind::kUnknown) return "it is of a kind that lakedex does not know";
+  if (index.kind != IndexKind::kSecondary && !index.is_on_expression()) return "";
+  const SchemaPtr schema = table.schema() ? WithMetaColumns(*table.schema()) : nullptr;
+  const FieldPtr field = schema ? FindField(*schema, index.columns[0]) : nullptr;
+  if (!field) return fmt::format("the table has no column '{}'", index.columns[0]);
+  if (index.kind == IndexKind::kSecondary) {
+    if (record_index.empty() && !RecordIndexName(table).empty())
+      return "it needs the record index, which this write drops";
+    return HasSecondaryKeys(*field->type()) && !IsMetaColumn(field->name())
+               ? ""
+               : fmt::format("it is on a column of {}", field->type()->ToString());
+  }
+  const std::optional<IndexFunction> function = FunctionOf(index, table, *schema);
+  const bool is_storable =
+      function && (index.kind == IndexKind::kExpressionStats
+                       ? HasStatistics(*function->type, index.is_version_2)
+                       : function->type->id() == arrow::Type::STRING || arrow::is_integer(function->type->id()));
+  return is_storable ? "" : fmt::format("it cannot compute {}({}) as Spark does", index.function, index.columns[0]);
+}
+
+void MetadataSettings::CheckKeepsIndexes(const Snapshot& table, const arrow::Schema& after) const {
+  for (const IndexDefinition& index : indexes) {
+    if (index.kind != IndexKind::kSecondary && !index.is_on_expression()) continue;
+    const FieldPtr before = FindField(*table.schema(), index.columns[0]);
+    const FieldPtr field = FindField(after, index.columns[0]);
+    if (!before || (field && (field->type()->Equals(before->type()) ||
+                              (arrow::is_integer(field->type()->id()) && arrow::is_integer(before->type()->id())))))
+      continue;
+    Reject("cannot change the column '{}' of {}, since Spark's index '{}' is on it. Drop that index in Spark first.",
+           index.columns[0], table.location(), index.name);
+  }
 }
 
 void MetadataSettings::ChooseRecordIndex(const Snapshot& table, const Options& options) {
@@ -78,6 +127,8 @@ void MetadataSettings::ChooseRecordIndex(const Snapshot& table, const Options& o
         "replace it, set lakedex.index.switch=true.",
         table.location(), stored, record_index);
   }
+  if (builds && table.config().version() < 6)
+    Reject("the index '{}' needs table version 6 or later. Use another index.", record_index);
   if (builds && record_index == kPartitionedRecordIndex && table.config().version() < 9) {
     Reject("the index '{}' needs table version 9, since Hudi 1.0 would take it for a global one. Use '{}'.",
            record_index, kGlobalRecordIndex);

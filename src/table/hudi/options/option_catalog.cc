@@ -6,10 +6,17 @@
 #include <string_view>
 
 #include "base/errors.h"
+#include "base/option_values.h"
 #include "base/text.h"
+#include "table/hudi/layout/payloads.h"
+#include "table/hudi/layout/table_config.h"
+#include "table/hudi/options/spark_tuning.h"
 
 namespace lakedex::hudi {
 namespace {
+
+/// The options whose names start so are stored with the commit.
+constexpr const char* kMetadataPrefix = "hoodie.datasource.write.commitmeta.key.prefix";
 
 /// Beside those that every format takes.
 const std::vector<OptionNames>& Honoured() {
@@ -24,8 +31,18 @@ const std::vector<OptionNames>& Honoured() {
       {"hoodie.datasource.write.keygenerator.type", "hoodie.table.keygenerator.type"},
       {"hoodie.datasource.write.hive_style_partitioning"},
       {"hoodie.datasource.write.partitionpath.urlencode"},
-      {"hoodie.write.record.merge.mode", "hoodie.record.merge.mode"},
-      {"hoodie.datasource.write.payload.class", "hoodie.compaction.payload.class"},
+      {option::kMergeMode, "hoodie.record.merge.mode"},
+      {option::kMergeStrategy, "hoodie.record.merge.strategy.id", "hoodie.datasource.write.record.merger.strategy",
+       "hoodie.compaction.record.merger.strategy"},
+      {option::kPayload, property::kPayloadClass, property::kLegacyPayloadClass},
+      {property::kDeleteField, "hoodie.payload.delete.field"},
+      {property::kDeleteMarker, "hoodie.payload.delete.marker"},
+      {property::kPartialMode},
+      {property::kPlaceholder, "hoodie.write.partial.update.unavailable.value"},
+      {property::kDropsPartitionColumns},
+      {property::kSlashDates},
+      {property::kChangeLogs},
+      {property::kChangeLogMode},
       {"hoodie.populate.meta.fields"},
       // Keys
       {"hoodie.keygen.timebased.timestamp.type", "hoodie.deltastreamer.keygen.timebased.timestamp.type"},
@@ -41,8 +58,10 @@ const std::vector<OptionNames>& Honoured() {
       {option::kConsistentTimestamps},
       {"hoodie.write.complex.keygen.new.encoding"},
       {option::kKeyZone},
+      {option::kKeyScope},
       // The write
       {"lakedex.mor.check.stored.bytes"},
+      {kMetadataPrefix},
       // Other writers
       {"hoodie.write.concurrency.mode"},
       {"hoodie.write.lock.provider"},
@@ -68,6 +87,7 @@ const std::vector<OptionNames>& Honoured() {
       {"hoodie.index.hbase.zk.connection_timeout_ms"},
       {"hoodie.bucket.index.num.buckets"},
       {"hoodie.bucket.index.hash.field"},
+      {"hoodie.bucket.index.partition.expressions"},
       {"hoodie.bucket.index.min.num.buckets"},
       {"hoodie.bucket.index.max.num.buckets"},
       {"hoodie.bucket.index.split.threshold"},
@@ -133,117 +153,52 @@ const std::vector<OptionNames>& Honoured() {
 /// Options of which we implement one value; any other would change results. An empty value means "not set".
 const std::map<std::string_view, std::string_view>& Fixed() {
   static const std::map<std::string_view, std::string_view> options = {
-      {"hoodie.allow.operation.metadata.field", "false"},
+      {"hoodie.assume.date.partitioning", "false"},
+      {"hoodie.auto.commit", "true"},
       {"hoodie.base.file.format", "PARQUET"},
       {"hoodie.bootstrap.base.path", ""},
-      {"hoodie.bucket.index.partition.expressions", ""},
+      {"hoodie.bucket.index.partition.rule.type", "regex"},
+      {"hoodie.bulkinsert.overwrite.operation.type", ""},
+      {"hoodie.clean.partition.filter.regex", ""},
+      {"hoodie.clean.partition.filter.selected", ""},
+      {"hoodie.cleaner.partition.filter.regex", ""},
+      {"hoodie.cleaner.partition.filter.selected", ""},
+      {"hoodie.client.init.callback.classes", ""},
       {"hoodie.combine.before.delete", "true"},
       {"hoodie.combine.before.upsert", "true"},
       {"hoodie.datasource.hive_sync.bucket_sync", "false"},
       {"hoodie.datasource.hive_sync.use_pre_apache_input_format", "false"},
       {"hoodie.datasource.insert.dup.policy", "none"},
-      {"hoodie.datasource.write.drop.partition.columns", "false"},
+      {"hoodie.datasource.overwrite.mode", ""},
+      {"hoodie.datasource.write.record.merger.impls", ""},
       {"hoodie.datasource.write.schema.allow.auto.evolution.column.drop", "false"},
-      {"hoodie.datasource.write.slash.separated.date.partitioning", "false"},
+      {"hoodie.datasource.write.secondarykey.column", ""},
+      {"hoodie.deltastreamer.keygen.datetime.parser.class", "org.apache.hudi.keygen.parser.HoodieDateTimeParser"},
       {"hoodie.errortable.enable", "false"},
       {"hoodie.index.class", ""},
       {"hoodie.index.hbase.security.authentication", "simple"},
+      {"hoodie.keygen.datetime.parser.class", "org.apache.hudi.keygen.parser.HoodieDateTimeParser"},
       {"hoodie.merge.allow.duplicate.on.inserts", "true"},
+      {"hoodie.metaserver.enabled", "false"},
+      {"hoodie.parquet.write.utc-timezone.enabled", "true"},
       {"hoodie.partition.ttl.inline", "false"},
+      {"hoodie.payload.update.on.same.ordering.field", "true"},
       {"hoodie.precommit.validators", ""},
-      {"hoodie.schema.on.read.enable", "false"},
+      {"hoodie.prewrite.validators", ""},
+      {"hoodie.static.overwrite.partition.paths", ""},
       {"hoodie.table.base.file.format", "PARQUET"},
-      {"hoodie.table.cdc.enabled", "false"},
       {"hoodie.table.format", "native"},
+      {"hoodie.table.multiple.base.file.formats.enable", "false"},
+      {"hoodie.table.ro.file.format", "PARQUET"},
+      {"hoodie.table.service.manager.enabled", "false"},
+      {"hoodie.write.commit.callback.on", "false"},
+      {"hoodie.write.partial.update.schema", ""},
       {"hoodie.write.record.merge.custom.implementation.classes", ""},
+      {"hoodie.write.rolling.metadata.keys", ""},
+      {"hoodie.write.schema", ""},
+      {"hoodie.write.track.event.time.watermark", "false"},
   };
   return options;
-}
-
-/// The starts of the names of options that change how Spark works, and not which rows a table holds.
-constexpr std::array kTuning = {"hoodie.allow.empty.commit",
-                                "hoodie.archive.",
-                                "hoodie.auto.adjust.lock.configs",
-                                "hoodie.avro.schema.validate",
-                                "hoodie.bloom.index.",
-                                "hoodie.bucket.index.query.pruning",
-                                "hoodie.bulkinsert.sort.",
-                                "hoodie.bulkinsert.user.defined.",
-                                "hoodie.clean.async",
-                                "hoodie.clean.failed.writes.policy",
-                                "hoodie.clean.incremental.",
-                                "hoodie.clean.max.commits",
-                                "hoodie.clean.multiple.",
-                                "hoodie.clean.trigger.",
-                                "hoodie.cleaner.incremental.mode",
-                                "hoodie.cleaner.policy.failed.writes",
-                                "hoodie.client.heartbeat.",
-                                "hoodie.clustering.",
-                                "hoodie.commits.archival.batch",
-                                "hoodie.common.",
-                                "hoodie.compact.inline.max.delta.seconds",
-                                "hoodie.compact.inline.trigger.strategy",
-                                "hoodie.compact.schedule.inline",
-                                "hoodie.compaction.",
-                                "hoodie.consistency.check.",
-                                "hoodie.copyonwrite.record.size.estimate",
-                                "hoodie.datasource.compaction.async.",
-                                "hoodie.datasource.hive_sync.",
-                                "hoodie.datasource.meta.sync.",
-                                "hoodie.datasource.meta_sync.",
-                                "hoodie.datasource.write.row.writer.enable",
-                                "hoodie.datasource.write.streaming.",
-                                "hoodie.embed.timeline.server",
-                                "hoodie.enable.data.skipping",
-                                "hoodie.fail.on.timeline.archiving",
-                                "hoodie.file.group.reader.enabled",
-                                "hoodie.file.index.",
-                                "hoodie.filesystem.",
-                                "hoodie.hfile.",
-                                "hoodie.index.bloom.num_entries",
-                                "hoodie.index.hbase.desired_puts_time_in_secs",
-                                "hoodie.index.hbase.dynamic_qps",
-                                "hoodie.index.hbase.max.qps.",
-                                "hoodie.index.hbase.min.qps.",
-                                "hoodie.index.hbase.put.batch.size.autocompute",
-                                "hoodie.index.hbase.qps.",
-                                "hoodie.index.hbase.rollback.sync",
-                                "hoodie.index.hbase.sleep.ms.",
-                                "hoodie.index.hbase.zk.session_timeout_ms",
-                                "hoodie.index.hbase.zkpath.qps_root",
-                                "hoodie.layout.optimize.",
-                                "hoodie.log.compaction.",
-                                "hoodie.logfile.",
-                                "hoodie.markers.",
-                                "hoodie.memory.",
-                                "hoodie.merge.data.validation.enabled",
-                                "hoodie.merge.small.file.",
-                                "hoodie.merge.use.record.positions",
-                                "hoodie.meta.sync.",
-                                "hoodie.metadata.",
-                                "hoodie.metrics.",
-                                "hoodie.parquet.bloom.filter.enabled",
-                                "hoodie.parquet.compression.ratio",
-                                "hoodie.parquet.field_id.",
-                                "hoodie.parquet.writelegacyformat.enabled",
-                                "hoodie.payload.event.time.field",
-                                "hoodie.record.index.",
-                                "hoodie.record.size.",
-                                "hoodie.rollback.",
-                                "hoodie.simple.index.",
-                                "hoodie.storage.layout.",
-                                "hoodie.write.auto.upgrade",
-                                "hoodie.write.buffer.",
-                                "hoodie.write.complex.keygen.validation.enable",
-                                "hoodie.write.executor.",
-                                "hoodie.write.lock.",
-                                "hoodie.write.markers.type",
-                                "hoodie.write.record.positions",
-                                "hoodie.write.status.storage.level"};
-
-bool IsTuning(std::string_view name) {
-  return name.ends_with(".parallelism") ||
-         std::ranges::any_of(kTuning, [&](std::string_view start) { return name.starts_with(start); });
 }
 
 }  // namespace
@@ -255,7 +210,13 @@ bool IsHonoured(const std::string& name) {
 
 KnownOptions ReviewOptions(const WriteOptions& given) {
   std::vector<std::string> ignored;
+  Options metadata;
+  const std::string prefix = TextOption(given.options, kMetadataPrefix).value_or("_");
   KnownOptions known = FoldOptions(given, Honoured(), [&](const std::string& name, const std::string& value) {
+    if (!prefix.empty() && name.starts_with(prefix)) {
+      metadata[option::kCommitMetadata + name] = value;
+      return;
+    }
     if (const auto fixed = Fixed().find(name); fixed != Fixed().end()) {
       if (Lower(Trim(value)) == Lower(fixed->second)) return;
       Fail(ErrorKind::kUnsupported, "lakedex does not support {}={}. Leave the option out, or write with Spark.", name,
@@ -268,6 +229,7 @@ KnownOptions ReviewOptions(const WriteOptions& given) {
     }
     ignored.push_back(name);
   });
+  known.options.merge(metadata);
   if (!ignored.empty()) known.warnings.push_back("ignored options that only tune Spark: " + Join(ignored, ", "));
   return known;
 }

@@ -18,6 +18,10 @@ inline constexpr const char* kCleanPolicy = "hoodie.clean.policy";
 inline constexpr const char* kKeyZone = "lakedex.keygen.timezone";
 inline constexpr const char* kConsistentTimestamps =
     "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled";
+inline constexpr const char* kKeyScope = "lakedex.key.scope";
+inline constexpr const char* kPayload = "hoodie.datasource.write.payload.class";
+inline constexpr const char* kMergeMode = "hoodie.write.record.merge.mode";
+inline constexpr const char* kMergeStrategy = "hoodie.write.record.merge.strategy.id";
 inline constexpr const char* kSwitchIndex = "lakedex.index.switch";
 }  // namespace option
 

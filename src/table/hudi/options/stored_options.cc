@@ -9,6 +9,7 @@
 #include "base/option_values.h"
 #include "base/text.h"
 #include "table/hudi/indexes/bucket_hash.h"
+#include "table/hudi/layout/payloads.h"
 #include "table/hudi/layout/properties.h"
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/options/option_catalog.h"
@@ -39,7 +40,9 @@ bool IsOfServices(std::string_view name) {
 
 /// What the user has been asked once, or has chosen once, about the table's input.
 bool IsOfInput(std::string_view name) {
-  return name == option::kKeyZone || name.starts_with("lakedex.deletes.") ||
+  constexpr std::array kNames = {option::kKeyZone,       option::kKeyScope,       option::kPayload,  option::kMergeMode,
+                                 property::kDeleteField, property::kDeleteMarker, kBucketRulesOption};
+  return std::ranges::count(kNames, name) > 0 || name.starts_with("lakedex.deletes.") ||
          (name.starts_with("lakedex.debezium.") && name != "lakedex.debezium.source");
 }
 
@@ -84,6 +87,26 @@ std::optional<std::string> NameOfHudiType(const Options& options) {
   return found->second == "bucket" && engine != "SIMPLE" ? "consistent_bucket" : found->second;
 }
 
+/// Whether the table's own properties make it needless to store the option.
+bool IsRecorded(const TableConfig& config, std::string_view name) {
+  if (name == option::kPayload || name == option::kMergeMode) return config.records_merging();
+  return (name == property::kDeleteField || name == property::kDeleteMarker) && !config.Get(name).empty();
+}
+
+/// A key that holds its partition's values cannot be in two partitions.
+bool MayRepeatKeys(const TableConfig& config) {
+  const std::vector<std::string> keys = config.key_fields();
+  const auto is_key = [&](const std::string& field) { return std::ranges::count(keys, field) > 0; };
+  return !keys.empty() && !std::ranges::all_of(config.partition_fields(), is_key);
+}
+
+void Save(Storage& table, Options options) {
+  const std::string checksum = ChecksumOf(options);
+  options[kChecksum] = checksum;
+  options[kFormatVersion] = "1";
+  table.Put(kPath, FormatProperties(options));
+}
+
 Options Load(const Storage& table) {
   if (!table.Exists(kPath)) return {};
   Options stored = Reading(table.Locate(kPath), [&] { return ParseProperties(table.Read(kPath)); });
@@ -114,13 +137,15 @@ StoredOptions::StoredOptions(const Snapshot& table, const Options& options) : op
     Reject("the index is given as '{}' and as {}={}. Give one of them.", options_.at(option::kIndex),
            option::kIndexType, options.at(option::kIndexType));
   }
-  const bool is_named = options_.contains(option::kIndex);
-  if (is_named) FindWriteIndex(options_.at(option::kIndex));
-  const bool switches = BoolOption(options, option::kSwitchIndex).value_or(false) && is_named;
+  is_named_ = options_.contains(option::kIndex);
+  if (is_named_) FindWriteIndex(options_.at(option::kIndex));
+  const bool switches = BoolOption(options, option::kSwitchIndex).value_or(false) && is_named_;
   const Options found = Load(table.storage());
   Options stored = found;
   if (switches) std::erase_if(stored, [](const auto& option) { return IsOfIndex(option.first); });
   ForgetOtherPolicies(stored, options);
+  if (options.contains(option::kPayload)) stored.erase(option::kMergeMode);
+  if (options.contains(option::kMergeMode)) stored.erase(option::kPayload);
   for (const char* name : kBinding) {
     const auto asked = TextOption(options_, name);
     if (!asked || !stored.contains(name) || *asked == stored.at(name)) continue;
@@ -135,14 +160,22 @@ StoredOptions::StoredOptions(const Snapshot& table, const Options& options) : op
   if (!NamesRetention(options_) && !table.config().is_ours()) options_.merge(RetentionShown(table));
   knows_retention_ = NamesRetention(options_) || table.config().is_ours();
   const std::string record_index = RecordIndexName(table);
-  index_ = options_.emplace(option::kIndex, record_index.empty() ? "simple" : record_index).first->second;
+  const std::string scope = TextOption(options_, option::kKeyScope).value_or(kUnknownKeyScope);
+  if (scope != "partition" && scope != "table" && scope != kUnknownKeyScope)
+    Reject("{} must be partition or table, not '{}'", option::kKeyScope, scope);
+  if (!options_.contains(option::kIndex) && record_index.empty() && !table.config().is_ours() &&
+      MayRepeatKeys(table.config()))
+    options_.emplace(option::kKeyScope, kUnknownKeyScope);
+  const char* searching = scope == "table" ? "global_simple" : "simple";
+  index_ = options_.emplace(option::kIndex, record_index.empty() ? searching : record_index).first->second;
   is_settled_ = stored.contains(option::kIndex);
-  const bool settles = is_named && !is_settled_;
+  const bool settles = is_named_ && !is_settled_ && !options_.contains(kKnownPartitionsOption);
   if (settles && OpenWriteIndex(index_, table, options_)->traits().buckets != Buckets::kNone) {
     options_.emplace(kBucketCountOption, std::to_string(kDefaultBucketCount));
     options_.emplace(kHashFieldsOption, Join(table.config().key_fields(), ","));
   }
   for (const auto& [name, value] : options_) {
+    if (IsRecorded(table.config(), name) || (name == option::kKeyScope && value == kUnknownKeyScope)) continue;
     if (IsOfServices(name) || IsOfInput(name) || (settles && IsOfIndex(name))) stored[name] = value;
   }
   if (stored != found) to_store_ = std::move(stored);
@@ -156,10 +189,13 @@ void StoredOptions::Withdraw(Storage& table) const {
 void StoredOptions::Store(Storage& table) {
   if (to_store_.empty()) return;
   if (table.Exists(kPath)) replaced_ = table.Read(kPath);
-  Options properties = to_store_;
-  properties[kChecksum] = ChecksumOf(to_store_);
-  properties[kFormatVersion] = "1";
-  table.Put(kPath, FormatProperties(properties));
+  Save(table, to_store_);
+}
+
+void StoreKeyScope(Storage& table, const std::string& scope) {
+  Options stored = Load(table);
+  stored[option::kKeyScope] = scope;
+  Save(table, std::move(stored));
 }
 
 }  // namespace lakedex::hudi

@@ -20,6 +20,8 @@ class StoredOptions {
   /// The given options, over the stored ones. `lakedex.index` among them is index().
   const Options& options() const { return options_; }
 
+  /// Whether the given options name the index.
+  bool is_named() const { return is_named_; }
   /// False if no index is stored yet, or this one replaces it, so that nothing says it suits the files.
   bool is_settled() const { return is_settled_; }
 
@@ -36,8 +38,15 @@ class StoredOptions {
   Options options_;
   Options to_store_;
   std::optional<std::string> replaced_;
+  bool is_named_ = false;
   bool is_settled_ = false;
   bool knows_retention_ = false;
 };
+
+/// The value of option::kKeyScope for another engine's table, until its index is named or its files show the scope.
+inline constexpr const char* kUnknownKeyScope = "unknown";
+
+/// The caller has the lock.
+void StoreKeyScope(Storage& table, const std::string& scope);
 
 }  // namespace lakedex::hudi

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "table/hudi/keys/key_generator.h"
 #include "table/hudi/keys/time_partitions.h"
+#include "table/hudi/layout/payloads.h"
 #include "table/hudi/options/option_catalog.h"
 #include "table/hudi/timeline/timeline_zone.h"
 #include "write/core/new_folder.h"
@@ -16,7 +17,9 @@ namespace lakedex::hudi {
 namespace {
 
 constexpr const char* kVersionOption = "hoodie.write.table.version";
-constexpr const char* kMergeModeOption = "hoodie.write.record.merge.mode";
+/// Each is an option too, under the same name.
+constexpr std::array kMergeProperties = {property::kDeleteField, property::kDeleteMarker, property::kPartialMode,
+                                         property::kPlaceholder};
 
 std::string OneOf(const char* what, const std::string& value, const std::vector<std::string>& allowed) {
   if (std::ranges::find(allowed, value) == allowed.end())
@@ -31,23 +34,39 @@ std::optional<std::string> KeyGeneratorAskedFor(const Options& options) {
   return type ? std::optional(Upper(*type).substr(0, Upper(*type).rfind("_AVRO"))) : std::nullopt;
 }
 
-std::optional<std::string> MergeModeAskedFor(const Options& options) {
-  const auto mode = TextOption(options, kMergeModeOption);
-  const auto payload = TextOption(options, "hoodie.datasource.write.payload.class");
-  if (!payload || payload->empty()) {
-    if (!mode) return std::nullopt;
-    return OneOf(kMergeModeOption, Upper(*mode), {std::string(kEventTime), std::string(kCommitTime)});
-  }
-  std::string implied = MergeModeOfPayload(*payload);
-  if (implied == "CUSTOM") {
+/// What the options say of merging, as the properties of version 9 and the payload class, if they name one.
+Properties MergingAskedFor(const Options& options) {
+  const std::string payload = TextOption(options, option::kPayload).value_or("");
+  const std::optional<Properties> implied = payload.empty() ? Properties() : PropertiesOfPayload(payload);
+  const std::string strategy = TextOption(options, option::kMergeStrategy).value_or("");
+  const bool is_own_strategy = strategy.empty() || strategy == kEventTimeStrategy || strategy == kCommitTimeStrategy ||
+                               strategy == kPayloadStrategy;
+  if (!implied || !is_own_strategy) {
     Fail(ErrorKind::kUnsupported,
-         "the payload class {} is Java code, which lakedex cannot run. Merge by a precombine field, or write with "
-         "Spark.",
-         *payload);
+         "the {} {} is Java code, which lakedex cannot run. Merge by a precombine field, or write with Spark.",
+         implied ? "merger" : "payload class", implied ? strategy : payload);
   }
-  if (mode && Upper(*mode) != implied)
-    Reject("{}={} contradicts the payload class {}. Give one of them.", kMergeModeOption, *mode, *payload);
-  return implied;
+  Properties asked = *implied;
+  if (!payload.empty()) asked[property::kPayloadClass] = payload;
+  const std::string mode = Upper(TextOption(options, option::kMergeMode).value_or(""));
+  if (!mode.empty() && (mode != "CUSTOM" || payload.empty())) {
+    OneOf(option::kMergeMode, mode, {std::string(kEventTime), std::string(kCommitTime)});
+    if (asked.emplace(property::kMergeMode, mode).first->second != mode)
+      Reject("{}={} contradicts the payload class {}. Give one of them.", option::kMergeMode, mode, payload);
+  }
+  for (const char* name : kMergeProperties) {
+    if (const auto value = TextOption(options, name); value && !value->empty()) asked[name] = *value;
+  }
+  if (asked.contains(property::kDeleteField) != asked.contains(property::kDeleteMarker))
+    Reject("hoodie.payload.delete.field and hoodie.payload.delete.marker go together. Give both.");
+  return asked;
+}
+
+/// Whether the table's payload class chooses the precombine columns, whatever a job names.
+bool OrdersByPayload(const TableConfig& config) {
+  return std::ranges::any_of(std::array{property::kPayloadClass, property::kLegacyPayloadClass}, [&](const char* name) {
+    return PropertiesOfPayload(config.Get(name)).value_or(Properties()).contains(property::kOrderingFields);
+  });
 }
 
 std::optional<std::string> BoolText(const Options& options, const char* name) {
@@ -118,6 +137,12 @@ void SetKeys(TableConfig& config, const Options& options) {
   }
   for (const char* name : {property::kHiveStyle, property::kUrlEncode})
     config.Set(name, BoolText(options, name).value_or("false"));
+  if (BoolOption(options, property::kSlashDates) == true) config.Set(property::kSlashDates, "true");
+  // On merge-on-read, Spark's upserts turn the option off, and then refuse a table that has it on.
+  if (BoolOption(options, property::kDropsPartitionColumns) == true && !config.is_merge_on_read())
+    config.Set(property::kDropsPartitionColumns, "true");
+  if (config.IsOn(property::kSlashDates) && config.IsOn(property::kHiveStyle))
+    Reject("{} does not go with hive-style partitioning. Leave one of them out.", property::kSlashDates);
   for (const char* name : time_property::kAll) {
     const std::optional<std::string> value = TextOption(options, name);
     if (value && generator != "TIMESTAMP" && generator != "CUSTOM")
@@ -135,16 +160,34 @@ void SetMerging(TableConfig& config, const Options& options) {
   if (config.version() < 9 && config.precombine_fields().size() > 1)
     Reject("several precombine columns need table version 9");
 
+  Properties asked = MergingAskedFor(options);
   const bool by_event_time =
-      MergeModeAskedFor(options).value_or(std::string(fields.empty() ? kCommitTime : kEventTime)) == kEventTime;
-  if (config.version() < 9) {
-    config.Set(property::kPayloadClass, by_event_time ? "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
-                                                      : "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload");
+      asked.emplace(property::kMergeMode, fields.empty() ? kCommitTime : kEventTime).first->second == kEventTime;
+  const auto named = asked.extract(property::kPayloadClass);
+  const bool does_more = named && PropertiesOfPayload(named.mapped())->size() > 1;
+  if (config.version() >= 9) {
+    for (const auto& [name, value] : asked) config.Set(name, value);
+    if (does_more) config.Set(property::kLegacyPayloadClass, named.mapped());
+    return;
   }
-  if (config.is_version_6()) return config.Set(property::kMergeStrategyV6, kEventTimeStrategy);  // For both.
-  config.Set(property::kMergeMode, by_event_time ? kEventTime : kCommitTime);
-  if (config.version() == 8)
-    config.Set(property::kMergeStrategy, by_event_time ? kEventTimeStrategy : kCommitTimeStrategy);
+  config.Set(property::kPayloadClass, does_more       ? named.mapped()
+                                      : by_event_time ? kEventTimePayload
+                                                      : kCommitTimePayload);
+  if (config.is_version_6()) return config.Set(property::kMergeStrategyV6, kEventTimeStrategy);  // For all.
+  config.Set(property::kMergeMode, does_more ? "CUSTOM" : asked.at(property::kMergeMode));
+  config.Set(property::kMergeStrategy, does_more       ? kPayloadStrategy
+                                       : by_event_time ? kEventTimeStrategy
+                                                       : kCommitTimeStrategy);
+}
+
+void SetChangeLogs(TableConfig& config, const Options& options) {
+  if (BoolOption(options, property::kChangeLogs) != true) return;
+  config.Set(property::kChangeLogs, "true");
+  config.Set(property::kChangeLogMode,
+             OneOf(property::kChangeLogMode,
+                   Upper(TextOption(options, property::kChangeLogMode).value_or("DATA_BEFORE_AFTER")),
+                   {"OP_KEY_ONLY", "DATA_BEFORE", "DATA_BEFORE_AFTER"}));
+  config.Set(property::kCreatedByLakedex, "true");
 }
 
 }  // namespace
@@ -157,7 +200,7 @@ TableConfig ConfigForNewTable(const Storage& folder, const Options& options) {
   });
   const int64_t version = IntegerOption(options, kVersionOption, 0).value_or(9);
   if (version != 6 && version != 8 && version != 9)
-    Fail(ErrorKind::kUnsupported, "lakedex writes Hudi table versions 6, 8 and 9, not {}", version);
+    Fail(ErrorKind::kUnsupported, "lakedex creates Hudi table versions 6, 8 and 9, not {}", version);
   const std::string type =
       OneOf("the table type (cow or mor)", TextOption(options, option::kTableType).value_or(std::string(kCopyOnWrite)),
             {std::string(kCopyOnWrite), std::string(kMergeOnRead)});
@@ -171,6 +214,7 @@ TableConfig ConfigForNewTable(const Storage& folder, const Options& options) {
       OneOf(property::kTimeZone, Upper(TextOption(options, property::kTimeZone).value_or("UTC")), {"LOCAL", "UTC"}));
   SetKeys(config, options);
   SetMerging(config, options);
+  SetChangeLogs(config, options);
   // Hudi 0.15 takes these for plain column names, so the types are found again from the rows.
   if (config.is_version_6() && !config.partition_fields().empty())
     config.Set(property::kPartitionFields, Join(config.partition_fields(), ","));
@@ -178,10 +222,18 @@ TableConfig ConfigForNewTable(const Storage& folder, const Options& options) {
 }
 
 TableConfig WithUnrecorded(TableConfig config, const Options& options) {
-  const bool records_merging =
-      !config.Get(property::kMergeMode).empty() || !config.Get(property::kPayloadClass).empty();
-  if (const auto mode = MergeModeAskedFor(options); mode && !records_merging && !config.is_merge_on_read())
-    config.Set(property::kMergeMode, *mode);
+  const Properties asked = MergingAskedFor(options);
+  if (!config.records_merging()) {
+    const char* name = asked.contains(property::kPayloadClass) ? property::kPayloadClass : property::kMergeMode;
+    if (asked.contains(name)) config.Set(name, asked.at(name));
+  }
+  // A delete that is marked so is logged as any other, so readers need not know of the marker.
+  if (config.Get(property::kDeleteField).empty() && options.contains(property::kDeleteField)) {
+    for (const char* name : {property::kDeleteField, property::kDeleteMarker})
+      config.Set(name, TextOption(asked, name).value_or(""));
+  }
+  if (const auto slashes = BoolText(options, property::kSlashDates); slashes && !config.IsOn(property::kSlashDates))
+    config.Set(property::kSlashDates, *slashes);
   for (const char* name : time_property::kAll) {
     if (const auto value = TextOption(options, name); value && TimeProperty(config, name).empty())
       config.Set(name, *value);
@@ -201,7 +253,8 @@ void CheckOptionsFitTable(const Storage& table, const TableConfig& recorded, con
   };
   const auto zone = TextOption(options, property::kTimeZone);
   check("record key", TextOption(options, option::kKey), Join(config.key_fields(), ","));
-  check("precombine field", TextOption(options, option::kPrecombine), Join(config.precombine_fields(), ","));
+  if (!OrdersByPayload(config))
+    check("precombine field", TextOption(options, option::kPrecombine), Join(config.precombine_fields(), ","));
   const auto partitions = TextOption(options, option::kPartitionBy);
   check("partition field", partitions ? std::optional(FieldNames(*partitions)) : std::nullopt,
         Join(config.partition_fields(), ","));
@@ -212,9 +265,14 @@ void CheckOptionsFitTable(const Storage& table, const TableConfig& recorded, con
   check("table version", TextOption(options, kVersionOption), std::to_string(config.version()));
   check("timeline zone", zone ? std::optional(Upper(*zone)) : std::nullopt, config.uses_utc() ? "UTC" : "LOCAL");
   check("key generator", KeyGeneratorAskedFor(options), config.key_generator());
-  check("merge mode", MergeModeAskedFor(options), config.merge_mode());
-  for (const char* name : {property::kHiveStyle, property::kUrlEncode})
-    check(name, BoolText(options, name), config.IsOn(name) ? "true" : "false");
+  const Properties merging = MergingAskedFor(options);
+  check("merge mode", TextOption(merging, property::kMergeMode), config.merge_mode());
+  for (const char* name : kMergeProperties) check(name, TextOption(merging, name), config.Get(name));
+  for (const char* name : {property::kHiveStyle, property::kUrlEncode, property::kDropsPartitionColumns,
+                           property::kSlashDates, property::kChangeLogs}) {
+    if (name != std::string_view(property::kDropsPartitionColumns) || !config.is_merge_on_read())
+      check(name, BoolText(options, name), config.IsOn(name) ? "true" : "false");
+  }
   check(property::kMetaFields, BoolText(options, property::kMetaFields), config.has_meta_fields() ? "true" : "false");
   for (const char* name : time_property::kAll) check(name, TextOption(options, name), TimeProperty(config, name));
   if (const auto named = TextOption(options, time_property::kZone);

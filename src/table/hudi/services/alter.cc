@@ -31,7 +31,7 @@ FileChange RewriteSlice(const WriteSnapshot& table, const FileSlice& slice, cons
   const Limits& limits = *table.resources().limits;
   const auto spool = std::make_shared<Spool>(limits.spill_bytes / static_cast<int64_t>(limits.threads));
   int64_t count = 0;
-  VisitRows(table, slice, WithMetaColumns(*table.schema()), [&](const TablePtr& rows) {
+  VisitRows(table, slice, table.StoredSchema(*table.schema()), [&](const TablePtr& rows) {
     count += rows->num_rows();
     spool->Add(change.Apply(*rows, after));
   });
@@ -73,7 +73,7 @@ Commit AlterSchema(LockedTable& locked, const AlterPlanner& plan) {
     planned.run_tasks = [&, slices](const Change& named) {
       const std::vector<int64_t> numbers = Sequence(std::ssize(slices));
       return FileChanges{ParallelMap("alter", numbers, [&](int64_t i) {
-        return RewriteSlice(table, slices[i], change, WithMetaColumns(*after.arrow), named.files[i]);
+        return RewriteSlice(table, slices[i], change, table.StoredSchema(*after.arrow), named.files[i]);
       })};
     };
     return std::optional(std::move(planned));

@@ -7,6 +7,7 @@
 #include "table/hudi/metadata/index_definitions.h"
 #include "table/hudi/metadata/metadata_table.h"
 #include "table/hudi/services/clean.h"
+#include "table/hudi/timeline/readable.h"
 #include "table/hudi/write/checkpoints.h"
 
 namespace lakedex::hudi {
@@ -88,6 +89,15 @@ Commits DispensableCommits(const Snapshot& table, Commits commits) {
     break;
   }
   for (const auto& [name, checkpoint] : ActiveCheckpoints(timeline)) commits = Before(commits, checkpoint.instant);
+  // A restore, or a rollback of the last write and its upkeep, would take away a later copy of a checkpoint.
+  constexpr int64_t kCommitsOfWrite = 3;
+  std::vector<std::string> earlier = SavedTimes(timeline);
+  earlier.push_back(
+      timeline.commits()[std::max<int64_t>(std::ssize(timeline.commits()) - 1 - kCommitsOfWrite, 0)].time);
+  for (const std::string& time : earlier) {
+    for (const auto& [name, checkpoint] : ActiveCheckpoints(timeline, time))
+      commits = Before(commits, checkpoint.instant);
+  }
   return CompletedFirst(timeline, commits);
 }
 

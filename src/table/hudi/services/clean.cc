@@ -58,6 +58,8 @@ void AddExpiredFiles(const Snapshot& table, const std::vector<std::string>& part
     ParallelWait(partitions.size(), [&](size_t i) { table.StoredGroups(partitions[i]); });
   for (const std::string& partition : partitions) {
     int64_t slices_left = 0;
+    std::multimap<std::string, DataFile> change_logs;
+    if (table.config().IsOn(property::kChangeLogs)) change_logs = ListChangeLogs(table.storage(), partition);
     for (const FileGroup& group : table.StoredGroups(partition)) {
       slices_left += std::ssize(group.slices);
       int64_t expired = ExpiredSlices(table, group, policy, plan);
@@ -65,6 +67,9 @@ void AddExpiredFiles(const Snapshot& table, const std::vector<std::string>& part
       for (int64_t i = 0; i < expired; ++i) {
         if (IsSaved(table, group, i, saved)) continue;
         for (const DataFile& file : FilesOf(group.slices[i])) plan.paths.push_back(file.path);
+        for (auto [log, end] = change_logs.equal_range(group.file_id); log != end; ++log) {
+          if (log->second.instant == group.slices[i].instant) plan.paths.push_back(log->second.path);
+        }
         --slices_left;
       }
     }

@@ -14,7 +14,7 @@ namespace {
 
 std::vector<FileChange> WriteGroups(const TaskContext& context, const std::vector<ClusterTask>& tasks) {
   const WriteSnapshot& table = SnapshotOf(context);
-  const SchemaPtr schema = WithMetaColumns(*table.schema());
+  const SchemaPtr schema = table.StoredSchema(*table.schema());
   return Flatten(ParallelMap("cluster", tasks, [&](const ClusterTask& task) {
     return WriteInOrder(
         task, schema, *table.resources().limits,
@@ -31,8 +31,8 @@ constexpr Job kWriteGroups = {"cluster", WriteGroups};
 
 }  // namespace
 
-void CheckOrder(const Snapshot& table, const RowOrder& order) {
-  order.Check(table.schema() ? WithMetaColumns(*table.schema()) : nullptr);
+void CheckOrder(const WriteSnapshot& table, const RowOrder& order) {
+  order.Check(table.schema() ? table.StoredSchema(*table.schema()) : nullptr);
 }
 
 std::vector<FileChange> RunClusterTasks(const TaskContext& context, std::vector<ClusterTask> tasks) {

@@ -62,7 +62,8 @@ std::vector<std::string> NeedlessFiles(const Snapshot& table) {
       for (const DataFile& file : FilesOf(slice)) live.insert(file.path);
     }
     for (const std::string& name : table.storage().ListNames(partition)) {
-      if (ParseFileName(name) && !live.contains(JoinPath(partition, name))) paths.push_back(JoinPath(partition, name));
+      if ((ParseFileName(name) || ParseChangeLogName(name)) && !live.contains(JoinPath(partition, name)))
+        paths.push_back(JoinPath(partition, name));
     }
   }
   return paths;

@@ -17,6 +17,8 @@ MetadataRebuild::MetadataRebuild(LockedTable& table) : table_(table), wanted_(ta
 void MetadataRebuild::Finish() {
   table_.Refresh();
   if ((wanted_.kept.empty() && !wanted_.builds) || table_.snapshot().timeline().commits().empty()) return;
+  // Version 5 numbers its instants otherwise, and Spark builds the table again.
+  if (table_.snapshot().config().version() < 6) return;
   metadata::Build(table_.snapshot(), wanted_);
   table_.Refresh();
 }

@@ -16,6 +16,7 @@
 #include "table/hudi/plans/plans.h"
 #include "table/hudi/services/compact.h"
 #include "table/hudi/snapshot/row_keys.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "table/hudi/write/base_file.h"
 
 namespace lakedex::hudi {
@@ -107,15 +108,15 @@ std::vector<FileSlice> SourcesOf(const std::vector<Resize>& resizes) {
 }
 
 /// The first source is spliced, less the rows that now belong elsewhere; the others, which are small, are appended.
-void WriteBucket(const Snapshot& table, const HashRing& ring, const NewBucket& bucket, const Settings& settings,
+void WriteBucket(const WriteSnapshot& table, const HashRing& ring, const NewBucket& bucket, const Settings& settings,
                  FileChange& stat) {
-  const SchemaPtr schema = WithMetaColumns(*table.schema());
+  const SchemaPtr schema = table.StoredSchema(*table.schema());
   const BucketHasher hasher = BucketHasher::For(table.config(), settings.options);
 
-  const pq::File parent(table.storage(), bucket.sources[0].base->path);
+  const std::unique_ptr<pq::File> parent = OpenBaseFile(table, bucket.sources[0]);
   pq::Edit edit = {.replacements = Unwrap(arrow::Table::MakeEmpty(schema))};
-  for (const pq::RowGroup& group : parent.row_groups()) {
-    VisitKeys(table, parent, group, [&](int64_t first, std::span<const std::string_view> keys) {
+  for (const pq::RowGroup& group : parent->row_groups()) {
+    VisitKeys(table, *parent, group, [&](int64_t first, std::span<const std::string_view> keys) {
       for (int64_t i = 0; i < std::ssize(keys); ++i) {
         if (bucket.sources.size() == 1 && ring.nodes[ring.OwnerOf(hasher.RingHash(keys[i]))].value != bucket.node.value)
           edit.deleted.push_back(first + i);
@@ -124,11 +125,11 @@ void WriteBucket(const Snapshot& table, const HashRing& ring, const NewBucket& b
   }
   std::vector<TablePtr> appended = {edit.replacements};
   for (const FileSlice& source : std::span(bucket.sources).subspan(1)) {
-    const pq::File file(table.storage(), source.base->path);
-    for (size_t group = 0; group < file.row_groups().size(); ++group) appended.push_back(file.Read(group, schema));
+    const std::unique_ptr<pq::File> file = OpenBaseFile(table, source);
+    for (size_t group = 0; group < file->row_groups().size(); ++group) appended.push_back(file->Read(group, schema));
   }
   edit.appended = Unwrap(arrow::ConcatenateTables(appended));
-  StoreBaseFile(table.storage(), &parent, std::move(edit), settings.files, stat);
+  StoreBaseFile(table.storage(), parent.get(), std::move(edit), settings.files, stat);
   stat.inserted = stat.rows;
 }
 

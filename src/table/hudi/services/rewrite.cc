@@ -10,6 +10,7 @@
 #include "source/file_slices.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "table/hudi/write/base_file.h"
 #include "table/hudi/write/checkpoints.h"
 #include "table/hudi/write/write_snapshot.h"
@@ -27,9 +28,8 @@ namespace {
 using RewriteTask = std::pair<Rewrite, FileChange>;
 
 FileChange RewriteSlice(const WriteSnapshot& table, const Rewrite& rewrite, FileChange file) {
-  const SchemaPtr schema = WithMetaColumns(*table.schema());
-  const auto base =
-      rewrite.slice.base ? std::make_unique<pq::File>(table.storage(), rewrite.slice.base->path) : nullptr;
+  const SchemaPtr schema = table.StoredSchema(*table.schema());
+  const auto base = OpenBaseFile(table, rewrite.slice);
   MergedLogs edit = MergeLogs(table, rewrite.slice, base.get(), schema);
   std::ranges::copy(rewrite.dropped, std::back_inserter(edit.deleted));
   edit.unchanged = ColumnsFixedByKey(table.config(), *schema);
@@ -69,7 +69,7 @@ std::vector<Rewrite> RewritesOf(const std::vector<FileSlice>& slices) {
 
 CommitIntent IntentToKeep(const WriteSnapshot& table) {
   CommitIntent intent = {CommitAction(table.config()), {"UPSERT"}};
-  for (const auto& [name, checkpoint] : ActiveCheckpoints(table.timeline()))
+  for (const auto& [name, checkpoint] : CheckpointsToCopy(table.timeline()))
     intent.commit.extra[name] = checkpoint.value;
   const bool in_table = table.HasDistinctKeys(/*in_table=*/true) == true;
   if (table.CommitTakesKeys())

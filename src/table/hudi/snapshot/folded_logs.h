@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -40,17 +42,23 @@ class FoldedLogs {
     return is_final || !orders_base_ || ordering_.Replaces(record, base, base_row);
   }
 
-  /// These survivors, none of them a delete, in some of the columns that were read.
+  /// Whether a survivor may lack values, which the records that it beat or the base file's row then have.
+  bool has_gaps() const { return !donors_.empty(); }
+  /// For each of these survivors, the record that has its value in the column; negative if none has one.
+  std::vector<int64_t> DonorsOf(std::span<const int64_t> records, const std::string& column) const;
+
+  /// These survivors or their donors, none of them a delete, in some of the columns that were read.
   TablePtr Take(std::span<const int64_t> records, const SchemaPtr& columns) const;
 
  private:
   enum class Kind : uint8_t { kRow, kMarkedRow, kDelete, kUnconditionalDelete };
   struct Part;
 
-  static Part ReadPart(const Snapshot& table, const LogBlock& block, const SchemaPtr& columns,
+  static Part ReadPart(const Snapshot& table, const FileSlice& slice, const LogBlock& block, const SchemaPtr& columns,
                        const std::vector<std::string>& ordering_fields);
   bool Supersedes(int64_t record, int64_t earlier) const;
-  void Fold();
+  void Fold(bool shares_values);
+  int64_t RowOf(int64_t record) const;
 
   bool is_version_6_;  ///< Hudi 0.15 forgets the ordering value of a delete once it has won among the logs.
   bool orders_base_;
@@ -62,6 +70,10 @@ class FoldedLogs {
   std::vector<int64_t> positions_;
   Ordering ordering_;
   std::vector<int64_t> survivors_;
+  GapRule gap_rule_;
+  std::vector<int64_t> donors_;  ///< For each record, the next to ask for a value that it lacks, or -1. May be empty.
+  /// By the first record of each block, the columns that it lacks.
+  std::map<int64_t, std::set<std::string>> left_out_;
 };
 
 }  // namespace lakedex::hudi

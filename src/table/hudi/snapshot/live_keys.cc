@@ -10,6 +10,7 @@
 #include "table/hudi/snapshot/folded_logs.h"
 #include "table/hudi/snapshot/log_merge.h"
 #include "table/hudi/snapshot/row_keys.h"
+#include "table/hudi/snapshot/stored_columns.h"
 
 namespace lakedex::hudi {
 
@@ -40,9 +41,9 @@ LookupStats Snapshot::VisitKeys(const FileSlice& slice, const KeyVisitor& visit,
                                 std::span<const std::string_view> wanted) const {
   LookupStats stats = {.files_considered = std::ssize(FilesOf(slice)), .files_read = std::ssize(slice.logs)};
   if (slice.base) {
-    if (const pq::File base(*storage_, slice.base->path); wanted.empty() || MayHoldAny(base, wanted, stats)) {
+    if (const auto base = OpenBaseFile(*this, slice); wanted.empty() || MayHoldAny(*base, wanted, stats)) {
       ++stats.files_read;
-      VisitBaseKeys(*this, base, visit);
+      VisitBaseKeys(*this, *base, visit);
     }
   }
   const FoldedLogs logs(*this, slice);
@@ -53,12 +54,12 @@ LookupStats Snapshot::VisitKeys(const FileSlice& slice, const KeyVisitor& visit,
 }
 
 int64_t Snapshot::CountRows(const FileSlice& slice) const {
-  return slice.logs.empty() ? pq::File(*storage_, slice.base->path).rows() : ReadLiveKeys(*this, slice)->length();
+  return slice.logs.empty() ? OpenBaseFile(*this, slice)->rows() : ReadLiveKeys(*this, slice)->length();
 }
 
 ColumnPtr ReadLiveKeys(const Snapshot& table, const FileSlice& slice) {
   const SchemaPtr columns = KeyColumns(table);
-  const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
+  const auto base = OpenBaseFile(table, slice);
   const MergedLogs edit = slice.logs.empty() ? MergedLogs() : MergeLogs(table, slice, base.get(), columns);
   std::vector<ColumnPtr> pieces(base ? base->row_groups().size() : 0);
   ParallelFor(pieces.size(), [&](size_t i) {

@@ -7,6 +7,8 @@
 
 #include "base/conform.h"
 #include "base/errors.h"
+#include "base/parallel.h"
+#include "format/parquet/column_access.h"
 #include "format/parquet/stored_bounds.h"
 #include "table/hudi/snapshot/folded_logs.h"
 #include "table/hudi/snapshot/live_keys.h"
@@ -60,12 +62,59 @@ std::vector<bool> Outcomes(const Snapshot& table, const FoldedLogs& logs, const 
   return prevails;
 }
 
+/// Surviving records that become rows, and the rows of the base file that they meet, if any.
+struct Meetings {
+  std::vector<int64_t> records;
+  std::vector<int64_t> positions;
+  std::vector<bool> base_wins;
+};
+
+/// One column of the merged rows. Each value is the winner's, or else that of the best loser that has one.
+ColumnPtr FillColumn(const FoldedLogs& logs, const pq::File* base, const GapRule& rule, const Meetings& met,
+                     const FieldPtr& field) {
+  std::vector<int64_t> donors = logs.DonorsOf(met.records, field->name());
+  std::vector<size_t> asking;
+  std::vector<int64_t> positions;
+  for (size_t i = 0; i < met.positions.size(); ++i) {
+    if (donors[i] >= 0 && !met.base_wins[i]) continue;
+    asking.push_back(i);
+    positions.push_back(met.positions[i]);
+  }
+  const ColumnPtr stored = positions.empty() ? NullColumn(field->type(), 0) : pq::ReadAt(*base, field, positions);
+  const std::vector<bool> gaps = rule.Find(*stored);
+  std::vector<int64_t> rows = Sequence(std::ssize(donors));  // Of the logged values, followed by the stored ones.
+  for (size_t i = 0; i < asking.size(); ++i) {
+    if (gaps.empty() || !gaps[i] || donors[asking[i]] < 0)
+      rows[asking[i]] = std::ssize(donors) + static_cast<int64_t>(i);
+  }
+  for (size_t i = 0; i < donors.size(); ++i) donors[i] = donors[i] < 0 ? met.records[i] : donors[i];
+  return TakeRows(JoinColumns(std::array{logs.Take(donors, arrow::schema({field}))->column(0), stored}, field->type()),
+                  rows);
+}
+
+TablePtr MergedRows(const Snapshot& table, const FoldedLogs& logs, const pq::File* base, const Meetings& met,
+                    const SchemaPtr& columns) {
+  if (!logs.has_gaps() || met.records.empty()) return logs.Take(met.records, columns);
+  const GapRule rule = table.config().gap_rule();
+  return arrow::Table::Make(
+      columns,
+      ParallelMap(columns->fields(), [&](const FieldPtr& field) { return FillColumn(logs, base, rule, met, field); }),
+      std::ssize(met.records));
+}
+
+/// Whether a logged row that loses to the base file's still fills its gaps.
+bool LosersFillGaps(const TableConfig& config) {
+  const GapRule rule = config.gap_rule();
+  return rule.kind == GapRule::Kind::kNulls || (rule.is_on() && config.version() >= 9);
+}
+
 }  // namespace
 
 MergedLogs MergeLogs(const Snapshot& table, const FileSlice& slice, const pq::File* base, const SchemaPtr& columns) {
   const FoldedLogs logs(table, slice, columns->fields());
   MergedLogs edit;
-  std::vector<int64_t> replacements;
+  Meetings met;
+  const bool losers_fill = LosersFillGaps(table.config());
   std::vector<bool> is_matched(logs.keys().size());
   if (base != nullptr && !logs.survivors().empty()) {
     const KeyMatches matches = MatchBase(table, logs, *base);
@@ -74,15 +123,18 @@ MergedLogs MergeLogs(const Snapshot& table, const FileSlice& slice, const pq::Fi
       const int64_t record = matches.rows[i];
       if (is_matched[record]) continue;  // As in Hudi, a record changes only the first copy of a doubled key.
       is_matched[record] = true;
-      if (!prevails[i]) continue;
-      (logs.IsDelete(record) ? edit.deleted : edit.replaced).push_back(matches.positions[i]);
-      if (!logs.IsDelete(record)) replacements.push_back(record);
+      if (logs.IsDelete(record) && prevails[i]) edit.deleted.push_back(matches.positions[i]);
+      if (logs.IsDelete(record) || (!prevails[i] && !losers_fill)) continue;
+      met.records.push_back(record);
+      met.positions.push_back(matches.positions[i]);
+      met.base_wins.push_back(!prevails[i]);
     }
   }
   edit.appended_records = logs.survivors();
   std::erase_if(edit.appended_records, [&](int64_t record) { return is_matched[record] || logs.IsDelete(record); });
-  edit.replacements = logs.Take(replacements, columns);
-  edit.appended = logs.Take(edit.appended_records, columns);
+  edit.replacements = MergedRows(table, logs, base, met, columns);
+  edit.replaced = std::move(met.positions);
+  edit.appended = MergedRows(table, logs, base, {edit.appended_records}, columns);
   return edit;
 }
 

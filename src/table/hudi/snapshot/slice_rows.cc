@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "format/parquet/file.h"
 #include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/snapshot/stored_columns.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -26,7 +27,7 @@ TablePtr Without(const TablePtr& rows, std::span<const int64_t> hidden, int64_t 
 
 void VisitRows(const Snapshot& table, const FileSlice& slice, const SchemaPtr& columns,
                const std::function<void(const TablePtr&)>& visit) {
-  const auto base = slice.base ? std::make_unique<pq::File>(table.storage(), slice.base->path) : nullptr;
+  const auto base = OpenBaseFile(table, slice);
   const RowChanges logged = ReadLogChanges(table, slice, base.get(), columns);
   for (size_t i = 0; base && i < base->row_groups().size(); ++i) {
     CheckInterrupt();

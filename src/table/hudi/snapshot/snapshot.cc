@@ -10,6 +10,7 @@
 #include "storage/prefetch.h"
 #include "table/hudi/files/listing.h"
 #include "table/hudi/files/small_files.h"
+#include "table/hudi/layout/avro_schema.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/timeline/archived_timeline.h"
@@ -108,13 +109,19 @@ void Snapshot::ReadCommits() {
     }
   }
   if (avro_schema_.empty()) avro_schema_ = of_service.empty() ? config_.Get(property::kCreateSchema) : of_service;
+  if (config_.IsOn(property::kDropsPartitionColumns))
+    avro_schema_ = Reading(location(), [&] { return WithStringColumns(avro_schema_, config_.partition_fields()); });
+  schema_history_ = SchemaHistory::Load(*storage_, timeline_);
 }
 
 SchemaPtr Snapshot::schema() const {
   const std::scoped_lock lock(mutex_);
   if (schema_ || avro_schema_.empty()) return schema_;
-  return schema_ = Reading(
-             location(), [&] { return WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::Parse(avro_schema_))); });
+  return schema_ = Reading(location(), [&] { return ArrowSchemaOf(avro_schema_); });
+}
+
+std::vector<std::string> Snapshot::VectorColumns() const {
+  return Reading(location(), [&] { return VectorColumnsOf(avro_schema_); });
 }
 
 const Instant* Snapshot::last_commit() const {

@@ -11,6 +11,7 @@
 #include "base/columns.h"
 #include "lakedex/write_index.h"
 #include "table/hudi/files/inventory.h"
+#include "table/hudi/timeline/schema_history.h"
 #include "table/hudi/timeline/timeline.h"
 #include "table/hudi/timeline/timeline_notes.h"
 
@@ -40,6 +41,10 @@ class Snapshot : public virtual TableView {
   const std::string& avro_schema() const { return avro_schema_; }
   /// Without the meta columns; null if the table has never had one.
   SchemaPtr schema() const;
+  /// The columns that hold vectors, which `schema` has as lists.
+  std::vector<std::string> VectorColumns() const;
+  /// Absent unless Spark tracks the table's columns by id.
+  const std::optional<SchemaHistory>& schema_history() const { return schema_history_; }
 
   std::string location() const override { return storage_->Locate(""); }
   std::string version() const override { return last_commit() != nullptr ? last_commit()->time : ""; }
@@ -80,6 +85,7 @@ class Snapshot : public virtual TableView {
   Timeline timeline_;
   std::string as_of_;
   std::string avro_schema_;
+  std::optional<SchemaHistory> schema_history_;
   std::map<std::pair<std::string, std::string>, std::string> replaced_;
   std::optional<Inventory> inventory_;
   std::map<std::string, std::vector<FileChange>> written_;  ///< By partition: what the commits that are checked wrote.

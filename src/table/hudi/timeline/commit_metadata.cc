@@ -7,6 +7,7 @@
 #include "storage/storage.h"
 #include "table/hudi/layout/file_names.h"
 #include "table/hudi/timeline/timeline_records.h"
+#include "table/hudi/timeline/write_details.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -29,8 +30,10 @@ constexpr std::array kZeros = {"totalWriteErrors",       "totalLogRecords",     
                                "totalLogFilesCompacted", "totalLogSizeCompacted", "totalLogReadTimeMs"};
 
 Json CommitSchema(bool replaces) {
-  std::vector<std::pair<std::string, Json>> stat = {
-      {"logVersion", Nullable("int")}, {"logOffset", Nullable("long")}, {"logFiles", Nullable(ArrayOf("string"))}};
+  std::vector<std::pair<std::string, Json>> stat = {{"logVersion", Nullable("int")},
+                                                    {"logOffset", Nullable("long")},
+                                                    {"logFiles", Nullable(ArrayOf("string"))},
+                                                    {"cdcStats", Nullable(MapOf("long"))}};
   for (const char* name : {"partitionPath", "fileId", "path", "prevCommit", "baseFile"})
     stat.emplace_back(name, Nullable("string"));
   for (const auto& [name, member] : kCounts) stat.emplace_back(name, Nullable("long"));
@@ -52,11 +55,14 @@ Json Describe(const FileChange& stat) {
                {"prevCommit", stat.previous_instant.empty() ? "null" : stat.previous_instant}};
   for (const auto& [name, member] : kCounts) json[name] = stat.*member;
   for (const char* name : kZeros) json[name] = 0;
+  WriteDetails details = WriteDetails::Of(stat);
+  if (!details.change_log.empty()) json["cdcStats"][details.change_log] = details.change_log_bytes;
   if (const auto name = ParseFileName(NameOf(stat.path)); name && name->is_log) {
+    details.earlier_logs.emplace_back(NameOf(stat.path));
     json.update({{"logVersion", name->log_version},
                  {"logOffset", 0},
-                 {"baseFile", ""},
-                 {"logFiles", Json::array({NameOf(stat.path)})}});
+                 {"baseFile", details.base_file},
+                 {"logFiles", details.earlier_logs}});
   }
   return json;
 }

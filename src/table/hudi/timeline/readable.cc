@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "table/hudi/layout/file_names.h"
 #include "table/hudi/timeline/timeline_records.h"
 
 namespace lakedex::hudi {

@@ -22,8 +22,12 @@ struct Checkpoint {
   std::string instant;  ///< The last commit that holds it.
 };
 
-/// The one in force for each name.
-std::map<std::string, Checkpoint> ActiveCheckpoints(const Timeline& timeline);
+/// The one in force for each name, now or at a commit.
+std::map<std::string, Checkpoint> ActiveCheckpoints(const Timeline& timeline, std::string_view as_of = "");
+
+/// Those that a new commit may repeat. Spark's are not among them while a write is pending, since the copy would come
+/// after that write's own checkpoint, and hide it.
+std::map<std::string, Checkpoint> CheckpointsToCopy(const Timeline& timeline);
 
 /// For a new commit: its own, and a copy of any that would keep the oldest commit from being archived.
 std::map<std::string, std::string> CheckpointsToWrite(const Timeline& timeline, const std::optional<Txn>& txn);

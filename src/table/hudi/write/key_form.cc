@@ -98,10 +98,11 @@ class FormFinder {
     std::vector<TableConfig> configs;
     for (const TableConfig& typed : WithFieldTypes(config_))
       std::ranges::move(WithTimeTypes(typed), std::back_inserter(configs));
-    const std::vector<KeyGenerator> forms = PartitionForms(configs);
+    std::vector<KeyGenerator> forms = PartitionForms(configs);
+    const bool doubts_slashes = AddSlashForm(forms);
     // Only the rows near a partition's end tell zones apart.
     if (DependsOnZone(forms[0]) && zones_.size() == 2) rows_per_slice_ = kRowsPerSliceForZone;
-    const bool is_sure = forms.size() == 1 && RecordsGenerator(table_.config()) &&
+    const bool is_sure = forms.size() == 1 && !doubts_slashes && RecordsGenerator(table_.config()) &&
                          !HasType(schema_, forms[0].partition_fields, arrow::Type::BINARY);
     if (is_sure || (configs.size() == 1 && !LacksFieldTypes(config_) && Samples().empty())) return forms[0];
     std::vector<int64_t> matches(forms.size());
@@ -154,6 +155,24 @@ class FormFinder {
   }
 
  private:
+  /// Spark's DataFrame writer does not record that it makes folders of the parts of dates. Says whether only the rows
+  /// can tell.
+  bool AddSlashForm(std::vector<KeyGenerator>& forms) const {
+    if (!forms[0].may_slash_dates()) return false;
+    if (table_.config().is_ours()) return forms[0].slashes_dates != table_.config().IsOn(property::kSlashDates);
+    if (!config_.Get(property::kSlashDates).empty() &&
+        (forms[0].slashes_dates || options_.contains(property::kSlashDates)))
+      return true;
+    const bool is_hinted =
+        config_.Get("hoodie.table.partition_extractor_class").ends_with(".SlashEncodedDayPartitionValueExtractor");
+    const auto has_slash = [](const std::string& partition) { return partition.find('/') != std::string::npos; };
+    if (!is_hinted && std::ranges::none_of(table_.Partitions(), has_slash)) return false;
+    KeyGenerator slashed = forms[0];
+    slashed.slashes_dates = true;
+    forms.insert(is_hinted ? forms.begin() : forms.end(), std::move(slashed));
+    return true;
+  }
+
   /// Whether nothing but the rows speaks for UTC, and this process has another zone.
   bool IsZoneInDoubt() const {
     constexpr int64_t kJanuary2026 = 1'767'225'600;

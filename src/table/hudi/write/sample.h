@@ -13,6 +13,9 @@ struct SliceSample {
   TablePtr rows;  ///< Never empty.
 };
 
+/// The slices of a few partitions from all over the table.
+std::vector<FileSlice> SampleSlices(const Snapshot& table);
+
 /// The first stored rows of a few slices from all over the table, to learn how it was written.
 std::vector<SliceSample> SampleRows(const Snapshot& table, const SchemaPtr& columns, int64_t rows_per_slice);
 

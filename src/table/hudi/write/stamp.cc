@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "base/errors.h"
+#include "source/stored_fields.h"
 #include "table/hudi/layout/meta_columns.h"
 
 namespace lakedex::hudi {
@@ -41,13 +42,15 @@ Stamp::Stamp(bool has_meta_fields, std::string instant, size_t task, std::string
       file_name_(std::move(file_name)) {}
 
 TablePtr Stamp::Apply(const Batch& batch, std::span<const int64_t> rows, const SchemaPtr& stored_schema,
-                      const TablePtr& stored) {
+                      std::string_view operation, const TablePtr& stored) {
   if (rows.empty()) return Unwrap(arrow::Table::MakeEmpty(stored_schema));
   const int64_t count = std::ssize(rows);
   const TablePtr given = TakeRows(*batch.rows, rows);
   TablePtr data = given;
   for (int i = 0; stored && i < stored->num_columns(); ++i)
     data = WithColumn(*data, stored->field(i)->name(), stored->column(i));
+  if (!operation.empty())
+    data = WithColumn(*data, kOperationColumn, Repeat(arrow::StringScalar(std::string(operation)), count));
   std::vector<ColumnPtr> columns(kMetaColumnCount);
   if (has_meta_fields_) {
     // Sharing its memory with the column that it came from, the key is encoded once for both.

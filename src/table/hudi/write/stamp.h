@@ -19,9 +19,9 @@ class Stamp {
   Stamp(bool has_meta_fields, std::string instant, size_t task, std::string partition, std::string file_name);
 
   /// Sequence numbers run on from one call to the next. The columns that the batch lacks come from `stored`, if that
-  /// is given, or else from PadRows().
+  /// is given, or else from PadRows(). Unless `operation` is empty, it goes into kOperationColumn.
   TablePtr Apply(const Batch& batch, std::span<const int64_t> rows, const SchemaPtr& stored_schema,
-                 const TablePtr& stored = nullptr);
+                 std::string_view operation, const TablePtr& stored = nullptr);
 
  private:
   bool has_meta_fields_;

@@ -14,6 +14,7 @@
 #include "table/hudi/snapshot/folded_logs.h"
 #include "table/hudi/snapshot/live_keys.h"
 #include "table/hudi/snapshot/log_merge.h"
+#include "table/hudi/snapshot/stored_columns.h"
 #include "table/hudi/write/write_snapshot.h"
 #include "write/core/writable_snapshot.h"
 #include "write_index/key_search.h"
@@ -67,9 +68,9 @@ StoredRows WriteSnapshot::ReadStored(const FileSlice& slice, const KeyBatch& bat
   KeyMatches matches;
   Ordering in_base;
   if (slice.base) {
-    const pq::File base(storage(), slice.base->path);
-    matches = located.positions.empty() ? FindKeys(*this, base, wanted) : KeyMatches{located.rows, located.positions};
-    in_base = Ordering::Read(base, *schema(), fields, matches.positions);
+    const std::unique_ptr<pq::File> base = OpenBaseFile(*this, slice);
+    matches = located.positions.empty() ? FindKeys(*this, *base, wanted) : KeyMatches{located.rows, located.positions};
+    in_base = Ordering::Read(*base, *schema(), fields, matches.positions);
   }
   // Hudi's readers apply a logged row to one copy of a doubled key only.
   StoredRows stored = {.ordering = in_base,
@@ -104,7 +105,7 @@ StoredRows WriteSnapshot::ReadStored(const FileSlice& slice, const KeyBatch& bat
 
 TablePtr WriteSnapshot::ReadRows(const FileSlice& slice, std::span<const int64_t> positions,
                                  const SchemaPtr& columns) const {
-  const auto base = slice.base ? std::make_unique<pq::File>(storage(), slice.base->path) : nullptr;
+  const auto base = OpenBaseFile(*this, slice);
   const RowChanges logged = ReadLogChanges(*this, slice, base.get(), columns);
   std::unordered_map<int64_t, int64_t> logged_rows;
   for (const int64_t position : logged.added_positions) logged_rows.emplace(position, std::ssize(logged_rows));

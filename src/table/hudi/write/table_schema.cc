@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "format/avro/arrow_types.h"
 #include "format/parquet/layout.h"
+#include "table/hudi/layout/avro_schema.h"
 #include "table/hudi/layout/meta_columns.h"
 #include "table/hudi/write/storable_types.h"
 #include "write/prepare/evolution.h"
@@ -97,6 +98,8 @@ TableSchema SchemaAfter(const Snapshot& table, const InputRows& input, const Wri
       .types = Storable(),
       .shape = {stored, config.key_fields(), config.partition_fields(), config.precombine_fields()},
       .guessed = GuessedColumns(table),
+      // Spark SQL goes on writing the types that it declared, and then cannot read wider ones.
+      .widens_freely = config.Get(property::kCreateSchema).empty(),
       .read_stored = read_stored};
   if (settings.operation == Operation::kDeletePartition) return {stored, table.avro_schema()};
   const arrow::FieldVector fields = FieldsAfter(rules, *WithoutMetaColumns(*input.rows->schema()), input, settings);
@@ -115,7 +118,7 @@ TableSchema SchemaAfter(const Snapshot& table, const InputRows& input, const Wri
   Json avro = ParseJson(table.avro_schema());
   UpdateAvro(avro, before, after, name);
   MarkGuesses(avro, after->fields(), before.num_fields(), input);
-  return {WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
+  return {ArrowSchemaOf(avro.dump()), avro.dump()};
 }
 
 TableSchema SchemaAfter(const Snapshot& table, const SchemaChange& change) {
@@ -149,7 +152,7 @@ TableSchema SchemaAfter(const Snapshot& table, const SchemaChange& change) {
       guessed.push_back(change.renamed.contains(name) ? change.renamed.at(name) : name);
   }
   if (avro.contains(kGuessed)) avro[kGuessed] = guessed;
-  return {WithoutMetaColumns(*avro::ToArrowSchema(*avro::Schema::FromJson(avro))), avro.dump()};
+  return {ArrowSchemaOf(avro.dump()), avro.dump()};
 }
 
 }  // namespace lakedex::hudi

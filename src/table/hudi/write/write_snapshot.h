@@ -46,6 +46,9 @@ class WriteSnapshot final : public Snapshot,
   /// Throws if the settings would drop an index that a user created.
   const MetadataSettings& metadata_settings() const;
 
+  /// The columns of a new file, when the table has those of `schema`.
+  SchemaPtr StoredSchema(const arrow::Schema& schema) const;
+
   const std::shared_ptr<Storage>& folder() const override { return shared_storage(); }
   const Settings& settings() const override { return *settings_; }
   const TableShape& shape() const override;
@@ -62,6 +65,7 @@ class WriteSnapshot final : public Snapshot,
   bool MayHaveLoggedDeletes(const FileSlice& slice) const override;
 
   std::optional<bool> HasDistinctKeys(bool in_table) const override { return hudi::HasDistinctKeys(*this, in_table); }
+  void CheckKeyMayRepeat(std::string_view key, const std::string& partition, const std::string& other) const override;
   bool CommitTakesKeys() const override { return !metadata_settings().record_index.empty(); }
   uint32_t KeyShards() const override;
 
@@ -74,10 +78,15 @@ class WriteSnapshot final : public Snapshot,
   std::pair<std::string, std::unique_ptr<StorageLock>> ClaimScratch() const override;
 
  private:
+  bool HasOperationColumn() const;
+
   std::shared_ptr<const Settings> settings_;
   mutable std::mutex parts_mutex_;
   mutable std::optional<TableShape> shape_;
   mutable std::optional<Ledger> ledger_;
+  mutable std::optional<bool> has_operation_column_;
+  mutable std::mutex scope_mutex_;
+  mutable std::optional<std::string> shown_key_scope_;
   mutable std::optional<MetadataSettings> metadata_settings_;
 };
 

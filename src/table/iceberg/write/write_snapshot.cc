@@ -12,7 +12,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "source/delete_mark.h"
+#include "source/merge_rules.h"
 #include "source/type_names.h"
 #include "storage/locations.h"
 #include "table/iceberg/metadata/data_split.h"

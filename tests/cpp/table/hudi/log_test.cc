@@ -11,6 +11,7 @@
 #include "support/damage.h"
 #include "support/scratch_folder.h"
 #include "table/hudi/files/slice_blocks.h"
+#include "table/hudi/layout/avro_schema.h"
 #include "table/hudi/log/data_block.h"
 #include "table/hudi/log/delete_block.h"
 #include "table/hudi/log/positions.h"
@@ -31,7 +32,7 @@ ArrayPtr FromJson(const TypePtr& type, const std::string& json) {
 NewBlock Rows(const std::string& instant, const BlockHeader& more = {}) {
   const TablePtr rows =
       arrow::Table::Make(arrow::schema({{"né", arrow::int32()}}), {FromJson(arrow::int32(), "[1, 2]")});
-  NewBlock block = MakeDataBlock(instant, kSchema, *rows);
+  NewBlock block = MakeDataBlock(instant, AvroSchemaOfRows(kSchema, *rows->schema()), *rows);
   block.header.insert(more.begin(), more.end());
   return block;
 }
@@ -104,12 +105,11 @@ TEST_F(LogFile, RollbacksAndLogCompactionsDecideWhichBlocksCount) {
   EXPECT_THAT(MergeOrder({Rows("1"), Rows("2"), replacing("9", "1,2")}), ElementsAre("1", "2"));
 }
 
-TEST_F(LogFile, RefusesPartialUpdatesAndKryoByName) {
-  const LogBlock partial = Read(Bytes({Rows("1", {{HeaderKey::kIsPartial, "true"}})}), true).at(0);
-  EXPECT_THAT([&] { ReadDataBlock(partial, arrow::schema(arrow::FieldVector())); },
-              ThrowsMessage<Error>(HasSubstr("partial updates")));
-  EXPECT_THAT([] { ReadDeleteBlock(Stored(BlockType::kDelete, std::string("\0\0\0\2\0\0\0\0", 8))); },
-              ThrowsMessage<Error>(HasSubstr("Kryo")));
+TEST_F(LogFile, OnlyAPartialBlockLeavesColumnsAsTheyWere) {
+  const SchemaPtr columns = arrow::schema({{"né", arrow::int32()}, {"other", arrow::utf8()}});
+  const std::vector<LogBlock> blocks = Read(Bytes({Rows("1"), Rows("2", {{HeaderKey::kIsPartial, "true"}})}), true);
+  EXPECT_THAT(ColumnsLeftOut(blocks.at(0), *columns, nullptr), ElementsAre());
+  EXPECT_THAT(ColumnsLeftOut(blocks.at(1), *columns, nullptr), ElementsAre("other"));
 }
 
 TEST_F(LogFile, DamageIsAnErrorOrGivesWellFormedRows) {
@@ -139,8 +139,7 @@ TEST(DeleteBlock, HasHudisBytes) {
   EXPECT_EQ(bytes, std::string("\0\0\0\3\0\0\0\x18\2\2\x0eTXN-002\2\x12region=us\4\0\0", 32));
 }
 
-TEST(DeleteBlock, ReadsEveryKindOfOrderingValueThatHudiWrote) {
-  const LogBlock block = Stored(BlockType::kDelete, ReadFixture("formats/delete_block.bin"));
+void ExpectEveryKindOfOrderingValue(const LogBlock& block) {
   const std::vector<std::pair<TypePtr, std::string>> by_row = {{arrow::int32(), "null"},
                                                                {arrow::boolean(), "true"},
                                                                {arrow::int32(), "7"},
@@ -159,6 +158,19 @@ TEST(DeleteBlock, ReadsEveryKindOfOrderingValueThatHudiWrote) {
     EXPECT_TRUE(deletes.unconditional[row == 1 ? 7 : 1]) << "a value of another kind";
     ++row;
   }
+}
+
+TEST(DeleteBlock, ReadsEveryKindOfOrderingValueThatKryoWrote) {
+  const LogBlock block = Stored(BlockType::kDelete, ReadFixture("formats/kryo_delete_block.bin"));
+  ExpectEveryKindOfOrderingValue(block);
+  const Deletes longs = ReadDeleteBlock(block, std::array{arrow::int64()});
+  EXPECT_TRUE(longs.keys->Slice(11)->Equals(AsColumn(FromJson(arrow::utf8(), R"(["é😀"])"))));
+  EXPECT_TRUE(longs.ordering[0]->Slice(11)->Equals(FromJson(arrow::int64(), "[-9223372036854775808]")));
+}
+
+TEST(DeleteBlock, ReadsEveryKindOfOrderingValueThatHudiWrote) {
+  const LogBlock block = Stored(BlockType::kDelete, ReadFixture("formats/delete_block.bin"));
+  ExpectEveryKindOfOrderingValue(block);
   const Deletes pairs = ReadDeleteBlock(block, std::array{arrow::int64(), arrow::date32()});
   EXPECT_TRUE(pairs.keys->Slice(11)->Equals(AsColumn(FromJson(arrow::utf8(), R"(["k11"])"))));
   EXPECT_TRUE(pairs.ordering[0]->Slice(11)->Equals(FromJson(arrow::int64(), "[9]")));

@@ -17,6 +17,7 @@
 #include "table/hudi/indexes/bucket_hash.h"
 #include "table/hudi/indexes/hash_ring.h"
 #include "table/hudi/keys/key_generator.h"
+#include "table/hudi/metadata/stats_record.h"
 #include "table/hudi/options/option_catalog.h"
 #include "table/hudi/write/key_form.h"
 
@@ -50,6 +51,14 @@ TEST(HudiVectors, BucketHashes) {
       EXPECT_EQ(hasher.RingHash(key), vector["ring_hash"]);
       EXPECT_EQ(ring.nodes[ring.OwnerOf(hasher.RingHash(key))].value, vector["ring_node_of_8"]);
     }
+  }
+}
+
+TEST(HudiVectors, KeysOfColumnStatistics) {
+  for (const Json& vector : Vectors("column_stats_key")) {
+    const std::string folder = vector["partition"] == "." ? "" : vector["partition"].get<std::string>() + "/";
+    EXPECT_EQ(FileStatsKey(vector["column"].get<std::string>(), folder + vector["file"].get<std::string>()),
+              vector["key"]);
   }
 }
 
