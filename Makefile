@@ -7,6 +7,7 @@ FUZZ_SECONDS ?= 2
 OUT := build/$(BUILD)
 BIN := $(CURDIR)/.venv/bin
 PYTHON := $(BIN)/python
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lakedex
 CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -name '*.cc')
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -39,10 +40,12 @@ test-services: test-spark test-servers
 
 test-spark: build
 	@scripts/setup.sh test services
-	'$(PYTHON)' -m pytest -q --durations=10 tests/spark
-	LAKEDEX_HUDI=0.15.0 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py \
+	'$(PYTHON)' -m pytest -q --durations=10 tests/spark --ignore tests/spark/test_version_5.py
+	LAKEDEX_HUDI=0.15.0 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py tests/spark/test_payloads.py \
 	  tests/spark/test_write_indexes.py::test_each_runs_what_the_other_left
 	LAKEDEX_HUDI=1.0.2 '$(PYTHON)' -m pytest -q tests/spark/test_releases.py
+	LAKEDEX_HUDI=0.12.2 PYTHONPATH='$(CACHE)/pyspark-3.3.4' JAVA_HOME='$(CACHE)/openjdk' \
+	  '$(PYTHON)' -m pytest -q tests/spark/test_version_5.py
 	'$(PYTHON)' -m pytest -q --durations=5 tests/spark_formats
 
 test-servers: build

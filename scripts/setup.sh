@@ -3,6 +3,7 @@
 # System packages come from apt; Python packages, which pyproject.toml lists by group, go into .venv.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/lakedex
 
 apt_install() {
   if ! command -v apt-get >/dev/null; then
@@ -39,7 +40,7 @@ pip_install() {
 # conda_install PACKAGE=VERSION PROGRAM: puts a package of conda-forge, for what Debian lacks, in its own folder of the
 # cache. The tests look for PROGRAM under that folder's bin/.
 conda_install() {
-  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/lakedex/${1%%=*} tool
+  local folder=$cache/${1%%=*} tool
   [[ -x $folder/bin/$2 ]] && return
   if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
     echo "error: the tests need $1 from conda-forge. Install micromamba, or put $2 in $folder/bin." >&2
@@ -72,8 +73,12 @@ for group in "$@"; do
       apt_install postgresql
       command -v openssl >/dev/null || apt_install openssl
       conda_install seaweedfs=4.18 weed
-      conda_install openjdk=8 java  # For Hive 2's command line
+      conda_install openjdk=8 java  # For Hive 2's command line, and for Hudi 0.12
       ;;
   esac
   pip_install "$group"
+  # Hudi 0.12 needs an older Spark, which cannot share .venv with the newer.
+  if [[ $group == services && ! -d $cache/pyspark-3.3.4 ]]; then
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --target "$cache/pyspark-3.3.4" pyspark==3.3.4
+  fi
 done

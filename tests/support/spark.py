@@ -7,13 +7,16 @@ import tempfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pyspark
 from pyspark.sql import SparkSession
 
 from support.jvm import JARS, maven
 
 RELEASE = os.environ.get("LAKEDEX_HUDI", "1.2.0")
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-TABLE_VERSION = {"0.15": 6, "1.0": 8}.get(RELEASE.rpartition(".")[0], 9)
+# Hudi's bloom index serializes a lock when it reads the metadata table. Spark has Java 8 ignore such options.
+OPEN_LOCKS = "--add-opens=java.base/java.util.concurrent.locks=ALL-UNNAMED"
+TABLE_VERSION = {"0.12": 5, "0.15": 6, "1.0": 8}.get(RELEASE.rpartition(".")[0], 9)
 
 
 def fetch_jar(group, artifact, version):
@@ -29,9 +32,14 @@ def fetch_jar(group, artifact, version):
     return jar
 
 
+def hudi_bundle(release):
+    spark_release = pyspark.__version__.rpartition(".")[0]
+    return fetch_jar("org.apache.hudi", f"hudi-spark{spark_release}-bundle_2.12", release)
+
+
 def base_settings(scratch):
     return {
-        "spark.driver.extraJavaOptions": f"{QUICK_JVM} -Dderby.system.home={scratch}",
+        "spark.driver.extraJavaOptions": f"{QUICK_JVM} {OPEN_LOCKS} -Dderby.system.home={scratch}",
         "spark.driver.memory": "2g",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -47,7 +55,8 @@ def base_settings(scratch):
 
 def start_session(master, settings):
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    return SparkSession.builder.master(master).config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+    configuration = pyspark.SparkConf().setMaster(master).setAll([(k, str(v)) for k, v in settings.items()])
+    return SparkSession.builder.config(conf=configuration).getOrCreate()
 
 
 def start_cluster(scratch):
@@ -60,7 +69,7 @@ def start_cluster(scratch):
 
 def start_spark(hudi_version, scratch, overrides=(), metastore=None, more=None):
     """A process can start one session, and so use one release of Hudi. Files in `overrides` hide the bundle's."""
-    bundle = fetch_jar("org.apache.hudi", "hudi-spark3.5-bundle_2.12", hudi_version)
+    bundle = hudi_bundle(hudi_version)
     settings = base_settings(scratch) | {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, [*overrides, bundle])),
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
@@ -71,6 +80,8 @@ def start_spark(hudi_version, scratch, overrides=(), metastore=None, more=None):
         "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
     }
+    if hudi_version.startswith("0.12"):
+        settings["spark.hadoop.spark.sql.legacy.parquet.nanosAsLong"] = "false"  # It is older than this option.
     if metastore:
         settings |= {"spark.sql.catalogImplementation": "hive", "spark.hadoop.hive.metastore.uris": metastore}
     return start_session("local[2]", settings | (more or {}))
