@@ -72,6 +72,9 @@ class SourceSplit {
 
   /// The value, possibly a null scalar, that a top-level column has in every row. Null to read it from the file.
   virtual std::shared_ptr<arrow::Scalar> PartitionValue(int /*column*/) const { return nullptr; }
+  /// In place of the snapshot's mapping, for a file that has columns under names of its own; null for any other.
+  virtual const std::vector<FieldMapping>* Mapping() const { return nullptr; }
+
   /// These must cover the added rows too.
   virtual ColumnStatistics Statistics(const ColumnPath& /*column*/) const { return {}; }
   /// False if ReadChanges() would add no rows; a split in which an index finds nothing is then left unopened.
