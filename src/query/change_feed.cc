@@ -18,6 +18,7 @@
 #include "shuffle/pieces.h"
 #include "source/former_names.h"
 #include "source/split_reader.h"
+#include "source/stored_fields.h"
 
 namespace lakedex {
 namespace {
@@ -86,9 +87,18 @@ struct Side {
   std::vector<Block> blocks;  ///< Their rows are in the spool.
 };
 
+/// How `from` has the column that `to` calls `name`, if the table tracks its columns through renames.
+std::optional<FieldMapping> TrackedMapping(const SourceSnapshot& from, const SourceSnapshot& to,
+                                           const std::string& name) {
+  const auto* renames = dynamic_cast<const FormerNames*>(&to);
+  const std::vector<FieldMapping> mapping =
+      renames != nullptr ? renames->MappingAt(from.version()) : std::vector<FieldMapping>();
+  return mapping.empty() ? std::nullopt : std::optional(mapping[to.schema()->GetFieldIndex(name)]);
+}
+
 /// The column of `from` that `to` now calls `name`; negative if there is none.
 int FindEarlier(const SourceSnapshot& from, const SourceSnapshot& to, const std::string& name) {
-  const FieldMapping wanted = to.Mapping()[to.schema()->GetFieldIndex(name)];
+  const FieldMapping wanted = TrackedMapping(from, to, name).value_or(to.Mapping()[to.schema()->GetFieldIndex(name)]);
   const std::vector<FieldMapping> mapping = from.Mapping();
   const auto found = std::ranges::find_if(mapping, [&](const FieldMapping& one) {
     return one.id && wanted.id ? one.id == wanted.id : one.names == wanted.names;
@@ -110,17 +120,21 @@ Side ReadSide(const IndexedTable& version, const SourceSnapshot& newer, const st
   const auto request = ReadRequest::ForAll(version.snapshot->schema(), version.snapshot->Mapping(), version.options);
   request->columns.clear();
   std::vector<int> places;
+  std::vector<std::optional<FieldMapping>> tracked;
   for (const FieldPtr& field : fields) {
     const int column = FindEarlier(*version.snapshot, newer, field->name());
     places.push_back(column < 0 ? -1 : static_cast<int>(request->columns.size()));
     if (column >= 0) request->columns.push_back(column);
+    tracked.push_back(TrackedMapping(*version.snapshot, newer, field->name()));
   }
   const auto read = [&](const SplitReader::Task& task) {
     const TablePtr stored = task();
     std::vector<ColumnPtr> columns;
     for (size_t i = 0; i < fields.size(); ++i)
       columns.push_back(places[i] < 0 ? NullColumn(fields[i]->type(), stored->num_rows())
-                                      : Conform(stored->column(places[i]), *fields[i], Origin::kStored));
+                        : tracked[i] && !tracked[i]->names.empty()
+                            ? Adapt(stored->column(places[i]), *fields[i], *tracked[i])
+                            : Conform(stored->column(places[i]), *fields[i], Origin::kStored));
     const TablePtr all = arrow::Table::Make(arrow::schema(fields), columns, stored->num_rows());
     std::vector<ColumnPtr> keys;
     for (const std::string& field : key) keys.push_back(FindColumn(*all, field));

@@ -65,6 +65,8 @@ class Checker {
       Reject("cannot {} '{}': it is a key, partition or precombine column. Copy the rows to a new table.", verb,
              column);
     }
+    if (std::ranges::any_of(table_.shape().delete_markers, is_within, &DeleteMarker::column))
+      Reject("cannot {} '{}': its values mark the rows to delete. Copy the rows to a new table.", verb, column);
     for (const IndexInfo& index : type ? std::span<const IndexInfo>() : indexes_) {
       const IndexDefinition& definition = index.definition;
       if (index.state == "active" &&

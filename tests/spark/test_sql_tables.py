@@ -83,6 +83,8 @@ def test_columns_that_were_renamed_dropped_and_added_again(spark, hudi, sql, pat
     want = [(*row, None) for row in want]
     want[2] = tuple(values[0] for values in ours.values())
     assert_agreement(hudi, path, want)
+    changed = lakedex.open(path).changes(first, columns=["id", "new", "gone", "place"]).to_arrow().to_pylist()
+    assert [tuple(row.values()) for row in changed] == [(2, "old", None, place), (2, "ours", "back", place)]
 
     sql("")
     sql("ALTER TABLE {t} RENAME COLUMN extra TO more")

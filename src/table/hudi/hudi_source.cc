@@ -148,6 +148,12 @@ class TableSnapshot final : public SourceSnapshot, public FormerNames {
   std::vector<std::string> FormerNamesOf(const std::string& column) const override {
     return hudi::FormerNamesOf(*table_, column);
   }
+  std::vector<FieldMapping> MappingAt(const std::string& version) const override {
+    if (!table_->schema_history()) return {};
+    std::vector<FieldMapping> mapping = Mapping();
+    table_->schema_history()->Translate(version, table_->version(), schema_->fields(), mapping);
+    return mapping;
+  }
   std::string RowCondition() const override { return rows_.condition; }
 
   SplitListing Splits(const SplitFilter& filter) const override {

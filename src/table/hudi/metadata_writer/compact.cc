@@ -106,12 +106,11 @@ bool Compact(const WriteSnapshot& data, const MetadataTable& table, std::string_
   return true;
 }
 
-/// Those of the record index and of the secondary indexes.
-std::vector<FileGroup> GroupsWithKeys(const MetadataTable& table) {
-  std::vector<FileGroup> groups = table.ListGroups(kRecordIndexPartition);
-  for (const IndexDefinition& index : SparkIndexes(table.data())) {
-    if (index.kind == IndexKind::kSecondary)
-      std::ranges::move(table.ListGroups(index.name), std::back_inserter(groups));
+/// All but those of the list of files, which holds no value of a row.
+std::vector<FileGroup> GroupsOfIndexes(const MetadataTable& table) {
+  std::vector<FileGroup> groups;
+  for (const std::string& partition : MetadataPartitions(table.data())) {
+    if (partition != kFilesPartition) std::ranges::move(table.ListGroups(partition), std::back_inserter(groups));
   }
   return groups;
 }
@@ -142,7 +141,15 @@ bool ForgetDeletedKeys(const WriteSnapshot& data, const std::string& time) {
   }
   if (!is_in_newest && !is_in_older) return false;
   if (is_in_newest) Compact(data, table, "", /*forced=*/true);
-  Clean(table.storage(), GroupsWithKeys(MetadataTable(data)));
+  Clean(table.storage(), GroupsOfIndexes(MetadataTable(data)));
+  return true;
+}
+
+bool ForgetDeletedFiles(const WriteSnapshot& data) {
+  if (SparkIndexes(data).empty()) return false;
+  const MetadataTable table(data);
+  Compact(data, table, "", /*forced=*/true);
+  Clean(table.storage(), GroupsOfIndexes(MetadataTable(data)));
   return true;
 }
 

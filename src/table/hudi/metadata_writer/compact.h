@@ -15,6 +15,9 @@ bool CompactIfDue(const WriteSnapshot& data, const MetadataTable& table, std::st
 /// anything. The caller has the lock.
 bool ForgetDeletedKeys(const WriteSnapshot& data, const std::string& time);
 
+/// The same for the values that Spark's indexes have from files that are cleaned, such as their least and greatest.
+bool ForgetDeletedFiles(const WriteSnapshot& data);
+
 void AddCompactionJobs(Jobs& jobs);
 
 }  // namespace lakedex::hudi::metadata

@@ -157,6 +157,17 @@ CleanPlan NewPlan(const Timeline& timeline, CleanPolicy policy, const Instant* e
           .savepoints = SavedTimes(timeline)};
 }
 
+/// Whether the commit `time` or the one before it deleted rows. A clean that retains it takes their last versions.
+bool DeletesRows(const Timeline& timeline, const std::string& time) {
+  const std::vector<Instant>& commits = timeline.commits();
+  const auto end = std::ranges::upper_bound(commits, time, {}, &Instant::time);
+  return std::any_of(end - std::min<ptrdiff_t>(end - commits.begin(), 2), end, [&](const Instant& commit) {
+    const CommitMetadata metadata = timeline.ReadCommit(commit);
+    return !metadata.replaced.empty() ||
+           std::ranges::any_of(metadata.stats, [](const FileChange& file) { return file.deleted > 0; });
+  });
+}
+
 void CleanPartitions(LockedTable& locked, const std::vector<std::string>& partitions, ServiceResult& result) {
   const Snapshot& table = locked.snapshot();
   const ServiceSettings& policy = locked.settings().services;
@@ -171,6 +182,10 @@ void CleanPartitions(LockedTable& locked, const std::vector<std::string>& partit
   CarryOut(locked, table.timeline().NextTime(), std::move(plan), result);
   if (locked.settings().services.dry_run) return;
   if (metadata::ForgetDeletedKeys(locked.snapshot(), retained_from)) locked.Refresh();
+  const bool has_bounds = !locked.snapshot().metadata_settings().indexes.empty();
+  if (has_bounds && DeletesRows(locked.snapshot().timeline(), retained_from) &&
+      metadata::ForgetDeletedFiles(locked.snapshot()))
+    locked.Refresh();
   ForgetInIndexes(locked.snapshot());
 }
 
@@ -209,7 +224,10 @@ ServiceResult Clean(LockedTable& table) {
   ServiceResult result;
   FinishPending(table, result);
   CleanPartitions(table, table.snapshot().Partitions(), result);
-  if (!table.settings().services.dry_run) PruneLedger(table.snapshot(), /*is_thorough=*/true);
+  if (table.settings().services.dry_run) return result;
+  PruneLedger(table.snapshot(), /*is_thorough=*/true);
+  if (table.snapshot().timeline().LastCompleted(action::kClean) != nullptr)
+    metadata::ForgetDeletedFiles(table.snapshot());
   return result;
 }
 

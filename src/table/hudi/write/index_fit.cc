@@ -120,7 +120,8 @@ void CheckIndexFitsFiles(const Snapshot& table, const std::string& name, WriteIn
     if (!LooksBucketed(table)) return;
     Reject(
         "cannot write to {} with the {} index: its files are buckets, and Spark would not find keys outside theirs. "
-        "Give the bucket options that it was written with, such as hoodie.index.type and "
+        "Where the files do not show how keys are placed, give the bucket options that it was written with, such as "
+        "hoodie.index.type and "
         "hoodie.bucket.index.num.buckets.",
         table.location(), name);
   }

@@ -45,7 +45,8 @@ std::optional<std::string> NestedWith(const Storage& table, const std::string& p
     if (others.contains(above) || IsPartition(table, above)) return std::string(above);
   }
   const std::vector<std::string> below = ListPartitions(*table.Child(path));
-  return below.empty() ? std::nullopt : std::optional(JoinPath(path, below[0]));
+  // A rival may have made this very partition just now.
+  return below.empty() || below[0].empty() ? std::nullopt : std::optional(JoinPath(path, below[0]));
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ TEST(HudiVectors, KeysOfColumnStatistics) {
   for (const Json& vector : Vectors("column_stats_key")) {
     const std::string folder = vector["partition"] == "." ? "" : vector["partition"].get<std::string>() + "/";
     EXPECT_EQ(FileStatsKey(vector["column"].get<std::string>(), folder + vector["file"].get<std::string>()),
-              vector["key"]);
+              vector["key"].get<std::string>());
   }
 }
 
