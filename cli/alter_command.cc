@@ -11,7 +11,7 @@ namespace lakedex::cli {
 namespace {
 
 struct AlterArguments {
-  std::string table;
+  TableArgument table;
   Options options;
   Alteration alteration;
   bool json = false;
@@ -55,7 +55,7 @@ void AddAlterCommand(CLI::App& app) {
   AddOptionsFlag(*alter, arguments->options);
   AddJsonFlag(*alter, arguments->json);
   alter->callback([arguments] {
-    const Commit commit = Table::Open(arguments->table, arguments->options).Alter(arguments->alteration);
+    const Commit commit = arguments->table.Open(arguments->options).Alter(arguments->alteration);
     for (const std::string& warning : commit.warnings) Tell("warning: " + warning);
     if (arguments->json) return PrintJson({{"instant", *commit.instant}, {"files_written", commit.files_written}});
     Tell(fmt::format("Committed {}: {} rewritten", *commit.instant, Count(commit.files_written, "file")));

@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -14,33 +11,6 @@
 
 namespace lakedex::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// The interpreter beside this command or beside a link to it, which is the one that has the package.
-std::string FindPython() {
-  std::error_code error;
-  fs::path command = reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
-  for (; !error; command = command.parent_path() / fs::read_symlink(command, error)) {
-    const fs::path python = fs::absolute(command).parent_path() / "python3";
-    if (access(python.c_str(), X_OK) == 0) return python;
-  }
-  return "python3";
-}
-
-[[noreturn]] void StartShell(std::vector<std::string> arguments) {
-  const std::string python = FindPython();
-  // With -m, a folder named lakedex in the current one would pass for the package.
-  arguments.insert(
-      arguments.begin(),
-      {python, "-c",
-       "import sys; sys.path[:] = filter(None, sys.path); from lakedex._shell import main; sys.exit(main())"});
-  std::vector<char*> pointers;
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  execvp(python.c_str(), pointers.data());
-  throw Error(ErrorKind::kNotFound, "`lakedex sql` needs Python with the lakedex package, and cannot start " + python);
-}
 
 void AddCatalogFlags(CLI::App& command, std::string& catalog) {
   const auto is_uri = [](const std::string& uri) {
@@ -82,14 +52,13 @@ void AddSqlCommand(CLI::App& app) {
                                        : file->count() > 0 ? "-f"
                                                            : "",
                                        has_statements ? arguments->statements : arguments->file};
-    for (const auto& [name, value] : arguments->options) passed.insert(passed.end(), {name, value});
-    StartShell(std::move(passed));
+    RunInPython("run_sql", std::move(passed), arguments->options);
   });
 }
 
 void AddSyncCommand(CLI::App& app) {
   struct Arguments {
-    std::string table;
+    TableArgument table;
     std::string catalog;
     std::string name;
     Options options;
@@ -106,7 +75,7 @@ void AddSyncCommand(CLI::App& app) {
     const auto uris = arguments->options.find("hoodie.datasource.hive_sync.metastore.uris");
     if (arguments->catalog.empty() && uris == arguments->options.end())
       throw CLI::RequiredError("--catalog, --metastore or --warehouse");
-    const Table table = Table::Open(arguments->table, arguments->options);
+    const Table table = arguments->table.Open(arguments->options);
     const std::vector<std::string> names =
         Connection(arguments->catalog.empty() ? uris->second : arguments->catalog, arguments->options)
             .Sync(table, arguments->name);

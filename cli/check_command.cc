@@ -56,7 +56,7 @@ void Print(const CheckReport& report, bool repairs) {
 
 void AddCheckCommand(CLI::App& app) {
   struct Arguments {
-    std::string table;
+    TableArgument table;
     Options options;
     bool repair = false;
     bool mend_indexes = false;
@@ -80,7 +80,7 @@ void AddCheckCommand(CLI::App& app) {
   AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
   command->callback([=] {
-    const Table table = Table::Open(arguments->table, arguments->options);
+    const Table table = arguments->table.Open(arguments->options);
     const CheckReport report = arguments->mend_indexes ? table.MendIndexes() : table.Check(arguments->repair);
     arguments->json ? PrintJson(ToJson(report)) : Print(report, arguments->repair || arguments->mend_indexes);
     if (report.ok && report.keys_checked == 0 && report.files_checked > 0 && table.format() != "hudi")

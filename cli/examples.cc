@@ -10,6 +10,8 @@ const std::map<std::string, std::string> kExamples = {
     {"lakedex", "write trips trips.parquet --key id"},
     {"lakedex write", "trips trips.parquet --key id --precombine ts --partition-by day"},
     {"lakedex delete", "trips --where \"rider = 'rider-7'\""},
+    {"lakedex update", "trips --set \"fare=fare * 2\" --where \"city = 'Oslo'\""},
+    {"lakedex describe", "trips"},
     {"lakedex read", "trips --columns id,fare --where \"fare > 10\" --format csv"},
     {"lakedex alter", "trips --add tip=double"},
     {"lakedex changes", "trips --since 20260131093000123 --format csv"},

@@ -14,13 +14,14 @@ namespace lakedex::cli {
 namespace {
 
 struct IndexArguments {
-  Table Open() const { return Table::Open(table, options); }
+  Table Open() const { return table.Open(options); }
 
-  std::string table;
+  TableArgument table;
   Options options;
   IndexDefinition definition;
   RefreshMode mode = RefreshMode::kIncremental;
   bool purge = false;
+  bool if_not_exists = false;
   std::vector<std::string> wheres;
   std::vector<std::string> columns;
   bool json = false;
@@ -94,7 +95,7 @@ void RunShow(const IndexArguments& arguments) {
          {"stale", fmt::format("{} to scan, {} removed", Count(index.files_uncovered, "file"), index.files_removed)}});
   }
   throw Error(ErrorKind::kNotFound,
-              fmt::format("{} has no index '{}'. See `lakedex index list`.", arguments.table, name));
+              fmt::format("{} has no index '{}'. See `lakedex index list`.", arguments.table.path, name));
 }
 
 void RunAdvise(const IndexArguments& arguments) {
@@ -118,6 +119,20 @@ void RunAdvise(const IndexArguments& arguments) {
       std::move(rows));
 }
 
+void RunRefresh(const IndexArguments& arguments) {
+  const std::string& name = arguments.definition.name;
+  if (!name.empty()) return Report(arguments, arguments.Open().RefreshIndex(name, arguments.mode));
+  if (arguments.mode != RefreshMode::kIncremental)
+    throw CLI::ValidationError("--mode", "it needs the NAME of an index");
+  Json all = Json::array();
+  for (const IndexInfo& index : arguments.Open().RefreshIndexes()) {
+    if (!index.problem.empty())
+      Tell(fmt::format("warning: the index {} is unusable: {}", index.definition.name, index.problem));
+    arguments.json ? all.push_back(ToJson(index)) : Report(arguments, index);
+  }
+  if (arguments.json) PrintJson(all);
+}
+
 void RunDrop(const IndexArguments& arguments) {
   arguments.Open().DropIndex(arguments.definition.name, arguments.purge);
   if (arguments.json) return PrintJson({{"name", arguments.definition.name}, {"purged", arguments.purge}});
@@ -138,7 +153,11 @@ void AddIndexCommands(CLI::App& app) {
   const auto add = [&](const std::string& name, const std::string& description, void (*run)(const IndexArguments&)) {
     CLI::App* command = AddTableCommand(group, name, description, arguments->table);
     if (name != "list" && name != "advise")
-      command->add_option("NAME", arguments->definition.name, "The index")->required()->type_name("");
+      command
+          ->add_option("NAME", arguments->definition.name,
+                       name == "refresh" ? "The index; by default all" : "The index")
+          ->required(name != "refresh")
+          ->type_name("");
     AddIndexLocationFlag(*command, arguments->options);
     AddOptionsFlag(*command, arguments->options);
     AddJsonFlag(*command, arguments->json);
@@ -146,16 +165,16 @@ void AddIndexCommands(CLI::App& app) {
   };
 
   CLI::App* create = add("create", "Build an index", [](const IndexArguments& given) {
-    Report(given, given.Open().CreateIndex(given.definition));
+    Report(given, given.Open().CreateIndex(given.definition, {}, given.if_not_exists));
   });
   AddListFlag(*create, "--on", arguments->definition.columns, "The columns to search by")->required();
   AddListFlag(*create, "--include", arguments->definition.include, "More columns, so that the index can answer alone");
   create->add_option("--kind", arguments->definition.kind,
                      fmt::format("One of {}; covering by default", fmt::join(IndexKinds(), ", ")));
+  create->add_flag("--if-not-exists", arguments->if_not_exists, "Leave an equal index of that name as it is");
   add("list", "List the indexes", RunList);
   add("show", "Show an index's size, coverage and staleness", RunShow);
-  add("refresh", "Bring an index up to date",
-      [](const IndexArguments& given) { Report(given, given.Open().RefreshIndex(given.definition.name, given.mode)); })
+  add("refresh", "Bring an index, or all of them, up to date", RunRefresh)
       ->add_option_function<std::string>(
           "--mode",
           [arguments](const std::string& mode) {

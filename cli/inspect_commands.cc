@@ -21,25 +21,28 @@ Json HistoryJson(std::span<const HistoryEntry> history) {
                        {"updated", entry.updated},
                        {"deleted", entry.deleted},
                        {"files_written", entry.files_written},
-                       {"bytes_written", entry.bytes_written}});
+                       {"bytes_written", entry.bytes_written},
+                       {"time", entry.time ? Json(FormatTime(entry.time)) : Json()},
+                       {"metadata", entry.metadata}});
   }
   return entries;
 }
 
 void PrintHistory(std::span<const HistoryEntry> history) {
-  const std::array<Heading, 8> headings = {{{"instant"},
+  const std::array<Heading, 9> headings = {{{"instant"},
                                             {"action"},
                                             {"operation"},
                                             {"inserted", true},
                                             {"updated", true},
                                             {"deleted", true},
                                             {"files", true},
-                                            {"written", true}}};
+                                            {"written", true},
+                                            {"time"}}};
   std::vector<std::vector<std::string>> rows;
   for (const HistoryEntry& entry : history) {
     rows.push_back({entry.instant, entry.action, entry.operation, std::to_string(entry.inserted),
                     std::to_string(entry.updated), std::to_string(entry.deleted), std::to_string(entry.files_written),
-                    FormatBytes(entry.bytes_written)});
+                    FormatBytes(entry.bytes_written), FormatTime(entry.time)});
   }
   PrintColumns(headings, std::move(rows));
 }
@@ -87,7 +90,7 @@ CLI::App* AddListing(CLI::App& app, const std::string& name, const std::string& 
                      const std::function<std::vector<Item>(const Table&)>& list, void (*print)(std::span<const Item>),
                      Json (*to_json)(std::span<const Item>)) {
   struct Arguments {
-    std::string table;
+    TableArgument table;
     Options options;
     bool json = false;
   };
@@ -96,7 +99,7 @@ CLI::App* AddListing(CLI::App& app, const std::string& name, const std::string& 
   AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
   command->callback([=] {
-    const std::vector<Item> items = list(Table::Open(arguments->table, arguments->options));
+    const std::vector<Item> items = list(arguments->table.Open(arguments->options));
     arguments->json ? PrintJson(to_json(items)) : print(items);
   });
   return command;

@@ -18,8 +18,10 @@ int Run(int argc, char** argv) {
   app.set_version_flag("--version", "lakedex " + std::string(LibraryVersion()));
   app.require_subcommand(0, 1);
   AddWriteCommands(app);
+  AddUpdateCommand(app);
   AddAlterCommand(app);
   AddReadCommands(app);
+  AddDescribeCommand(app);
   AddInspectCommands(app);
   AddReportCommand(app);
   AddServiceCommands(app);

@@ -15,8 +15,7 @@ namespace lakedex::cli {
 namespace {
 
 struct ScanArguments {
-  std::string table;
-  std::string source;
+  TableArgument table;
   Options options;
   std::vector<std::string> columns;
   std::vector<std::string> key;
@@ -28,7 +27,7 @@ struct ScanArguments {
 Scan NewScan(const ScanArguments& arguments) {
   ScanOptions options = arguments.scan;
   if (!arguments.columns.empty()) options.columns = arguments.columns;
-  Scan scan = Table::Open(arguments.table, arguments.options, arguments.source).NewScan(options);
+  Scan scan = arguments.table.Open(arguments.options).NewScan(options);
   for (const std::string& warning : scan.warnings()) Tell("warning: " + warning);
   return scan;
 }
@@ -41,7 +40,7 @@ void PrintRows(const Scan& scan, const RowOutput& output) {
 void RunChanges(const ScanArguments& arguments) {
   ScanOptions options = arguments.scan;
   if (!arguments.columns.empty()) options.columns = arguments.columns;
-  PrintRows(Table::Open(arguments.table, arguments.options).Changes(options, arguments.key), arguments.output);
+  PrintRows(arguments.table.Open(arguments.options).Changes(options, arguments.key), arguments.output);
 }
 
 void AddOutputFlags(CLI::App& command, RowOutput& output) {
@@ -114,8 +113,6 @@ CLI::App* AddScanCommand(CLI::App& app, const std::string& name, const std::stri
   command->add_flag_callback("--no-index", [&scan] { scan.use_indexes = false; }, "Use no index");
   AddListFlag(*command, "--use-index", scan.indexes, "Use these indexes whatever they cost");
   AddIndexLocationFlag(*command, arguments.options);
-  command->add_option("--source", arguments.source,
-                      fmt::format("What TABLE is, if it does not show: {}", fmt::join(SourceNames(), ", ")));
   AddOptionsFlag(*command, arguments.options);
   return command;
 }

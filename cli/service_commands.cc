@@ -13,7 +13,7 @@ namespace lakedex::cli {
 namespace {
 
 struct Arguments {
-  std::string table;
+  TableArgument table;
   Options options;
   std::string instant;
   std::string comment;
@@ -73,8 +73,7 @@ CLI::App* AddService(CLI::App& app, const std::shared_ptr<Arguments>& arguments,
   command->add_flag("--dry-run", arguments->dry_run, "Change nothing, and list the instants and files concerned");
   AddOptionsFlag(*command, arguments->options);
   AddJsonFlag(*command, arguments->json);
-  command->callback(
-      [=] { Report(run(Table::Open(arguments->table, arguments->options), *arguments), *arguments, wording); });
+  command->callback([=] { Report(run(arguments->table.Open(arguments->options), *arguments), *arguments, wording); });
   return command;
 }
 
@@ -96,9 +95,8 @@ void AddSavepointCommands(CLI::App& app, const std::shared_ptr<Arguments>& argum
   CLI::App* list = AddTableCommand(group, "list", "List the savepoints, oldest first", arguments->table);
   AddOptionsFlag(*list, arguments->options);
   AddJsonFlag(*list, arguments->json);
-  list->callback([arguments] {
-    PrintSavepoints(Table::Open(arguments->table, arguments->options).Savepoints(), arguments->json);
-  });
+  list->callback(
+      [arguments] { PrintSavepoints(arguments->table.Open(arguments->options).Savepoints(), arguments->json); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include <arrow/util/utf8.h>
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -97,6 +98,13 @@ void PrintJson(const Json& value) {
 void FlushOutput() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw Error(ErrorKind::kIo, "cannot write to standard output");
+}
+
+std::string FormatTime(const std::optional<std::chrono::system_clock::time_point>& time) {
+  if (!time) return "";
+  const auto second = std::chrono::floor<std::chrono::seconds>(*time);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(second)),
+                     (*time - second) / std::chrono::milliseconds(1));
 }
 
 std::string FormatBytes(int64_t bytes) {

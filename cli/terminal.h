@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,6 +32,8 @@ void PrintJson(const Json& value);
 /// Throws if anything printed did not get through.
 void FlushOutput();
 
+/// "2026-01-02T03:04:05.678Z"; empty if it is not known.
+std::string FormatTime(const std::optional<std::chrono::system_clock::time_point>& time);
 /// "1.5 MB"
 std::string FormatBytes(int64_t bytes);
 /// "1 file", "2 files"

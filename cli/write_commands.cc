@@ -73,7 +73,7 @@ void TellDetails(const Commit& commit) {
 }
 
 struct WriteArguments {
-  std::string table;
+  TableArgument table;
   InputFiles input;
   std::string where;
   std::vector<std::string> partitions;
@@ -90,7 +90,9 @@ void Report(const Commit& commit, const WriteArguments& arguments) {
     PrintJson(ToJson(commit));
     return;
   }
-  arguments.dry_run ? Tell("Would delete " + Count(commit.deleted, "row")) : TellOutcome(commit);
+  arguments.dry_run ? Tell("Would delete " + Count(commit.deleted, "row") +
+                           (commit.inserted > 0 ? " and insert " + std::to_string(commit.inserted) : ""))
+                    : TellOutcome(commit);
   if (commit.erasure) TellErasure(*commit.erasure, arguments.dry_run);
   if (arguments.verbose) TellDetails(commit);
 }
@@ -139,19 +141,31 @@ void AddWriteCommands(CLI::App& app) {
   AddListFlag(*write, "--key", options.key, "Columns that identify a row; a new table needs them");
   AddListFlag(*write, "--precombine", options.precombine, "Of two rows with one key, the higher value here wins");
   AddListFlag(*write, "--partition-by", options.partition_by, "Columns whose values name a row's folder");
-  write->add_option("--table-format", options.format, "Of a new table: hudi (the default), delta or iceberg");
   write->add_option("--type", options.table_type, "cow (copy-on-write, the default) or mor (merge-on-read)");
   write->add_option("--index", options.index, fmt::format("The write index: {}", fmt::join(WriteIndexNames(), ", ")));
+  CLI::Option* replaced =
+      write->add_option("--replace-where", arguments->where, "Replace the rows that match, as each new row must")
+          ->type_name("SQL")
+          ->excludes("--operation");
+  write->add_flag("--dry-run", arguments->dry_run, "With --replace-where: change nothing, and count the rows")
+      ->needs(replaced);
+  AddMetadataFlag(*write, options.options);
   AddOptionsFlag(*write, options.options);
   AddJsonFlag(*write, arguments->json);
   write->add_flag("-v,--verbose", arguments->verbose, "Also tell what the index did, and the time of each stage");
-  write->callback([arguments] {
+  write->callback([arguments, replaced] {
+    if (replaced->count() > 0) {
+      const Table table = arguments->table.Open(arguments->options.options);
+      return Report(table.OverwriteWhere(arguments->input, arguments->where, arguments->dry_run), *arguments);
+    }
+    arguments->options.format = arguments->table.format;
     bool has_reported = false;
-    const Commit total = WriteStream(arguments->table, arguments->input, arguments->options, [&](const Commit& commit) {
-      Report(commit, *arguments);
-      FlushOutput();
-      has_reported = true;
-    });
+    const Commit total =
+        WriteStream(arguments->table.path, arguments->input, arguments->options, [&](const Commit& commit) {
+          Report(commit, *arguments);
+          FlushOutput();
+          has_reported = true;
+        });
     if (!has_reported) Report(total, *arguments);
     if (total.set_aside > 0)
       Tell(fmt::format("warning: {} set aside in {}", Count(total.set_aside, "line"),
@@ -166,17 +180,19 @@ void AddWriteCommands(CLI::App& app) {
                    "A whole partition, by its folder; * is any text; may be repeated")
       ->allow_extra_args(false)
       ->type_name("FOLDER");
-  CLI::Option* purge = remove
-                           ->add_flag("--purge", arguments->purge,
-                                      "Also remove every trace of them, and with that all of the table's past")
-                           ->needs(where);
-  remove->add_flag("--dry-run", arguments->dry_run, "Change nothing, and tell what the purge would cost")->needs(purge);
+  remove
+      ->add_flag("--purge", arguments->purge, "Also remove every trace of them, and with that all of the table's past")
+      ->needs(where);
+  remove->add_flag("--dry-run", arguments->dry_run, "Change nothing; count the rows, and tell what a purge would cost");
+  AddMetadataFlag(*remove, options.options);
   AddOptionsFlag(*remove, options.options);
   AddJsonFlag(*remove, arguments->json);
   remove->callback([arguments] {
-    const Table table = Table::Open(arguments->table, arguments->options.options);
-    if (!arguments->partitions.empty()) return Report(table.DeletePartitions(arguments->partitions), *arguments);
-    Report(arguments->purge ? table.Erase(arguments->where, arguments->dry_run) : table.DeleteWhere(arguments->where),
+    const Table table = arguments->table.Open(arguments->options.options);
+    if (!arguments->partitions.empty())
+      return Report(table.DeletePartitions(arguments->partitions, arguments->dry_run), *arguments);
+    Report(arguments->purge ? table.Erase(arguments->where, arguments->dry_run)
+                            : table.DeleteWhere(arguments->where, arguments->dry_run),
            *arguments);
   });
 }

@@ -16,7 +16,7 @@ std::string ReportOn(const Table& table) {
   const Survey survey(table);
   Html body = Html::Element("h1", NameOfTable(table)) + Paragraph(table.path());
   for (const auto section : {SummarySection, UpkeepSection, TimelineSection, PartitionsSection, FileGroupsSection,
-                             IndexesSection, RangesSection})
+                             IndexesSection, RangesSection, SettingsSection})
     body += section(survey);
   return Html::Page(NameOfTable(table), kReportStyle, body);
 }
@@ -25,7 +25,7 @@ std::string ReportOn(const Table& table) {
 
 void AddReportCommand(CLI::App& app) {
   struct Arguments {
-    std::string table;
+    TableArgument table;
     Options options;
     std::string output = "report.html";
   };
@@ -35,7 +35,7 @@ void AddReportCommand(CLI::App& app) {
   AddIndexLocationFlag(*command, arguments->options);
   AddOptionsFlag(*command, arguments->options);
   command->callback([arguments] {
-    const std::string page = ReportOn(Table::Open(arguments->table, arguments->options));
+    const std::string page = ReportOn(arguments->table.Open(arguments->options));
     if (arguments->output == "-") return fmt::print("{}", page);
     if (!(std::ofstream(arguments->output) << page).flush())
       throw Error(ErrorKind::kIo, fmt::format("cannot write {}. Name another file with --output.", arguments->output));

@@ -74,6 +74,21 @@ Html SummarySection(const Survey& survey) {
   return Html::Element("dl", figures);
 }
 
+Html SettingsSection(const Survey& survey) {
+  const Description about = survey.table.Describe();
+  std::vector<std::vector<Html>> rows;
+  const auto add = [&](const Html& name, const std::string& value) {
+    if (!value.empty()) rows.push_back({name, value});
+  };
+  add("Table type", about.table_type);
+  add("Key", fmt::format("{}", fmt::join(about.key, ", ")));
+  add("Precombine", fmt::format("{}", fmt::join(about.precombine, ", ")));
+  add("Partitioned by", fmt::format("{}", fmt::join(about.partition_by, ", ")));
+  add("Write index", about.write_index);
+  for (const auto& [name, value] : about.settings) add(Code(name), value);
+  return rows.empty() ? Html() : Section("Settings", Grid(std::array<Heading, 2>{{{"Name"}, {"Value"}}}, rows));
+}
+
 Html UpkeepSection(const Survey& survey) {
   constexpr int64_t kManySegments = 8;
   std::vector<std::vector<Html>> rows;
@@ -104,20 +119,21 @@ Html TimelineSection(const Survey& survey) {
   std::vector<std::vector<Html>> rows;
   for (const HistoryEntry& entry : std::views::reverse(history)) {
     const std::optional<double> times = Amplification(survey, entry);
-    rows.push_back({Code(entry.instant), entry.operation, std::to_string(entry.inserted), std::to_string(entry.updated),
-                    std::to_string(entry.deleted), std::to_string(entry.files_written),
+    rows.push_back({Code(entry.instant), FormatTime(entry.time), entry.operation, std::to_string(entry.inserted),
+                    std::to_string(entry.updated), std::to_string(entry.deleted), std::to_string(entry.files_written),
                     FormatBytes(entry.bytes_written), Bar({{static_cast<double>(entry.bytes_written)}}, most),
                     times ? fmt::format("{:.1f}×", *times) : ""});
   }
-  const std::array<Heading, 9> headings = {{{"Version"},
-                                            {"Operation"},
-                                            {"Inserted", true},
-                                            {"Updated", true},
-                                            {"Deleted", true},
-                                            {"Files", true},
-                                            {"Written", true},
-                                            {""},
-                                            {"Amplification", true}}};
+  const std::array<Heading, 10> headings = {{{"Version"},
+                                             {"Time"},
+                                             {"Operation"},
+                                             {"Inserted", true},
+                                             {"Updated", true},
+                                             {"Deleted", true},
+                                             {"Files", true},
+                                             {"Written", true},
+                                             {""},
+                                             {"Amplification", true}}};
   return Section("Timeline", Paragraph("Newest first. Write amplification is the bytes written, over what the changed "
                                        "rows take in today's data files.") +
                                  Grid(headings, rows));

@@ -25,6 +25,7 @@ struct Survey {
 };
 
 Html SummarySection(const Survey& survey);
+Html SettingsSection(const Survey& survey);
 Html UpkeepSection(const Survey& survey);
 Html TimelineSection(const Survey& survey);
 Html PartitionsSection(const Survey& survey);

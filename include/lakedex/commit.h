@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -75,6 +77,9 @@ struct HistoryEntry {
   int64_t deleted = 0;
   int64_t files_written = 0;
   int64_t bytes_written = 0;
+  /// When it completed. Absent if a Hudi table's instants are in a local time whose zone is not known.
+  std::optional<std::chrono::system_clock::time_point> time;
+  std::map<std::string, std::string> metadata;  ///< What its writer added, as by `lakedex.commit.metadata.*`.
 };
 
 }  // namespace lakedex

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lakedex/connection.h"
+#include "lakedex/description.h"
 #include "lakedex/error.h"
 #include "lakedex/fork.h"
 #include "lakedex/iceberg_catalog.h"
@@ -12,6 +13,7 @@
 #include "lakedex/interrupt.h"
 #include "lakedex/plugin.h"
 #include "lakedex/progress.h"
+#include "lakedex/query.h"
 #include "lakedex/source.h"
 #include "lakedex/stream.h"
 #include "lakedex/table.h"

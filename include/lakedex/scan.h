@@ -26,6 +26,15 @@ using Where =
 inline constexpr const char* kFileColumn = "_lakedex_file";
 inline constexpr const char* kPositionColumn = "_lakedex_position";
 
+/// For ORDER BY with LIMIT: about so many of the table's rows, which come first in the order of a column. Every row
+/// that is left out comes after every row that is given.
+struct LeadingRows {
+  std::string column;
+  int64_t count = 0;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 struct ScanOptions {
   std::optional<std::vector<std::string>> columns;  ///< All of them if absent.
   std::optional<Where> where;
@@ -39,6 +48,8 @@ struct ScanOptions {
   std::vector<std::string> indexes;  ///< Secondary indexes to use whatever they cost, and no others.
   std::optional<std::set<std::string>> parts;  ///< Only these of Scan::Parts(), whose version `as_of` must be.
   bool addresses = false;                      ///< Puts kFileColumn and kPositionColumn last.
+  /// Lets the scan leave out the other rows, where it can tell them cheaply. See Scan::has_only_leading_rows().
+  std::optional<LeadingRows> leading;
 };
 
 /// A scan's rows in portions, which other processes can read by their names.
@@ -70,11 +81,21 @@ class Scan {
   class Plan;  ///< Internal.
 
   std::shared_ptr<arrow::Schema> schema() const;
+  /// As `as_of` takes it; empty if the table has no versions.
+  std::string version() const;
+  /// Whether ScanOptions::leading took effect.
+  bool has_only_leading_rows() const;
   /// Of damaged indexes, which the scan does without.
   const std::vector<std::string>& warnings() const;
   /// Streams the rows in bounded memory. ErrorFrom() turns a failed read back into an Error.
   std::shared_ptr<arrow::RecordBatchReader> ToReader() const;
   std::shared_ptr<arrow::Table> ToTable() const;
+  /// From the table's metadata and footers, unless the filter needs the rows themselves.
+  int64_t CountRows() const;
+  /// Roughly how many rows the files hold that it would read. It opens at most one of them.
+  int64_t EstimateRows() const;
+  /// Another scan of the same version, which need not open the table again. `options` must name no version.
+  Scan Rescan(const ScanOptions& options) const;
   /// Those that may hold a match.
   ScanParts Parts() const;
   /// Runs the scan, and drops its rows.

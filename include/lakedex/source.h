@@ -70,6 +70,8 @@ class SourceSplit {
   /// What a write calls the split when it addresses the split's rows.
   virtual std::string Address() const { return file_.location; }
 
+  /// How many rows the file has, deleted ones too, if the table's metadata says.
+  virtual std::optional<int64_t> RecordedRows() const { return file_.rows; }
   /// The value, possibly a null scalar, that a top-level column has in every row. Null to read it from the file.
   virtual std::shared_ptr<arrow::Scalar> PartitionValue(int /*column*/) const { return nullptr; }
   /// In place of the snapshot's mapping, for a file that has columns under names of its own; null for any other.

@@ -3,18 +3,22 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lakedex/alteration.h"
 #include "lakedex/check.h"
 #include "lakedex/commit.h"
+#include "lakedex/description.h"
 #include "lakedex/file_group.h"
 #include "lakedex/index.h"
 #include "lakedex/input.h"
 #include "lakedex/options.h"
+#include "lakedex/query.h"
 #include "lakedex/scan.h"
 #include "lakedex/source.h"
 
@@ -41,7 +45,16 @@ class Table {
   const std::string& path() const { return path_; }
   const std::string& format() const { return format_; }
   const Options& options() const { return options_; }
+  /// The same table with more options, or other values for some.
+  Table With(const Options& options) const;
+  /// The same table at one version, for every read and index build. It cannot be changed.
+  Table AsOf(const Version& version) const;
+  /// The version that AsOf() chose; empty if each call sees the newest.
+  const std::string& pinned_version() const { return pinned_version_; }
+
   std::shared_ptr<arrow::Schema> schema() const;
+  /// Without `checks_indexes`, it is quicker, and gives only the definitions of the active ones.
+  Description Describe(bool checks_indexes = true) const;
 
   Scan NewScan(const ScanOptions& options = {}) const;
   /// How the rows of the version `options.until`, or of the newest, differ from those of `options.since`. A last
@@ -61,15 +74,21 @@ class Table {
   /// Adds the rows without looking their keys up, so a key may end up stored twice.
   Commit Insert(const Input& rows) const;
   /// Removes rows whatever their precombine value. `keys` needs the key and partition columns only.
-  Commit Delete(const Input& keys) const;
+  /// With `dry_run`, this and the changes that follow only count the rows.
+  Commit Delete(const Input& keys, bool dry_run = false) const;
   /// Removes the rows that match. It finds them under the table's lock, so no write comes between.
-  Commit DeleteWhere(const Where& where) const;
+  Commit DeleteWhere(const Where& where, bool dry_run = false) const;
+  /// Sets columns of the rows that match, or of all, to SQL expressions of their present values.
+  Commit Update(const std::map<std::string, std::string>& values, const std::optional<Where>& where,
+                const QueryEngine& engine, bool dry_run = false) const;
   /// The same, and then removes every trace of those rows from the table's files. That costs the table its past.
   Commit Erase(const Where& where, bool dry_run = false) const;
   /// Replaces each partition that `rows` has a row for; or, if `whole_table`, all of them.
-  Commit Overwrite(const Input& rows, bool whole_table = false) const;
+  Commit Overwrite(const Input& rows, bool whole_table = false, bool dry_run = false) const;
+  /// Replaces the rows that match by `rows`, each of which must match too.
+  Commit OverwriteWhere(const Input& rows, const Where& where, bool dry_run = false) const;
   /// `partitions` are folders as Files() names them, in which `*` stands for any text.
-  Commit DeletePartitions(const std::vector<std::string>& partitions) const;
+  Commit DeletePartitions(const std::vector<std::string>& partitions, bool dry_run = false) const;
 
   /// Adds, renames and drops columns and changes their types, in one commit.
   Commit Alter(const Alteration& alteration) const;
@@ -83,7 +102,8 @@ class Table {
   /// Joins small files, and sorts rows if asked, after running the clusterings that were left pending. Under the
   /// consistent-hashing bucket index it splits the buckets that are too large and merges those that are small.
   ServiceResult Cluster(const ClusterOptions& options = {}) const;
-  /// Undoes the newest commit or a pending instant, which `instant` names; if it is empty, the writes that died.
+  /// Undoes the newest write with the upkeep that followed it, or a pending instant. If `instant` is empty, it undoes
+  /// the writes that died.
   ServiceResult Rollback(const std::string& instant = "", bool dry_run = false) const;
   /// Of the commit `instant`; if it is empty, of the newest one.
   ServiceResult CreateSavepoint(const std::string& instant = "", const std::string& comment = "",
@@ -100,8 +120,12 @@ class Table {
   CheckReport MendIndexes() const;
 
   /// Secondary indexes work on every format, and scans use them by themselves. They live in `_lakedex` under the table,
-  /// or where the option `lakedex.index.location` says.
-  IndexInfo CreateIndex(const IndexDefinition& definition, const Progress& progress = {}) const;
+  /// or where the option `lakedex.index.location` says. With `if_not_exists`, an equal index of that name is left as it
+  /// is.
+  IndexInfo CreateIndex(const IndexDefinition& definition, const Progress& progress = {},
+                        bool if_not_exists = false) const;
+  /// Brings every active index up to date, for a table that other engines write. Our own writes do so when it pays.
+  std::vector<IndexInfo> RefreshIndexes() const;
   IndexInfo RefreshIndex(const std::string& name, RefreshMode mode = RefreshMode::kIncremental,
                          const Progress& progress = {}) const;
   /// Merges the segments that refreshes have added. It reads no data file.
@@ -118,14 +142,21 @@ class Table {
   /// An inner join that merges a covering index of each table, and gives their columns. `other_on` defaults to `on`.
   std::shared_ptr<arrow::Table> Join(const Table& other, const std::vector<std::string>& on,
                                      const std::vector<std::string>& other_on = {}) const;
+  /// The same in bounded memory. If `columns` are given, for each side, it gives just those beside the join columns.
+  std::shared_ptr<arrow::RecordBatchReader> JoinInBatches(
+      const Table& other, const std::vector<std::string>& on, const std::vector<std::string>& other_on = {},
+      const std::optional<std::pair<std::vector<std::string>, std::vector<std::string>>>& columns = {}) const;
 
  private:
   Table(std::string path, Options options, std::string format);
-  Commit Apply(const std::string& operation, const Input& rows) const;
+  Commit Apply(const std::string& operation, const Input& rows, bool dry_run = false) const;
+  /// Without the options that make a scan see anything but the newest rows. Throws if the table is pinned.
+  Table Newest() const;
 
   std::string path_;
   Options options_;
   std::string format_;
+  std::string pinned_version_;
 };
 
 }  // namespace lakedex

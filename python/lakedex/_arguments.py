@@ -81,8 +81,11 @@ def key_options(key: Names | None, precombine: Names | None = None) -> dict[str,
     return {f"hoodie.datasource.write.{role}.field": ",".join(columns) for role, columns in names.items() if columns}
 
 
-def change_options(txn: Txn | None, partial: bool = False) -> dict[str, str]:
-    options = {"lakedex.write.partial": "true"} if partial else {}
+def change_options(txn: Txn | None, partial: bool = False, metadata: Options | None = None) -> dict[str, str]:
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise Error(f"metadata must be a dict of texts, not {type(metadata).__name__}")
+    options = to_options({f"lakedex.commit.metadata.{name}": value for name, value in (metadata or {}).items()})
+    options |= {"lakedex.write.partial": "true"} if partial else {}
     match txn:
         case None:
             return options

@@ -1,5 +1,6 @@
 """What lets DuckDB and Polars push columns and filters down to a table."""
 
+import functools
 from typing import Any, NoReturn
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from lakedex._errors import Error
 from lakedex._scan import Scan
 
 
+@functools.cache
 def _unreadable_dataset() -> ds.Dataset:
     name = "/a lakedex table has no fragments; use its scan() or scanner()"
     return ds.FileSystemDataset.from_paths([name], pa.schema([]), ds.IpcFileFormat(), fs.LocalFileSystem())
@@ -38,7 +40,8 @@ class Dataset(ds.UnionDataset):  # type: ignore[misc]
         return ds.Scanner.from_batches(rows, columns=columns if is_computed else None, **sizing)
 
     def count_rows(self, filter: pc.Expression | None = None, **tuning: Any) -> int:
-        return sum(len(batch) for batch in self._scan_for_engine([], filter).to_batches())
+        """From the table's metadata, unless the filter needs the rows themselves."""
+        return self._scan_for_engine([], filter).count_rows()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._scan_for_engine(None, None).__arrow_c_stream__(requested_schema)
@@ -47,4 +50,4 @@ class Dataset(ds.UnionDataset):  # type: ignore[misc]
         """Not for a lakedex table, which has no fragments."""
         raise Error("a lakedex table lacks this method of pyarrow's Dataset; use scan()", "unsupported")
 
-    filter = sort_by = join_asof = replace_schema = get_fragments = _get_fragments = __reduce__ = _refuse
+    filter = sort_by = join_asof = replace_schema = get_fragments = _get_fragments = _refuse

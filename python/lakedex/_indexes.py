@@ -24,21 +24,25 @@ class Indexes:
         include: Names | None = None,
         kind: str = "covering",
         *,
+        if_not_exists: bool = False,
         progress: Progress | None = None,
         spark: object = None,
     ) -> IndexInfo:
-        """Builds an index of the newest version.
+        """Builds an index of the newest version, or of the one that the table is open at.
 
         Args:
             columns: The columns to search by; a nested field is "address.city".
             include: More columns to hold, so that the index can answer alone.
             kind: "covering", "zorder", "locator", "skipping", "compact" or "bitmap".
+            if_not_exists: An index of that name, kind and columns is left as it is.
             progress: Called with the bytes of the table read so far, and in all.
             spark: A SparkSession, whose executors then do the work; `progress` is not called.
         """
         indexed, included = to_names(columns, "columns"), to_names(include, "include")
         with on_executors(spark):
-            return IndexInfo(**self._native.create_index(str(name), indexed, included, str(kind), progress))
+            return IndexInfo(
+                **self._native.create_index(str(name), indexed, included, str(kind), bool(if_not_exists), progress)
+            )
 
     def refresh_index(
         self, name: str, mode: str = "incremental", *, progress: Progress | None = None, spark: object = None
@@ -48,6 +52,10 @@ class Indexes:
             raise Error(f"the mode of a refresh is incremental, full or quick, not {mode!r}")
         with on_executors(spark):
             return IndexInfo(**self._native.refresh_index(str(name), _native.RefreshMode[mode], progress))
+
+    def refresh_indexes(self) -> list[IndexInfo]:
+        """Brings every index up to date, for a table that other engines write. Our own writes do so when it pays."""
+        return [IndexInfo(**fields) for fields in self._native.refresh_indexes()]
 
     def optimize_index(self, name: str) -> IndexInfo:
         """Merges the segments that refreshes have added. It reads no data file."""

@@ -1,7 +1,15 @@
 """What calls return."""
 
+import datetime
 from dataclasses import dataclass, field
 from typing import Any
+
+import pyarrow as pa
+
+from lakedex._index_results import IndexInfo
+from lakedex._notebook import facts, grid
+
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,41 @@ class Commit:
     warnings: list[str] = field(repr=False)
     erasure: Erasure | None = field(repr=False)
 
+    def _repr_html_(self) -> str:
+        names = ("inserted", "updated", "deleted", "stale", "unchecked", "files_written", "bytes_written", "warnings")
+        return facts(
+            f"Commit {self.instant}" if self.instant else "No commit", {name: getattr(self, name) for name in names}
+        )
+
+
+@dataclass(frozen=True)
+class Description:
+    """How a table is set up. What its format or its writer does not record is empty.
+
+    `table_type` is "cow" or "mor". `settings` are the table's properties, and the options stored with it.
+    """
+
+    path: str
+    format: str
+    version: str
+    schema: pa.Schema
+    key: list[str]
+    precombine: list[str]
+    partition_by: list[str]
+    table_type: str
+    write_index: str
+    indexes: list[IndexInfo]
+    settings: dict[str, str]
+
+    def _repr_html_(self) -> str:
+        names = ("format", "version", "table_type", "key", "precombine", "partition_by", "write_index")
+        indexes = [(index.name, index.kind, ", ".join(index.columns), index.state) for index in self.indexes]
+        return (
+            facts(self.path, {name: getattr(self, name) for name in names})
+            + grid("Columns", ["name", "type"], [(column.name, column.type) for column in self.schema])
+            + (grid("Indexes", ["name", "kind", "on", "state"], indexes) if indexes else "")
+        )
+
 
 @dataclass(frozen=True)
 class ServiceResult:
@@ -107,7 +150,11 @@ class Explanation:
 
 @dataclass(frozen=True)
 class HistoryEntry:
-    """A completed Hudi action, a Delta commit or an Iceberg snapshot. `as_of` takes its `instant`."""
+    """A completed Hudi action, a Delta commit or an Iceberg snapshot. `as_of` takes its `instant`.
+
+    `time` is when it completed; None if a Hudi table's instants are in a zone that is not known. `metadata` is what its
+    writer added.
+    """
 
     instant: str
     completed_at: str
@@ -118,6 +165,8 @@ class HistoryEntry:
     deleted: int
     files_written: int
     bytes_written: int
+    time: datetime.datetime | None
+    metadata: dict[str, str] = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -177,6 +226,17 @@ def to_commit(fields: dict[str, Any]) -> Commit:
     nested: dict[str, Any] = {"lookup": LookupStats(**fields["lookup"]), "stage_seconds": dict(fields["stage_seconds"])}
     nested["erasure"] = fields["erasure"] and Erasure(**fields["erasure"])
     return Commit(**fields | nested)
+
+
+def to_description(fields: dict[str, Any]) -> Description:
+    nested: dict[str, Any] = {"indexes": [IndexInfo(**index) for index in fields["indexes"]]}
+    return Description(**fields | nested | {"schema": pa.Schema._import_from_c_capsule(fields["schema"])})
+
+
+def to_history_entry(fields: dict[str, Any]) -> HistoryEntry:
+    time = None if fields["time"] is None else EPOCH + datetime.timedelta(microseconds=fields["time"])
+    nested: dict[str, Any] = {"time": time}
+    return HistoryEntry(**fields | nested)
 
 
 def to_file_group(fields: dict[str, Any]) -> FileGroup:

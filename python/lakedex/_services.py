@@ -48,7 +48,7 @@ class Services:
             return ServiceResult(**self._native.cluster(to_names(sort_by, "sort_by"), bool(zorder), bool(dry_run)))
 
     def rollback(self, instant: str | None = None, *, dry_run: bool = False) -> ServiceResult:
-        """Undoes the newest commit or a pending plan, which `instant` names; without it, the writes that died."""
+        """Undoes the newest write and the upkeep after it, or a pending plan; without `instant`, writes that died."""
         return ServiceResult(**self._native.rollback(_instant(instant), bool(dry_run)))
 
     def savepoint(self, instant: str | None = None, *, comment: str = "", dry_run: bool = False) -> ServiceResult:

@@ -1,22 +1,33 @@
-"""`lakedex sql`. The native command has checked the flags, and passes them by position."""
+"""`lakedex sql` and `lakedex update`. The native command has checked the flags, and passes them by position."""
 
 import contextlib
+import dataclasses
+import json
 import os
 import sys
 import time
 import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+import pyarrow as pa
 
 from lakedex import _native
 from lakedex._connection import Connection, Outcome, connect
 from lakedex._errors import Error
-from lakedex._printing import FORMATS, printable
+from lakedex._printing import FORMATS, in_pieces, printable
+from lakedex._query.engine import Script
+from lakedex._table import open as open_table
 
 _HISTORY_LINES = 1000
 
 
 def _tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def _rows(count: int) -> str:
+    return f"{count} row{'' if count == 1 else 's'}"
 
 
 class Shell:
@@ -30,7 +41,7 @@ class Shell:
         """Whether every statement succeeded."""
         self._started = time.perf_counter()
         try:
-            self._connection._run(script, self._show)
+            self._connection._run(script, Script(streams=True), self._show)
         except Error as error:
             _tell(f"error: {error}")
             return False
@@ -57,18 +68,26 @@ class Shell:
                 return
 
     def _show(self, outcome: Outcome) -> None:
-        seconds = time.perf_counter() - self._started
         for message in outcome.warnings:
             _tell(f"warning: {message}")
-        rows, summary = outcome.rows, "OK"
+        rows, summary, sizes = outcome.rows, "OK", []
         if rows is not None and outcome.is_summary:
-            summary = ", ".join(f"{count} {name}" for name, count in rows.to_pylist()[0].items() if count) or "0 rows"
+            summary = (
+                ", ".join(f"{count} {name}" for name, count in rows.read_all().to_pylist()[0].items() if count)
+                or "0 rows"
+            )
         elif rows is not None:
-            sys.stdout.writelines(f"{line}\n" for line in self._lines_of(rows, outcome.has_header))
+
+            def counted() -> Iterator[pa.Table]:
+                for piece in in_pieces(rows):
+                    sizes.append(len(piece))
+                    yield piece
+
+            sys.stdout.writelines(f"{line}\n" for line in self._lines_of(counted(), outcome.has_header))
             sys.stdout.flush()
-            summary = f"{len(rows)} row{'' if len(rows) == 1 else 's'}"
+            summary = _rows(sum(sizes))
         if self._is_timed:
-            _tell(f"{summary} ({seconds:.3f} s)")
+            _tell(f"{summary} ({time.perf_counter() - self._started:.3f} s)")
         self._started = time.perf_counter()
 
 
@@ -104,17 +123,42 @@ def _read_script(flag: str, argument: str) -> str:
         raise Error(f"cannot read the script {argument}: {error}") from error
 
 
-def main() -> int:
-    catalog, format, flag, argument, *options = sys.argv[1:]
-    warnings.showwarning = lambda message, *place, **more: _tell(f"warning: {message}")
-    try:
-        with connect(catalog, options=dict(zip(options[::2], options[1::2], strict=True))) as connection:
+def run_sql(catalog: str, format: str, flag: str, argument: str, *options: str) -> int:
+    def run() -> int:
+        with connect(catalog, options=_by_name(options)) as connection:
             is_interactive = not flag and sys.stdin.isatty()
             shell = Shell(connection, format, is_timed=is_interactive or sys.stderr.isatty())
             if is_interactive:
                 shell.converse()
                 return 0
             return 0 if shell.run(_read_script(flag, argument)) else 1
+
+    return _as_command(run)
+
+
+def run_update(path: str, format: str, change: str, output: str, *options: str) -> int:
+    def run() -> int:
+        arguments = json.loads(change)
+        commit = open_table(path, format=format, options=_by_name(options)).update(**arguments)
+        if output == "json":
+            print(json.dumps(dataclasses.asdict(commit)))
+        elif arguments["dry_run"]:
+            _tell(f"Would update {_rows(commit.updated)}")
+        else:
+            _tell(f"Committed {commit.instant}: {commit.updated} updated" if commit.instant else "Nothing to commit")
+        return 0
+
+    return _as_command(run)
+
+
+def _by_name(options: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(options[::2], options[1::2], strict=True))
+
+
+def _as_command(run: Callable[[], int]) -> int:
+    warnings.showwarning = lambda message, *place, **more: _tell(f"warning: {message}")
+    try:
+        return run()
     except Error as error:
         _tell(f"error: {error}")
         return 1

@@ -1,9 +1,9 @@
 """Opening and writing tables."""
 
+import functools
 import os
 import sys
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, cast
 
@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from lakedex import _native, _peers
 from lakedex._arguments import (
-    ColumnType,
     Names,
     Options,
     Path,
@@ -20,35 +19,30 @@ from lakedex._arguments import (
     change_options,
     key_options,
     limit_options,
-    to_mapping,
     to_names,
     to_options,
     to_path,
     to_rows,
-    to_type,
 )
+from lakedex._changes import Changes, committed
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
 from lakedex._events import are_events, write_events
 from lakedex._indexes import Indexes
+from lakedex._messages import warn
 from lakedex._results import (
     CheckReport,
     Commit,
+    Description,
     FileGroup,
     HistoryEntry,
     to_check_report,
-    to_commit,
+    to_description,
     to_file_group,
+    to_history_entry,
 )
-from lakedex._scan import Scan, Version, Where, import_stream, to_version, to_where
+from lakedex._scan import Scan, Version, Where, batches_of, to_version, to_where
 from lakedex._services import Services
-
-
-def _committed(fields: dict[str, Any]) -> Commit:
-    commit = to_commit(fields)
-    for message in commit.warnings:
-        warnings.warn(message, stacklevel=3)
-    return commit
 
 
 def write(
@@ -65,6 +59,7 @@ def write(
     index: str | None = None,
     partial: bool = False,
     txn: Txn | None = None,
+    metadata: Options | None = None,
     input_format: str | None = None,
     commit_rows: int | None = None,
     commit_seconds: float | None = None,
@@ -92,6 +87,7 @@ def write(
         index: The write index, such as "simple" (the default), "bloom", "bucket" or "record"; outside Hudi, "key".
         partial: Columns that a row leaves out keep their stored values.
         txn: An app's name and its count of this input. If the table has that number or a higher one, nothing is done.
+        metadata: Names and values of your own, which the commit stores and `history` shows.
         input_format: Of files: "parquet", "csv", "jsonl", "debezium-json" or "dms", if their names do not say.
         commit_rows: For JSON files and pipes, commits after so many lines; the result is the sum of the commits.
         commit_seconds: The same, once a line has waited so long.
@@ -116,7 +112,7 @@ def write(
         str(index or ""),
         to_options(options, storage_options)
         | limit_options(memory_limit, threads)
-        | change_options(txn, partial)
+        | change_options(txn, partial, metadata)
         | named,
         str(format or ""),
     )
@@ -124,7 +120,7 @@ def write(
     def write_from(source: Any) -> dict[str, Any]:
         return _native.write(to_path(path), to_rows(source, input_format), *arguments)
 
-    return _committed(write_events(cast(Any, rows), write_from) if are_events(rows, input_format) else write_from(rows))
+    return committed(write_events(cast(Any, rows), write_from) if are_events(rows, input_format) else write_from(rows))
 
 
 def open(
@@ -132,6 +128,7 @@ def open(
     *,
     catalog: Path | None = None,
     format: str | None = None,
+    as_of: Version | None = None,
     key: Names | None = None,
     precombine: Names | None = None,
     options: Options | None = None,
@@ -147,6 +144,7 @@ def open(
         catalog: As for `connect`. Then `path` is the name of a table there.
         format: "hudi", "delta", "iceberg", "files", or for files "parquet", "orc", "avro", "csv" or "jsonl". By
             default, what is at `path` shows it.
+        as_of: A version, as for `Table.scan`, for every read and index build. The table then cannot be changed.
         key: With `precombine`, for a table that records neither. Changes, checks and scans by key then go by them.
         options: They apply to every scan, write and service made through the table.
         storage_options: How to reach an object store, for the table and for its indexes.
@@ -164,17 +162,24 @@ def open(
     if index_location is not None:
         location = to_path(index_location)
         settings["lakedex.index.location"] = location if "://" in location else os.path.abspath(location)
-    if _peers.is_from("pyiceberg", path):
-        if _peers.has_catalog(path):
-            return Table(_native.open_pyiceberg_table(_peers.remember_iceberg(path), settings))
-        path = cast(Any, path).metadata_location.removeprefix("file://")
-    return Table(_native.Table.open(to_path(path), settings, str(format or "")))
+    is_iceberg = _peers.is_from("pyiceberg", path)
+    if is_iceberg and _peers.has_catalog(path):
+        table = _native.open_pyiceberg_table(_peers.remember_iceberg(path), settings)
+    else:
+        path = cast(Any, path).metadata_location.removeprefix("file://") if is_iceberg else path
+        table = _native.Table.open(to_path(path), settings, str(format or ""))
+    return Table(table if as_of is None else table.as_of(to_version(as_of)))
 
 
-class Table(Indexes, Services, Dataset):
+def _reopen(path: str, options: dict[str, str], format: str, version: str) -> "Table":
+    table = _native.Table.open(path, options, format)
+    return Table(table.as_of(version) if version else table)
+
+
+class Table(Changes, Indexes, Services, Dataset):
     """A table on storage, from `lakedex.open`. It caches nothing: each call sees the newest commit.
 
-    DuckDB takes it by name, and Polars through `scan_pyarrow_dataset`. Hudi, Delta and Iceberg tables can be changed.
+    DuckDB takes it by name, and Polars through `to_polars_lazy`. Hudi, Delta and Iceberg tables can be changed.
     """
 
     def __init__(self, native: _native.Table) -> None:
@@ -182,7 +187,21 @@ class Table(Indexes, Services, Dataset):
         self._native = native
 
     def __repr__(self) -> str:
-        return f"lakedex.open({self.path!r})"
+        version = self._native.pinned_version
+        return f"lakedex.open({self.path!r}{f', as_of={version!r}' if version else ''})"
+
+    def _repr_html_(self) -> str:
+        return self.describe()._repr_html_()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        options = self._native.options
+        if options.get("lakedex.catalog.uri", "").startswith("pyiceberg"):
+            raise Error(
+                "a table that commits through PyIceberg cannot be pickled. Open it in each process.", "unsupported"
+            )
+        if "lakedex.catalog.folder" not in options:  # The path is no longer a name in that catalog.
+            options.pop("lakedex.catalog.uri", None)
+        return _reopen, (self.path, options, self.format, self._native.pinned_version)
 
     @property
     def path(self) -> str:
@@ -198,6 +217,16 @@ class Table(Indexes, Services, Dataset):
     def schema(self) -> pa.Schema:
         """Of the newest version, without Hudi's meta columns."""
         return pa.Schema._import_from_c_capsule(self._native.schema())
+
+    def describe(self) -> Description:
+        """Its columns, key, type, indexes and stored settings."""
+        return to_description(self._native.describe(True) | {"path": self.path, "format": self.format})
+
+    def to_polars_lazy(self) -> Any:
+        """A polars.LazyFrame, whose columns, filters and `head` reach the scan and its indexes."""
+        from lakedex._polars import lazy_frame
+
+        return lazy_frame(self.schema, self.scan)
 
     def scan(
         self,
@@ -242,7 +271,7 @@ class Table(Indexes, Services, Dataset):
         """The rows that equal a row of `keys`, an Arrow table, in all of its columns; each such row comes once."""
         if not hasattr(keys, "__arrow_c_stream__"):
             raise Error(f"keys must be an Arrow table or stream, not {type(keys).__name__}")
-        return self._scan(columns, keys.__arrow_c_stream__(), as_of, use_indexes)
+        return self._scan(columns, pa.RecordBatchReader.from_stream(keys).read_all(), as_of, use_indexes)
 
     def changes(
         self,
@@ -260,14 +289,22 @@ class Table(Indexes, Services, Dataset):
         """
         names = None if columns is None else to_names(columns, "columns")
         condition = None if where is None else to_where(where)
-        return Scan(self._native.changes(to_version(since), to_version(until), to_names(key, "key"), names, condition))
+        keys = to_names(key, "key")
+        native = self._native.changes(to_version(since), to_version(until), keys, names, condition)
+        return Scan(
+            native, functools.partial(self.changes, since, native.version(), key=keys, columns=names, where=where)
+        )
 
     def join(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.Table:
         """An inner join that merges a covering index of each table on the join columns, and gives their columns."""
+        return self.join_batches(other, on, other_on).read_all()
+
+    def join_batches(self, other: "Table", on: Names, other_on: Names | None = None) -> pa.RecordBatchReader:
+        """The same in bounded memory."""
         if not isinstance(other, Table):
             raise Error(f"can only join another lakedex table, not {type(other).__name__}. For Arrow keys, use lookup.")
-        joined = self._native.join(other._native, to_names(on, "on"), to_names(other_on, "other_on"))
-        return import_stream(joined).read_all()
+        joined = self._native.join(other._native, to_names(on, "on"), to_names(other_on, "other_on"), None)
+        return pa.RecordBatchReader.from_batches(pa.Schema._import_from_c_capsule(joined.schema()), batches_of(joined))
 
     def _scan(
         self,
@@ -287,7 +324,7 @@ class Table(Indexes, Services, Dataset):
         forced = [] if isinstance(use_indexes, bool) else to_names(use_indexes, "use_indexes")
         native = self._native.scan(
             names,
-            where,
+            where.__arrow_c_stream__() if isinstance(where, pa.Table) else where,
             to_version(as_of),
             limit,
             meta,
@@ -299,108 +336,23 @@ class Table(Indexes, Services, Dataset):
             parts,
             addresses,
         )
-        for message in native.warnings():
-            warnings.warn(message, stacklevel=3)
-        return Scan(native)
+        warn(native.warnings())
+        version = native.version() or None
+        span = {"as_of": version} if since is None else {"as_of": None, "since": since, "until": version}
+        kept = {"limit": limit, "meta": meta, "read_optimized": read_optimized, "parts": parts, "addresses": addresses}
+        arguments: dict[str, Any] = span | kept | {"use_indexes": forced or bool(use_indexes)}
+        return Scan(native, functools.partial(self._scan, names, where, **arguments))
 
     def _scan_for_engine(self, columns: list[str] | None, where: Where | None) -> Scan:
         return self.scan(columns, where=where)
 
     def history(self, *, archived: bool = False) -> list[HistoryEntry]:
         """The completed actions, oldest first. With `archived`, a Hudi table's archived ones come first."""
-        return [HistoryEntry(**fields) for fields in self._native.history(bool(archived))]
+        return [to_history_entry(fields) for fields in self._native.history(bool(archived))]
 
     def files(self) -> list[FileGroup]:
         """Every live file group, with the versions of it that are still on storage."""
         return [to_file_group(fields) for fields in self._native.files()]
-
-    def _with(self, options: dict[str, str]) -> _native.Table:
-        return self._native.with_options(options) if options else self._native
-
-    def upsert(
-        self,
-        rows: Rows,
-        *,
-        key: Names | None = None,
-        precombine: Names | None = None,
-        partial: bool = False,
-        txn: Txn | None = None,
-    ) -> Commit:
-        """Replaces the rows whose keys the table holds, and adds the others. The keywords are as for `write`.
-
-        Only a table that records no key needs `key` and `precombine`.
-        """
-        return _committed(self._with(key_options(key, precombine) | change_options(txn, partial)).upsert(to_rows(rows)))
-
-    def insert(self, rows: Rows, *, txn: Txn | None = None) -> Commit:
-        """Adds the rows without looking their keys up, so a key may end up stored twice."""
-        return _committed(self._with(change_options(txn)).insert(to_rows(rows)))
-
-    def overwrite(self, rows: Rows, *, whole_table: bool = False) -> Commit:
-        """Replaces each partition that `rows` has a row for; or, with `whole_table`, all of them."""
-        return _committed(self._native.overwrite(to_rows(rows), bool(whole_table)))
-
-    def delete(
-        self,
-        keys: Rows | None = None,
-        *,
-        key: Names | None = None,
-        where: Where | None = None,
-        purge: bool = False,
-        dry_run: bool = False,
-    ) -> Commit:
-        """Removes rows whatever their precombine value.
-
-        Args:
-            keys: Rows that need the key and partition columns only.
-            key: The key columns, if the table records none.
-            where: In place of `keys`, a filter as for `scan`. It runs under the table's lock, so no write intervenes.
-            purge: With `where`, also removes every trace of the rows from the table's files. That takes all earlier
-                versions and savepoints with it, even if no row matches; the result's `erasure` tells what went.
-            dry_run: With `purge`, changes nothing and tells what it would cost.
-        """
-        if (keys is None) == (where is None):
-            raise Error("delete takes either keys or where")
-        if (purge and where is None) or (dry_run and not purge):
-            raise Error("purge needs where, and dry_run needs purge")
-        if where is None:
-            return _committed(self._with(key_options(key)).delete(to_rows(keys)))
-        if purge:
-            return _committed(self._native.erase(to_where(where), bool(dry_run)))
-        return _committed(self._native.delete_where(to_where(where)))
-
-    def delete_partitions(self, partitions: Names) -> Commit:
-        """Removes whole partitions, named by their folders as `files` gives them. In a name, * stands for any text."""
-        return _committed(self._native.delete_partitions(to_names(partitions, "partitions")))
-
-    def alter(
-        self,
-        *,
-        add: Mapping[str, ColumnType] | pa.Schema | None = None,
-        rename: Mapping[str, str] | None = None,
-        drop: Names | None = None,
-        types: Mapping[str, ColumnType] | None = None,
-        fill: Mapping[str, object] | None = None,
-    ) -> Commit:
-        """Changes the top-level columns in one commit. They go by the names that they have before it.
-
-        Args:
-            add: The types of new columns, as Arrow's or by their names in SQL, such as "bigint".
-            rename: The new name for each old one.
-            drop: Columns to remove.
-            types: New types for columns. Every stored value must fit exactly.
-            fill: For new columns, the value that the stored rows get in place of null.
-        """
-        if isinstance(add, pa.Schema):
-            add = dict(zip(add.names, add.types, strict=True))
-        new, values = to_mapping(add, "add"), to_mapping(fill, "fill")
-        if strays := values.keys() - new.keys():
-            raise Error(f"fill is for the columns in add, and names {min(strays)!r}")
-        texts = {name: None if value is None else str(value) for name, value in values.items()}
-        added = [(name, to_type(type_), texts.get(name)) for name, type_ in new.items()]
-        renamed = {old: str(name) for old, name in to_mapping(rename, "rename").items()}
-        retyped = {name: to_type(type_) for name, type_ in to_mapping(types, "types").items()}
-        return _committed(self._native.alter(added, renamed, to_names(drop, "drop"), retyped))
 
     def check(self, *, repair: bool = False, mend_indexes: bool = False) -> CheckReport:
         """Reads every key, and finds doubled ones, missing files and index entries that disagree with the data.

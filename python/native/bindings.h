@@ -31,6 +31,25 @@ void BindScans(nb::module_& module, nb::class_<Table>& table);
 /// `where` is SQL text, the bytes of a serialized Arrow expression, or the capsule of a stream of keys.
 Where ToWhere(const nb::handle& where);
 
+/// `version` is None, text, or microseconds since the epoch.
+std::optional<Version> ToVersion(const nb::handle& version);
+/// The reverse.
+nb::object FromVersion(const Version& version);
+nb::dict ToDict(const IndexInfo& index);
+
+/// Runs `work` without the GIL, with an engine that calls `engine` and with a way to call other Python code. What
+/// Python raises in either stops the work, and then goes on as it is.
+using InPython = std::function<void(const std::function<void()>& call)>;
+void WithEngine(const nb::handle& engine, const std::function<void(const QueryEngine&, const InPython&)>& work);
+
+/// Unlike Arrow's C stream, it raises errors with their kind.
+struct BatchReader {
+  /// A stream of one batch; None at the end.
+  nb::object Next() const;
+
+  std::shared_ptr<arrow::RecordBatchReader> reader;
+};
+
 /// Null unless `rows` is a `WorkerRows`, which must outlive the result.
 std::shared_ptr<WorkerRows> ToWorkerRows(const nb::handle& rows);
 

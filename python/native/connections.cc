@@ -29,40 +29,25 @@ std::shared_ptr<arrow::Table> RunQuery(const nb::handle& engine, const Query& qu
     const std::shared_ptr<arrow::Table> rows = ImportTable(stream);
     WithoutGil([&] { query.on_rows(rows); });
   };
-  const nb::object sink =
-      query.on_rows
-          ? nb::object(nb::make_tuple(nb::cpp_function(on_rows), query.memory_bytes, query.threads, query.spill_folder))
-          : nb::none();
-  const nb::object result = engine(query.sql, inputs, streams, addressed, query.explains, sink);
+  nb::dict versions;
+  for (const auto& [name, chosen] : query.versions)
+    versions[name.c_str()] = nb::make_tuple(chosen.first, FromVersion(chosen.second));
+  const nb::object result = engine(query.sql, inputs, streams, addressed, versions, query.explains, query.is_result,
+                                   query.on_rows ? nb::cpp_function(on_rows) : nb::none(), query.memory_bytes,
+                                   query.threads, query.spill_folder);
   if (nb::isinstance<nb::tuple>(result))
     throw QuerySyntaxError(nb::cast<size_t>(result[0]), nb::cast<std::string>(result[1]));
   return ImportTable(nb::cast<nb::capsule>(result));
 }
 
-/// What Python raises in a callback stops the script, and then goes on as it is.
-void Run(Connection& connection, const std::string& script, const nb::handle& on_result, const nb::handle& engine) {
-  std::exception_ptr raised;
-  const auto in_python = [&](const auto& call) {
-    const WithGil held;
-    try {
-      return call();
-    } catch (const nb::python_error&) {
-      raised = std::current_exception();
-      throw Error(ErrorKind::kInterrupted, "the script was stopped");
-    }
-  };
-  const auto report = [&](const SqlResult& result) {
-    in_python([&] { on_result(ExportTable(result.rows), result.is_summary, result.has_header, result.warnings); });
-  };
-  try {
-    WithoutGil([&] {
-      connection.Run(script, report,
-                     [&](const Query& query) { return in_python([&] { return RunQuery(engine, query); }); });
-    });
-  } catch (const Error&) {
-    if (raised) std::rethrow_exception(raised);
-    throw;
-  }
+void Run(Connection& connection, const std::string& script, const nb::handle& on_result, const nb::handle& engine,
+         const Options& options, bool dry_run) {
+  WithEngine(engine, [&](const QueryEngine& queries, const InPython& in_python) {
+    const auto report = [&](const SqlResult& result) {
+      in_python([&] { on_result(ExportTable(result.rows), result.is_summary, result.has_header, result.warnings); });
+    };
+    connection.Run(script, report, queries, {options, dry_run});
+  });
 }
 
 std::optional<std::string> AskPyIceberg(const std::string& table, const std::string& request) {
@@ -85,9 +70,34 @@ std::optional<std::string> AskPyIceberg(const std::string& table, const std::str
 
 }  // namespace
 
+void WithEngine(const nb::handle& engine, const std::function<void(const QueryEngine&, const InPython&)>& work) {
+  std::exception_ptr raised;
+  const InPython in_python = [&](const std::function<void()>& call) {
+    const WithGil held;
+    try {
+      call();
+    } catch (const nb::python_error&) {
+      raised = std::current_exception();
+      throw Error(ErrorKind::kInterrupted, "the script was stopped");
+    }
+  };
+  const QueryEngine queries = [&](const Query& query) {
+    std::shared_ptr<arrow::Table> rows;
+    in_python([&] { rows = RunQuery(engine, query); });
+    return rows;
+  };
+  try {
+    WithoutGil([&] { work(queries, in_python); });
+  } catch (const Error&) {
+    if (raised) std::rethrow_exception(raised);
+    throw;
+  }
+}
+
 void BindConnections(nb::module_& module) {
   using Text = const std::string&;
   module.def("ends_statement", [](Text script) { return EndsStatement(script); });
+  module.def("parameters_of", [](Text script) { return ParametersOf(script); });
   module.def("open_pyiceberg_table", [](Text table, const Options& options) {
     return WithoutGil([&] { return OpenIcebergTable("pyiceberg", AskPyIceberg, table, options); });
   });

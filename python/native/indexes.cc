@@ -7,29 +7,14 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+using python::ToDict;
+
 nb::dict ToDict(const IndexDefinition& definition) {
   nb::dict fields;
   fields["name"] = definition.name;
   fields["kind"] = definition.kind;
   fields["columns"] = definition.columns;
   fields["include"] = definition.include;
-  return fields;
-}
-
-nb::dict ToDict(const IndexInfo& index) {
-  nb::dict fields = ToDict(index.definition);
-  fields["properties"] = index.definition.properties;
-  fields["state"] = index.state;
-  fields["problem"] = index.problem;
-  fields["location"] = index.location;
-  fields["refreshed_version"] = index.refreshed_version;
-  fields["segments"] = index.segments;
-  fields["size_bytes"] = index.size_bytes;
-  fields["files_covered"] = index.files_covered;
-  fields["files_spliced"] = index.files_spliced;
-  fields["files_uncovered"] = index.files_uncovered;
-  fields["files_removed"] = index.files_removed;
-  fields["coverage"] = index.coverage;
   return fields;
 }
 
@@ -72,6 +57,23 @@ nb::dict Building(const nb::handle& report, const Build& build) {
 
 }  // namespace
 
+nb::dict ToDict(const IndexInfo& index) {
+  nb::dict fields = ToDict(index.definition);
+  fields["properties"] = index.definition.properties;
+  fields["state"] = index.state;
+  fields["problem"] = index.problem;
+  fields["location"] = index.location;
+  fields["refreshed_version"] = index.refreshed_version;
+  fields["segments"] = index.segments;
+  fields["size_bytes"] = index.size_bytes;
+  fields["files_covered"] = index.files_covered;
+  fields["files_spliced"] = index.files_spliced;
+  fields["files_uncovered"] = index.files_uncovered;
+  fields["files_removed"] = index.files_removed;
+  fields["coverage"] = index.coverage;
+  return fields;
+}
+
 void BindIndexes(nb::module_& module, nb::class_<Table>& table) {
   nb::enum_<RefreshMode>(module, "RefreshMode")
       .value("incremental", RefreshMode::kIncremental)
@@ -80,18 +82,20 @@ void BindIndexes(nb::module_& module, nb::class_<Table>& table) {
   table.def(
       "create_index",
       [](const Table& self, const std::string& name, const Names& columns, const Names& include,
-         const std::string& kind, const nb::handle& report) {
+         const std::string& kind, bool if_not_exists, const nb::handle& report) {
         return Building(report, [&](const Progress& progress) {
-          return self.CreateIndex({name, columns, include, kind}, progress);
+          return self.CreateIndex({name, columns, include, kind}, progress, if_not_exists);
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   table.def(
       "refresh_index",
       [](const Table& self, const std::string& name, RefreshMode mode, const nb::handle& report) {
         return Building(report, [&](const Progress& progress) { return self.RefreshIndex(name, mode, progress); });
       },
       nb::arg(), nb::arg(), nb::arg().none());
+  table.def("refresh_indexes",
+            [](const Table& self) { return ToDicts(WithoutGil([&] { return self.RefreshIndexes(); })); });
   table.def("optimize_index", [](const Table& self, const std::string& name) {
     return ToDict(WithoutGil([&] { return self.OptimizeIndex(name); }));
   });
@@ -112,10 +116,13 @@ void BindIndexes(nb::module_& module, nb::class_<Table>& table) {
                 queries.push_back({.columns = columns, .where = ToWhere(where)});
               return ToDicts(WithoutGil([&] { return self.AdviseIndexes(queries); }));
             });
-  table.def("join", [](const Table& self, const Table& other, const Names& on, const Names& other_on) {
-    return ExportStream(
-        std::make_shared<arrow::TableBatchReader>(WithoutGil([&] { return self.Join(other, on, other_on); })));
-  });
+  table.def(
+      "join",
+      [](const Table& self, const Table& other, const Names& on, const Names& other_on,
+         const std::optional<std::pair<Names, Names>>& columns) {
+        return BatchReader{WithoutGil([&] { return self.JoinInBatches(other, on, other_on, columns); })};
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace lakedex::python

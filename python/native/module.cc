@@ -28,6 +28,7 @@ NB_MODULE(_native, module) {
   table.def_prop_ro("path", &Table::path);
   table.def_prop_ro("options", &Table::options);
   table.def_prop_ro("format", &Table::format);
+  table.def_prop_ro("pinned_version", &Table::pinned_version);
   BindWrites(module, table);
   BindServices(table);
   BindScans(module, table);

@@ -17,6 +17,8 @@ nb::object Lenient(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 
+using python::ToDict;
+
 nb::dict ToDict(const LookupStats& lookup) {
   nb::dict fields;
   fields["files_considered"] = lookup.files_considered;
@@ -69,6 +71,10 @@ nb::dict ToDict(const HistoryEntry& entry) {
   fields["deleted"] = entry.deleted;
   fields["files_written"] = entry.files_written;
   fields["bytes_written"] = entry.bytes_written;
+  fields["time"] = entry.time ? FromVersion(*entry.time) : nb::none();
+  nb::dict metadata;
+  for (const auto& [name, value] : entry.metadata) metadata[Lenient(name)] = Lenient(value);
+  fields["metadata"] = metadata;
   return fields;
 }
 
@@ -125,6 +131,30 @@ nb::list ToList(const std::vector<Item>& items) {
   return list;
 }
 
+nb::dict ToDict(const Description& description) {
+  nb::dict fields;
+  fields["version"] = description.version;
+  fields["schema"] = ExportSchema(*description.schema);
+  fields["key"] = description.key;
+  fields["precombine"] = description.precombine;
+  fields["partition_by"] = description.partition_by;
+  fields["table_type"] = description.table_type;
+  fields["write_index"] = description.write_index;
+  fields["indexes"] = ToList(description.indexes);
+  fields["settings"] = description.settings;
+  return fields;
+}
+
+nb::dict UpdateRows(const Table& table, const std::map<std::string, std::string>& values, const nb::handle& filter,
+                    const nb::handle& engine, bool dry_run) {
+  const std::optional<Where> where = filter.is_none() ? std::nullopt : std::optional(ToWhere(filter));
+  Commit commit;
+  WithEngine(engine, [&](const QueryEngine& queries, const InPython& /*in_python*/) {
+    commit = table.Update(values, where, queries, dry_run);
+  });
+  return ToDict(commit);
+}
+
 nb::dict WriteRows(const std::string& path, const nb::handle& rows, std::string operation, Names key, Names precombine,
                    Names partition_by, std::string table_type, std::string index, Options options, std::string format) {
   const Input input = ToInput(rows);
@@ -169,28 +199,38 @@ auto Operation(Commit (Table::*apply)(const Input&) const) {
 
 void BindWrites(nb::module_& module, nb::class_<Table>& table) {
   module.def("write", &WriteRows);
-  table.def("with_options", [](const Table& self, Options options) {
-    options.merge(Options(self.options()));
-    return WithoutGil([&] { return Table::Open(self.path(), options, self.format()); });
+  table.def("with_options",
+            [](const Table& self, const Options& options) { return WithoutGil([&] { return self.With(options); }); });
+  table.def("describe", [](const Table& self, bool checks_indexes) {
+    return ToDict(WithoutGil([&] { return self.Describe(checks_indexes); }));
   });
+  table.def("update", &UpdateRows, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   table.def("alter", &AlterTable);
   table.def("upsert", Operation(&Table::Upsert));
   table.def("insert", Operation(&Table::Insert));
-  table.def("delete", Operation(&Table::Delete));
-  table.def("delete_where", [](const Table& self, const nb::handle& filter) {
+  table.def("delete", [](const Table& self, const nb::handle& keys, bool dry_run) {
+    const Input input = ToInput(keys);
+    return ToDict(WithoutGil([&] { return self.Delete(input, dry_run); }));
+  });
+  table.def("delete_where", [](const Table& self, const nb::handle& filter, bool dry_run) {
     const Where where = ToWhere(filter);
-    return ToDict(WithoutGil([&] { return self.DeleteWhere(where); }));
+    return ToDict(WithoutGil([&] { return self.DeleteWhere(where, dry_run); }));
   });
   table.def("erase", [](const Table& self, const nb::handle& filter, bool dry_run) {
     const Where where = ToWhere(filter);
     return ToDict(WithoutGil([&] { return self.Erase(where, dry_run); }));
   });
-  table.def("overwrite", [](const Table& self, const nb::handle& rows, bool whole_table) {
+  table.def("overwrite", [](const Table& self, const nb::handle& rows, bool whole_table, bool dry_run) {
     const Input input = ToInput(rows);
-    return ToDict(WithoutGil([&] { return self.Overwrite(input, whole_table); }));
+    return ToDict(WithoutGil([&] { return self.Overwrite(input, whole_table, dry_run); }));
   });
-  table.def("delete_partitions", [](const Table& self, const Names& partitions) {
-    return ToDict(WithoutGil([&] { return self.DeletePartitions(partitions); }));
+  table.def("overwrite_where", [](const Table& self, const nb::handle& rows, const nb::handle& filter, bool dry_run) {
+    const Input input = ToInput(rows);
+    const Where where = ToWhere(filter);
+    return ToDict(WithoutGil([&] { return self.OverwriteWhere(input, where, dry_run); }));
+  });
+  table.def("delete_partitions", [](const Table& self, const Names& partitions, bool dry_run) {
+    return ToDict(WithoutGil([&] { return self.DeletePartitions(partitions, dry_run); }));
   });
   table.def("history", [](const Table& self, bool archived) {
     return ToList(WithoutGil([&] { return self.History(archived); }));

@@ -35,8 +35,8 @@ Connection::Connection(const std::string& location, const Options& options)
       })) {}
 
 void Connection::Run(std::string_view script, const std::function<void(const SqlResult&)>& on_result,
-                     const QueryEngine& engine) {
-  Guarded(session_->options, [&] { ddl::RunScript(*session_, CallResources(), script, engine, on_result); });
+                     const QueryEngine& engine, const ChangeOptions& changes) {
+  Guarded(session_->options, [&] { ddl::RunScript(*session_, CallResources(), script, engine, changes, on_result); });
 }
 
 Table Connection::OpenTable(const std::string& name) const {
@@ -80,6 +80,24 @@ Table OpenIcebergTable(const std::string& catalog_name, IcebergCatalog catalog, 
         catalog::OptionsToReach(catalog::AddIcebergCatalog(catalog_name, std::move(catalog)), table, entry, options);
     return Table::Open(all.at(iceberg::kCatalogFolderOption), all, iceberg::kFormat);
   });
+}
+
+std::vector<std::string> ParametersOf(std::string_view script) {
+  std::vector<std::string> names;
+  for (size_t offset = 0; offset < script.size();) {
+    const std::vector<ddl::Token> tokens = ddl::TokenizeStatement(script, offset);
+    const auto touches_next = [&](size_t i) { return i + 1 < tokens.size() && tokens[i].end == tokens[i + 1].begin; };
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      if (tokens[i].Is("?")) names.emplace_back("?");
+      if (!tokens[i].Is("$") || !touches_next(i) || tokens[i + 1].kind != ddl::Token::Kind::kWord) continue;
+      // A dollar sign may also be part of a name, or of a quote such as $tag$.
+      const bool is_part = (i > 0 && touches_next(i - 1) && (tokens[i - 1].is_name() || tokens[i - 1].Is("$"))) ||
+                           (touches_next(i + 1) && tokens[i + 2].Is("$"));
+      if (!is_part) names.push_back(tokens[i + 1].text);
+    }
+    offset = tokens.back().end;
+  }
+  return names;
 }
 
 bool EndsStatement(std::string_view script) {

@@ -15,6 +15,7 @@
 #include "table/hudi/hudi_source.h"
 #include "table/hudi/snapshot/history.h"
 #include "table/read_options.h"
+#include "table/version_options.h"
 #include "write_index/registry.h"
 
 namespace lakedex {
@@ -47,6 +48,34 @@ Table Table::Open(const std::string& path, const Options& options, const std::st
     CheckTableOptions(options, found);
     return Table(location, options, found);
   });
+}
+
+Table Table::With(const Options& options) const {
+  Table table = *this;
+  for (const auto& [name, value] : options) table.options_[name] = value;
+  Guarded(table.options_, [&] { CheckTableOptions(options, format_); });
+  return table;
+}
+
+Table Table::AsOf(const Version& version) const {
+  const std::vector<std::string> names = VersionOptionNames(format_);
+  if (names.empty())
+    Fail(ErrorKind::kUnsupported, "{} is in the {} format, and only Hudi, Delta and Iceberg tables open at a version",
+         path_, format_);
+  Table table = *this;
+  for (const std::string& name : names) table.options_.erase(name);
+  table.pinned_version_ = table.NewScan({.as_of = version, .limit = 0}).version();
+  table.options_[names[0]] = table.pinned_version_;
+  return table;
+}
+
+Table Table::Newest() const {
+  if (!pinned_version_.empty())
+    Reject("only the newest version can be changed, and {} is open at {}. Open it without as_of.", path_,
+           pinned_version_);
+  Table newest = *this;
+  for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
+  return newest;
 }
 
 SchemaPtr Table::schema() const {

@@ -13,8 +13,7 @@ int64_t CountRows(const Table& table, const Where& where) {
 }  // namespace
 
 Commit Table::Erase(const Where& where, bool dry_run) const {
-  Table newest = *this;
-  for (const char* name : {hudi::kQueryType, hudi::kAsOf}) newest.options_.erase(name);
+  Table newest = Newest();
   // The purge would only undo what splicing and the services after a write do.
   newest.options_["lakedex.splice"] = "false";
   newest.options_[option::kServices] = "false";

@@ -8,6 +8,7 @@
 #include "lakedex/table.h"
 #include "query/advise.h"
 #include "query/merge_join.h"
+#include "shuffle/pieces.h"
 #include "source/registry.h"
 
 namespace lakedex {
@@ -31,14 +32,24 @@ IndexInfo BuildFromNewest(const Table& table, const Function& build) {
 
 }  // namespace
 
-IndexInfo Table::CreateIndex(const IndexDefinition& definition, const Progress& progress) const {
-  return BuildFromNewest(*this,
-                         [&](const IndexedTable& table) { return indexes::Create(table, definition, progress); });
+IndexInfo Table::CreateIndex(const IndexDefinition& definition, const Progress& progress, bool if_not_exists) const {
+  return BuildFromNewest(*this, [&](const IndexedTable& table) {
+    return indexes::Create(table, definition, progress, {.may_exist = if_not_exists});
+  });
 }
 
 IndexInfo Table::RefreshIndex(const std::string& name, RefreshMode mode, const Progress& progress) const {
   return BuildFromNewest(*this,
                          [&](const IndexedTable& table) { return indexes::Refresh(table, name, mode, progress); });
+}
+
+std::vector<IndexInfo> Table::RefreshIndexes() const {
+  std::vector<IndexInfo> all = Indexes();
+  std::erase_if(all, [](const IndexInfo& index) { return index.state == "dropped"; });
+  for (IndexInfo& index : all) {
+    if (index.state == "active") index = RefreshIndex(index.definition.name);
+  }
+  return all;
 }
 
 IndexInfo Table::OptimizeIndex(const std::string& name) const {
@@ -67,13 +78,23 @@ std::vector<IndexAdvice> Table::AdviseIndexes(const std::vector<ScanOptions>& qu
 
 TablePtr Table::Join(const Table& other, const std::vector<std::string>& on,
                      const std::vector<std::string>& other_on) const {
+  return Unwrap(JoinInBatches(other, on, other_on)->ToTable());
+}
+
+std::shared_ptr<arrow::RecordBatchReader> Table::JoinInBatches(
+    const Table& other, const std::vector<std::string>& on, const std::vector<std::string>& other_on,
+    const std::optional<std::pair<std::vector<std::string>, std::vector<std::string>>>& columns) const {
   if (on.empty() || (!other_on.empty() && other_on.size() != on.size()))
     Reject("a join needs at least one column, and as many on each side");
   return GuardedRead(options_, [&] {
     const IndexedTable left = Inner(*this).Opened();
     const IndexedTable right = Inner(other).Opened();
-    return MergeJoin(ReadSorted(left, on), ReadSorted(right, other_on.empty() ? on : other_on),
-                     static_cast<int>(on.size()));
+    const SortedRows joined =
+        MergeJoin(ReadSorted(left, on, columns ? &columns->first : nullptr),
+                  ReadSorted(right, other_on.empty() ? on : other_on, columns ? &columns->second : nullptr),
+                  static_cast<int>(on.size()));
+    return ReaderOf(joined.schema,
+                    [limits = left.resources.limits, next = joined.next] { return Guarded(limits, next); });
   });
 }
 

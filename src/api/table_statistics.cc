@@ -5,10 +5,12 @@
 #include "api/guarded.h"
 #include "base/parallel.h"
 #include "expr/prune.h"
+#include "format/parquet/spec.h"
 #include "format/parquet/stored_bounds.h"
 #include "index/coverage.h"
 #include "lakedex/table.h"
 #include "source/source_position.h"
+#include "source/stored_fields.h"
 #include "storage/open/open.h"
 
 namespace lakedex {
@@ -18,6 +20,7 @@ expr::Value ValueOf(const ScalarPtr& scalar) {
   return expr::ValueAt(*Unwrap(arrow::MakeArrayFromScalar(*scalar, 1)), 0);
 }
 
+/// Unknown unless they are values of rows. A writer may cut long ones short.
 ColumnStatistics FooterBounds(const pq::File& file, int leaf) {
   ColumnStatistics all = {.may_hold_null = false, .may_hold_value = false};
   for (const pq::RowGroup& group : file.row_groups()) {
@@ -25,6 +28,9 @@ ColumnStatistics FooterBounds(const pq::File& file, int leaf) {
     all.may_hold_null = all.may_hold_null || part.may_hold_null;
     if (!part.may_hold_value) continue;
     if (!part.min || !part.max) return {};
+    const thrift::Value& stated = group.chunks[leaf][pq::chunk::kMeta][pq::chunk_meta::kStatistics];
+    if (stated.NumberOr(pq::statistics::kMinIsExact, 1) == 0 || stated.NumberOr(pq::statistics::kMaxIsExact, 1) == 0)
+      return {};
     all.may_hold_value = true;
     if (!all.min || ValueOf(part.min) < ValueOf(all.min)) all.min = part.min;
     if (!all.max || ValueOf(part.max) > ValueOf(all.max)) all.max = part.max;
@@ -39,15 +45,18 @@ void AddColumns(const IndexedTable& table, const SourceSplit& split, FileStatist
     file.rows = parquet->rows();
   }
   const SchemaPtr schema = table.snapshot->schema();
-  const std::vector<FieldMapping> mapping = table.snapshot->Mapping();
+  const std::vector<FieldMapping> mapping = split.Mapping() != nullptr ? *split.Mapping() : table.snapshot->Mapping();
+  const arrow::FieldVector stored = parquet ? parquet->layout()->schema()->fields() : arrow::FieldVector();
+  const StoredFields fields(stored);
   for (int column = table.snapshot->meta_column_count(); column < schema->num_fields(); ++column) {
     if (schema->field(column)->name() == kSourcePosition) continue;
+    // The bounds in a table's own metadata are for skipping, and may be wider than the values.
     const ScalarPtr constant = split.PartitionValue(column);
-    ColumnStatistics known = constant ? expr::StatisticsOf(constant) : split.Statistics({column});
-    // Where files go by field ids, the same name may be another column's.
-    const bool goes_by_name = !mapping[column].id && !mapping[column].names.empty();
-    const int leaf = parquet && goes_by_name ? parquet->layout()->FindLeaf(mapping[column].names[0]) : -1;
-    file.columns.push_back(constant || known.min || leaf < 0 ? std::move(known) : FooterBounds(*parquet, leaf));
+    const int field = fields.Find(mapping[column]);
+    const bool is_flat = parquet && field >= 0 && !arrow::is_nested(stored[field]->type()->id());
+    file.columns.push_back(constant  ? expr::StatisticsOf(constant)
+                           : is_flat ? FooterBounds(*parquet, parquet->layout()->FindLeaf(stored[field]->name()))
+                                     : ColumnStatistics());
   }
 }
 

@@ -104,6 +104,11 @@ std::optional<int64_t> MillisOf(const Version& version) {
   return nanos ? std::optional(static_cast<int64_t>(FloorDivide(*nanos, kNanosPerMilli))) : std::nullopt;
 }
 
+std::chrono::system_clock::time_point TimeOfMillis(int64_t millis) {
+  constexpr int64_t kMaxMillis = INT64_MAX / 1'000'000;  // The clock counts nanoseconds.
+  return std::chrono::system_clock::time_point(std::chrono::milliseconds(std::clamp(millis, -kMaxMillis, kMaxMillis)));
+}
+
 std::string FormatMillis(int64_t millis) {
   const std::chrono::sys_time<std::chrono::milliseconds> time{std::chrono::milliseconds(millis)};
   const auto day = std::chrono::floor<std::chrono::days>(time);

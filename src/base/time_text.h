@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,9 @@ std::optional<int64_t> ParseTimeOfDay(std::string_view text);
 
 /// Milliseconds since 1970, if the version is a point in time or spells one.
 std::optional<int64_t> MillisOf(const Version& version);
+/// The nearest that the clock can hold.
+std::chrono::system_clock::time_point TimeOfMillis(int64_t millis);
+
 /// "2026-01-02T03:04:05.678Z"
 std::string FormatMillis(int64_t millis);
 

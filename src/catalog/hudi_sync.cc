@@ -7,10 +7,13 @@
 
 #include "base/errors.h"
 #include "base/option_values.h"
+#include "base/overlap.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/spark_schema.h"
 #include "catalog/tables.h"
 #include "format/hadoop/serde.h"
+#include "index/freshness.h"
 #include "storage/locations.h"
 #include "storage/open/open.h"
 #include "storage/s3/settings.h"
@@ -199,13 +202,24 @@ IndexedTable TableToWrite(const std::string& location, const WriteOptions& given
 }
 
 Commit WriteAndSync(const IndexedTable& table, const WriteOptions& given,
-                    const std::function<Commit(WritableTable&)>& change) {
+                    const std::function<Commit(WritableTable&)>& change, bool dry_run) {
   const Options& options = given.options;
   const std::shared_ptr<Storage> folder = OpenStorage(table.location, options);
   const auto write = [&] {
-    return change(*FindWritableSource(table.format, table.location)->OpenToWrite(folder, given, table.resources));
+    std::vector<std::string> names;
+    std::optional<BackgroundTask> listing;
+    {
+      const OverlapScope overlap(folder->is_remote());  // The listing then adds no round trip.
+      listing.emplace([&] { names = indexes::ListNames(table); });
+    }
+    Commit commit =
+        change(*FindWritableSource(table.format, table.location)->OpenToWrite(folder, given, table.resources));
+    listing->Wait();
+    if (commit.files_written > 0 && BoolOption(options, option::kServices).value_or(true))
+      std::ranges::move(indexes::KeepFresh(table, names), std::back_inserter(commit.warnings));
+    return commit;
   };
-  if (table.format != hudi::kFormat) return write();
+  if (table.format != hudi::kFormat || dry_run) return write();
   if (!SyncFlag(options, "enable", false) && !BoolOption(options, "hoodie.datasource.meta.sync.enable").value_or(false))
     return write();
   const auto [catalog, settings] = CatalogToSync(options);

@@ -21,9 +21,9 @@ std::vector<std::string> SyncHudiTable(Catalog& catalog, const hudi::Snapshot& t
 
 /// Opens the table with the given options, runs `change` on it, and then the sync that they ask for, if they do.
 /// Options at fault are refused first; the commit stands whatever happens after it, so a failure then is one of its
-/// warnings.
+/// warnings. The same goes for the refresh of the secondary indexes that is then due.
 Commit WriteAndSync(const IndexedTable& table, const WriteOptions& given,
-                    const std::function<Commit(WritableTable&)>& change);
+                    const std::function<Commit(WritableTable&)>& change, bool dry_run = false);
 
 /// The format of the table at `location`, or else that of a new one. Throws if the storage is read-only, or if
 /// the options ask for another format than the table has.

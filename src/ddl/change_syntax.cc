@@ -68,6 +68,9 @@ Target::Target(Statement& statement)
   schema = VisibleSchema(*table.Opened().snapshot);
 }
 
+Target::Target(const IndexedTable& unnamed)
+    : table(unnamed), alias("_row"), schema(VisibleSchema(*unnamed.Opened().snapshot)) {}
+
 ChangeStatement TakeUpdate(Parser& in, const Target& target) {
   Action action;
   in.Expect("SET");

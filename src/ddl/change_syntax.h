@@ -20,6 +20,8 @@ namespace lakedex::ddl {
 struct Target {
   /// Parses its name and its alias.
   explicit Target(Statement& statement);
+  /// A table that has no name.
+  explicit Target(const IndexedTable& unnamed);
 
   std::string Find(const std::string& name) const { return expr::FindColumn(*schema, {&name, 1}).name; }
   std::string Stored(const std::string& column) const { return QuoteName(alias) + "." + QuoteName(column); }

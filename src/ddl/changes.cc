@@ -7,6 +7,7 @@
 #include "base/columns.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "catalog/hudi_sync.h"
 #include "ddl/change_syntax.h"
 #include "ddl/queries.h"
 #include "ddl/statement.h"
@@ -45,6 +46,9 @@ class ChangeQueries {
     source_ = QueryText(statement).Add("SELECT * FROM ").Add(change.source).Spill(*target.table.resources.limits);
     if (std::ranges::count(change.actions, Action::Rows::kOnlyInTarget, &Action::rows) == 0) FindMatches();
   }
+
+  /// The statement then sees only these rows of the target, which ScanMatches() gave.
+  void Confine(InputRows matches) { matches_ = std::move(matches); }
 
   /// One for each kind of row that some clause takes.
   std::vector<QueryText> All() const {
@@ -220,6 +224,17 @@ class ChangeQueries {
   std::optional<InputRows> matches_;  ///< If these are absent, the engine scans the target.
 };
 
+WriteInput RunAll(const ChangeQueries& queries, const Limits& limits) {
+  const auto run_all = [&](const auto& add) {
+    for (const QueryText& query : queries.All()) query.Stream(limits, add);
+  };
+  return {InputRows::Produced(run_all), WriteInput::Kind::kMatches};
+}
+
+Options UpdateMarks(const IndexedTable& table) {
+  return table.format == iceberg::kFormat ? Options{{iceberg::kIsUpdateOption, "true"}} : Options();
+}
+
 void Apply(Statement& statement, const Target& target, const ChangeStatement& change, const std::string& operation,
            const Options& more = {}) {
   const IndexedTable& table = target.table;
@@ -233,11 +248,7 @@ void Apply(Statement& statement, const Target& target, const ChangeStatement& ch
     return;
   }
   const auto rows = [&](const WritableSnapshot& now) {
-    const ChangeQueries queries(statement, target, change, now.shape());
-    const auto run_all = [&](const auto& add) {
-      for (const QueryText& query : queries.All()) query.Stream(*table.resources.limits, add);
-    };
-    return WriteInput{InputRows::Produced(run_all), WriteInput::Kind::kMatches};
+    return RunAll(ChangeQueries(statement, target, change, now.shape()), *table.resources.limits);
   };
   WriteToTable(statement, target.info, operation, rows, more);
 }
@@ -246,9 +257,36 @@ void Apply(Statement& statement, const Target& target, const ChangeStatement& ch
 
 void Update(Statement& statement) {
   const Target target(statement);
-  Options marks;
-  if (target.table.format == iceberg::kFormat) marks[iceberg::kIsUpdateOption] = "true";
-  Apply(statement, target, TakeUpdate(statement.in, target), "upsert", marks);
+  Apply(statement, target, TakeUpdate(statement.in, target), "upsert", UpdateMarks(target.table));
+}
+
+Commit UpdateMatches(const IndexedTable& table, const std::map<std::string, std::string>& values,
+                     const std::optional<Where>& where, const QueryEngine& engine, bool dry_run) {
+  if (values.empty()) Reject("name a column to set");
+  FindWritableSource(table.format, table.location);
+  std::vector<std::string> assignments;
+  for (const auto& [column, value] : values)
+    assignments.push_back(fmt::format("{} = ({}\n)", QuoteName(column), value));
+  const std::string script = "UPDATE SET " + Join(assignments, ", ");
+  Session session;
+  const ChangeOptions changes;
+  Statement statement = {session, table.resources, Parser(script, TokenizeStatement(script, 0)), engine, changes};
+  const Target target(table);
+  statement.in.Expect("UPDATE");
+  const ChangeStatement change = TakeUpdate(statement.in, target);
+  if (statement.in.Peek().begin < script.size() || change.actions[0].values.size() != values.size() ||
+      !change.actions[0].condition.empty())
+    Reject("each new value must be one SQL expression, such as fare * 2");
+  const auto rows = [&](const WritableSnapshot& now) {
+    ChangeQueries queries(statement, target, change, now.shape());
+    queries.Confine(ScanMatches(table, {.where = where, .meta = true}));
+    return RunAll(queries, *table.resources.limits);
+  };
+  WriteOptions options = {.options = UpdateMarks(table)};
+  options.options[kOperationOption] = "upsert";
+  options.options.merge(Options(table.options));
+  return catalog::WriteAndSync(
+      table, options, [&](WritableTable& opened) { return WriteLocked(opened, rows, dry_run); }, dry_run);
 }
 
 void Delete(Statement& statement) {

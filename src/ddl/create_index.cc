@@ -118,6 +118,7 @@ TableInfo IndexTable(const Statement& statement, const NewIndex& index, const Ta
 }  // namespace
 
 void CreateIndex(Statement& statement) {
+  const bool may_exist = statement.in.Accept("IF NOT EXISTS");
   NewIndex index = Parse(statement.in, statement.session.database);
   catalog::IndexRecord& record = index.record;
   const std::shared_ptr<const IndexHandler> handler = FindIndexHandler(KindOfHandler(record.handler));
@@ -125,9 +126,11 @@ void CreateIndex(Statement& statement) {
   if (info.type == catalog::kIndexTable ||
       (catalog::SourceOf(info) == hive::kFormat && info.properties.contains(catalog::kStorageHandlerProperty)))
     Reject("{} is an index table or in HBase, and takes no index", info.name.ToString());
-  if (std::ranges::count(statement.catalog().Indexes(index.base), record.name, &catalog::IndexRecord::name) > 0)
+  if (std::ranges::count(statement.catalog().Indexes(index.base), record.name, &catalog::IndexRecord::name) > 0) {
+    if (may_exist) return;
     Reject("{} has an index '{}' already. Rebuild it, drop it, or use another name.", info.name.ToString(),
            record.name);
+  }
 
   const TableColumns base(statement, info);
   record.columns = KeyColumns(index, base, handler->TableColumns() != nullptr);
@@ -146,6 +149,7 @@ void CreateIndex(Statement& statement) {
   }
 
   const IndexedTable table = base.table.Opened();
+  if (may_exist && indexes::Find(table, record.name)) return;
   const indexes::Setup setup = SetupOf(record, index_table);
   if (statement.explains)
     return ExplainBuild(statement, table, indexes::Validate(table, DefinitionOf(record), setup), {});

@@ -9,6 +9,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "format/hadoop/hive_type.h"
 
 namespace lakedex::ddl {
@@ -22,14 +23,20 @@ std::string Quote(std::string_view text, char quote) {
 
 /// To the engine, a database of several levels is one name. This gives that of a table whose name starts at `first`,
 /// and how many tokens it takes; or none.
-std::pair<std::string, size_t> NestedDatabaseAt(catalog::Catalog& catalog, TokenSpan tokens, size_t first) {
-  if (!catalog.has_nested_databases() || (first > 0 && tokens[first - 1].Is("."))) return {};
+std::pair<std::string, size_t> NestedDatabaseAt(catalog::Catalog* catalog, TokenSpan tokens, size_t first) {
+  if (catalog == nullptr || !catalog->has_nested_databases() || (first > 0 && tokens[first - 1].Is("."))) return {};
   std::vector<std::string> parts = {Lower(tokens[first].text)};
   for (size_t i = first + 1; i + 1 < tokens.size() && tokens[i].Is("."); i += 2)
     parts.push_back(Lower(tokens[i + 1].text));
   const std::string database = Join(std::span(parts).first(parts.size() - 1), ".");
-  if (parts.size() < 3 || !catalog.FindTable({database, parts.back()})) return {};
+  if (parts.size() < 3 || !catalog->FindTable({database, parts.back()})) return {};
   return {database, (2 * parts.size()) - 3};
+}
+
+void SetLimits(const Limits& limits, Query& query) {
+  query.memory_bytes = limits.memory_bytes - limits.spill_bytes;
+  query.threads = static_cast<int64_t>(limits.threads);
+  query.spill_folder = limits.spill_folder;
 }
 
 }  // namespace
@@ -101,7 +108,11 @@ QueryText& QueryText::Add(TokenSpan tokens) {
     const Token& token = tokens[i];
     if (&token != tokens.data() && token.begin > (&token - 1)->end) query_.sql += ' ';
     origins_.emplace_back(query_.sql.size(), &token);
-    if (const auto [database, count] = NestedDatabaseAt(statement_.catalog(), tokens, i); count > 0) {
+    if (const size_t count = AddVersionedTable(tokens.subspan(i)); count > 0) {
+      i += count - 1;
+      continue;
+    }
+    if (const auto [database, count] = NestedDatabaseAt(statement_.session.catalog.get(), tokens, i); count > 0) {
       query_.sql += QuoteName(database);
       i += count - 1;
       continue;
@@ -113,6 +124,32 @@ QueryText& QueryText::Add(TokenSpan tokens) {
   }
   if (!tokens.empty()) origins_.emplace_back(query_.sql.size(), &tokens.back() + 1);  // A statement ends in a kEnd.
   return *this;
+}
+
+/// As in Spark: name [FOR] VERSION AS OF 3, or TIMESTAMP AS OF '2026-01-02 03:04:05'.
+size_t QueryText::AddVersionedTable(TokenSpan tokens) {
+  size_t at = 0;
+  const auto accept = [&](const char* word) { return at < tokens.size() && tokens[at].Is(word) && ++at > 0; };
+  std::vector<std::string> parts;
+  do {
+    if (at == tokens.size() || !tokens[at].is_name()) return 0;
+    parts.push_back(Lower(tokens[at++].text));
+  } while (accept("."));
+  accept("FOR");
+  const bool is_time = accept("TIMESTAMP") || accept("SYSTEM_TIME");
+  if ((!is_time && !accept("VERSION") && !accept("SYSTEM_VERSION")) || !accept("AS") || !accept("OF")) return 0;
+  if (is_time && !accept("TIMESTAMP")) accept("DATE");
+  const Token& value = tokens.data()[at];  // A statement ends in a kEnd.
+  const std::optional<int64_t> millis = MillisOf(value.text);
+  if (at == tokens.size() || (is_time ? value.kind != Token::Kind::kText || !millis
+                                      : value.kind != Token::Kind::kText && !IsDigits(value.text)))
+    statement_.in.RejectAt(value, is_time ? "expected a time such as '2026-01-02 03:04:05'"
+                                          : "expected a version from the table's history");
+  const std::string database = fmt::format("_version_{}", query_.versions.size() + 1);
+  query_.versions[database] = {Join(std::span(parts).first(parts.size() - 1), "."),
+                               is_time ? Version(TimeOfMillis(*millis)) : Version(value.text)};
+  query_.sql += fmt::format("{}.{}", database, QuoteName(parts.back()));
+  return at + 1;
 }
 
 QueryText& QueryText::With(const std::string& name, const InputRows& rows) {
@@ -129,10 +166,14 @@ QueryText& QueryText::WithAddresses(const std::string& name, const catalog::Tabl
 void QueryText::Stream(const Limits& limits, const std::function<void(const TablePtr&)>& add) const {
   Query query = query_;
   query.on_rows = add;
-  query.memory_bytes = limits.memory_bytes - limits.spill_bytes;
-  query.threads = static_cast<int64_t>(limits.threads);
-  query.spill_folder = limits.spill_folder;
+  SetLimits(limits, query);
   add(Run(query));
+}
+
+void QueryText::Give() const {
+  Query query = query_;
+  query.is_result = true;
+  statement_.result.rows = Run(std::move(query));
 }
 
 void QueryText::Explain() const {
@@ -142,10 +183,11 @@ void QueryText::Explain() const {
   lines = lines ? Unwrap(arrow::ConcatenateTables({lines, Run(query)})) : Run(query);
 }
 
-TablePtr QueryText::Run(const Query& query) const {
+TablePtr QueryText::Run(Query query) const {
   if (!statement_.engine)
     Fail(ErrorKind::kUnsupported, "this statement needs a query engine. Run it through Python or `lakedex sql`.");
 
+  if (query.memory_bytes == 0) SetLimits(*statement_.resources.limits, query);
   try {
     return statement_.engine(query);
   } catch (const QuerySyntaxError& error) {
@@ -161,7 +203,7 @@ TablePtr QueryText::Run(const Query& query) const {
 void Select(Statement& statement) {
   QueryText query(statement);
   query.Add(statement.in.Until("a query", {}));
-  statement.explains ? query.Explain() : static_cast<void>(statement.result.rows = query.Run());
+  statement.explains ? query.Explain() : query.Give();
 }
 
 }  // namespace lakedex::ddl

@@ -31,11 +31,15 @@ class QueryText {
   InputRows Spill(const Limits& limits) const {
     return InputRows::Produced([&](const auto& add) { Stream(limits, add); });
   }
+  /// Makes the rows, which the engine may stream to the user by itself, the result of the statement.
+  void Give() const;
   /// Adds the plan to the statement's result.
   void Explain() const;
 
  private:
-  TablePtr Run(const Query& query) const;
+  /// If a table at a version starts the tokens, adds it, and gives how many it takes; else 0.
+  size_t AddVersionedTable(TokenSpan tokens);
+  TablePtr Run(Query query) const;
 
   Statement& statement_;
   Query query_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "catalog/tables.h"
 
 namespace lakedex::ddl {
@@ -58,7 +59,12 @@ void Run(Statement& statement) {
     return Select(statement);
   in.Accept("SELECT");  // It is not next, but a syntax error should offer it.
   for (const Form& form : kForms) {
-    if ((form.can_explain || !statement.explains) && in.Accept(form.words)) return form.run(statement);
+    if ((!form.can_explain && statement.explains) || !in.Accept(form.words)) continue;
+    const auto starts_it = [&](const char* word) { return form.words.starts_with(word); };
+    if (statement.changes.dry_run &&
+        std::ranges::none_of(std::array{"DELETE", "MERGE", "UPDATE", "DESC", "SET", "SHOW", "USE"}, starts_it))
+      Reject("a dry run is for UPDATE, DELETE and MERGE, and cannot run {}", form.words);
+    return form.run(statement);
   }
   in.Fail();
 }
@@ -86,12 +92,17 @@ void Statement::Give(const std::vector<std::string>& names, const std::vector<st
 }
 
 void RunScript(Session& session, const Resources& resources, std::string_view script, const QueryEngine& engine,
-               const std::function<void(const SqlResult&)>& on_result) {
+               const ChangeOptions& changes, const std::function<void(const SqlResult&)>& on_result) {
+  int parameters = 0;
   for (size_t offset = 0; offset < script.size();) {
     std::vector<Token> tokens = TokenizeStatement(script, offset);
     offset = tokens.back().end;
     if (tokens.size() == 1) continue;
-    Statement statement = {session, resources, Parser(script, std::move(tokens)), engine};
+    // A query that we make may have a part of the statement twice, or in another order.
+    for (Token& token : tokens) {
+      if (token.Is("?")) token.text = fmt::format("${}", ++parameters);
+    }
+    Statement statement = {session, resources, Parser(script, std::move(tokens)), engine, changes};
     Run(statement);
     on_result(statement.result);
   }

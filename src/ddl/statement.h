@@ -34,13 +34,14 @@ struct Statement {
   const Resources& resources;
   Parser in;
   const QueryEngine& engine;
+  const ChangeOptions& changes;
   bool explains = false;
   SqlResult result;
 };
 
 /// Runs each statement in turn.
 void RunScript(Session& session, const Resources& resources, std::string_view script, const QueryEngine& engine,
-               const std::function<void(const SqlResult&)>& on_result);
+               const ChangeOptions& changes, const std::function<void(const SqlResult&)>& on_result);
 
 // session_statements.cc
 void Use(Statement& statement);
@@ -82,5 +83,9 @@ void Insert(Statement& statement, bool overwrites);
 void Update(Statement& statement);
 void Delete(Statement& statement);
 void Merge(Statement& statement);
+
+/// An UPDATE of a table that has no name, whose rows a scan finds. `values` has SQL by column.
+Commit UpdateMatches(const IndexedTable& table, const std::map<std::string, std::string>& values,
+                     const std::optional<Where>& where, const QueryEngine& engine, bool dry_run);
 
 }  // namespace lakedex::ddl

@@ -110,9 +110,12 @@ void WriteToTable(Statement& statement, const catalog::TableInfo& info, const st
                   const RowsForTable& rows, Options more) {
   const IndexedTable table = statement.Find(info);
   const LimitScope scope(table.resources.limits);
+  const bool dry_run = statement.changes.dry_run;
+  more.merge(Options(statement.changes.options));
   more.merge(Options(table.options));
-  Commit commit = catalog::WriteAndSync(table, {.operation = operation, .options = more},
-                                        [&](WritableTable& opened) { return WriteLocked(opened, rows); });
+  Commit commit = catalog::WriteAndSync(
+      table, {.operation = operation, .options = more},
+      [&](WritableTable& opened) { return WriteLocked(opened, rows, dry_run); }, dry_run);
   try {
     if (commit.instant && table.format == hudi::kFormat && !statement.catalog().finds_partitions())
       RegisterColumns(statement, info);

@@ -132,8 +132,24 @@ class Translator {
     return options.ignore_case ? std::nullopt : std::optional(StartsWith(column, options.pattern));
   }
 
+  /// The keys of a join are many, and need no conversion. Absent for any other list.
+  static std::optional<ValueSet> PlainKeys(const Column& column, const arrow::compute::SetLookupOptions& options) {
+    const bool is_plain = arrow::is_integer(column.type->id()) || column.type->id() == arrow::Type::STRING;
+    if (!is_plain || !options.value_set.is_array() || !options.value_set.type()->Equals(column.type) ||
+        options.value_set.null_count() > 0 ||
+        options.GetNullMatchingBehavior() != arrow::compute::SetLookupOptions::MATCH)
+      return std::nullopt;
+    const ArrayPtr keys = options.value_set.make_array();
+    std::vector<Value> values;
+    for (int64_t row = 0; row < keys->length(); ++row) values.push_back(ValueAt(*keys, row));
+    return SetOf(std::move(values));
+  }
+
   static std::optional<Condition> TranslateIn(const Column& column, const arrow::compute::SetLookupOptions& options) {
     using Options = arrow::compute::SetLookupOptions;
+    if (const auto keys = PlainKeys(column, options)) {
+      return {{Predicate::In(column, *keys), Predicate::In(column, ~*keys, /*passes_null=*/true)}};
+    }
     std::vector<Literal> literals;
     bool has_null = false;
     for (const ArrayPtr& chunk : options.value_set.chunks()) {

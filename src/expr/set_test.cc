@@ -1,6 +1,7 @@
 #include "expr/set_test.h"
 
 #include <arrow/array.h>
+#include <arrow/util/bit_util.h>
 
 #include "base/key_table.h"
 
@@ -73,6 +74,19 @@ ValuesTest NumberTest(const arrow::DataType& type, const ValueSet& set) {
     const auto low = static_cast<uint64_t>(edges[0]);
     const uint64_t width = static_cast<uint64_t>(edges.size() == 2 ? edges[1] - 1 : INT64_MAX) - low;
     return ForNumbers(type, [=](int64_t key) { return (static_cast<uint64_t>(key) - low <= width) != starts_inside; });
+  }
+  // A bit for each number between the edges is quickest to test, while those bits fit a cache or the edges outweigh
+  // them.
+  constexpr uint64_t kCachedBits = 8 << 20;
+  const uint64_t span =
+      edges.empty() ? UINT64_MAX : static_cast<uint64_t>(edges.back()) - static_cast<uint64_t>(edges[0]);
+  if (edges.size() % 2 == 0 && span <= std::min<uint64_t>(kCachedBits, 4096 * edges.size()) + 64 * edges.size()) {
+    const auto bits = std::make_shared<std::vector<uint8_t>>(span / 8 + 1);
+    for (size_t i = 0; i < edges.size(); i += 2)
+      arrow::bit_util::SetBitsTo(bits->data(), edges[i] - edges[0], edges[i + 1] - edges[i], /*bits_are_set=*/true);
+    return ForNumbers(type, [=, data = bits->data(), owner = bits, low = static_cast<uint64_t>(edges[0])](int64_t key) {
+      return arrow::bit_util::GetBit(data, std::min(static_cast<uint64_t>(key) - low, span)) != starts_inside;
+    });
   }
   if (const auto hashed = HashedSet::Of(set)) {
     return ForNumbers(type, [hashed](int64_t key) { return hashed->Contains(BytesOf(key)); });

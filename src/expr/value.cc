@@ -61,7 +61,7 @@ Value Successor(Value value) {
 }
 
 ValueSet SetOf(std::vector<Value> values) {
-  std::sort(values.begin(), values.end());
+  if (!std::is_sorted(values.begin(), values.end())) std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
   ValueSet set;
   for (const Value& value : values) set.Append(value, Successor(value));

@@ -58,6 +58,35 @@ std::vector<ColumnPtr> SummarizeZones(const IndexLayout& layout, const arrow::Ta
   return columns;
 }
 
+/// Tells how much of a file has been read: by its rows if their count is known, and otherwise by its bytes.
+class ReadProgress {
+ public:
+  ReadProgress(const SourceSplit& split, const ReadRequest& request, const std::function<void(int64_t)>& on_read)
+      : size_bytes_(split.file().size_bytes),
+        counters_(*request.counters),
+        on_read_(on_read),
+        file_rows_(size_bytes_ >= kLargeBytes ? CountFileRows(split, request.options).value_or(0) : 0) {}
+
+  void Reach(int64_t rows) {
+    if (size_bytes_ < kLargeBytes) return;
+    const auto by_rows = [&] { return static_cast<int64_t>(static_cast<Int128>(size_bytes_) * rows / file_rows_); };
+    Tell(std::min(size_bytes_, file_rows_ > 0 ? by_rows() : counters_.bytes - bytes_before_));
+  }
+  void Finish() { Tell(size_bytes_); }
+
+ private:
+  static constexpr int64_t kLargeBytes = 1 << 20;
+
+  void Tell(int64_t done) { on_read_(done - std::exchange(told_, done)); }
+
+  int64_t size_bytes_;
+  const ReadCounters& counters_;
+  const std::function<void(int64_t)>& on_read_;
+  int64_t file_rows_;
+  int64_t bytes_before_ = counters_.bytes;
+  int64_t told_ = 0;
+};
+
 /// Some consecutive rows of one file.
 struct Piece {
   size_t file = 0;
@@ -181,14 +210,17 @@ Segment BuildSegment(const SegmentWorks& works, const std::string& partition, st
     }
     about.files.push_back({CoveredPath(table, split->file().location), split->Fingerprint()});
     const std::unique_ptr<SplitReader> reader = std::move(opened[number % opened_at_once]);
+    ReadProgress progress(*split, *request, on_read);
     while (true) {
       Piece& piece = pieces.emplace_back(Piece{about.files.size() - 1});
       piece.read = reader->Next(&piece.placement);
       if (!piece.read) break;
-      if (pieces.size() >= pieces_at_once) add_pieces();
+      if (pieces.size() < pieces_at_once) continue;
+      add_pieces();
+      progress.Reach(about.files.back().rows);
     }
     pieces.pop_back();
-    on_read(split->file().size_bytes);
+    progress.Finish();
   }
   add_pieces();
   if (layout.table_columns == nullptr) return StoreSegment(works, about, std::move(sorter).Finish());

@@ -35,7 +35,7 @@ struct SegmentWorks {
 };
 
 /// Indexes every row of the splits' data files. Deleted rows too: queries apply each version's own deletes.
-/// `on_read` is told the size of each file that it has read.
+/// `on_read` is told of each further part of their bytes that it has read.
 Segment BuildSegment(const SegmentWorks& works, const std::string& partition, std::span<const SplitPtr> splits,
                      const std::function<void(int64_t bytes)>& on_read);
 

@@ -134,6 +134,15 @@ IndexInfo Create(const IndexedTable& table, const IndexDefinition& definition, c
   RecordIndexHome(table);
   const std::unique_ptr<StorageLock> lock = folder->Lock();
   if (const std::optional<IndexState> old = LoadIndexState(*folder)) {
+    const bool is_same =
+        old->kind == state.kind && old->indexed_count == state.indexed_count &&
+        std::ranges::equal(old->columns, state.columns, {}, &IndexColumn::identity, &IndexColumn::identity);
+    if (setup.may_exist && is_same && !old->is_dropped) return DescribeIndex(table, splits, *folder, *old);
+    if (setup.may_exist && !old->is_dropped)
+      Reject(
+          "{} has an index '{}' of another kind, or with other columns to search by or to include. Drop it, or use "
+          "another name.",
+          table.location, old->name);
     Reject("{} has an index '{}' already. {}", table.location, old->name,
            old->is_dropped ? "It is dropped: restore it, or vacuum it away."
                            : "Refresh it, drop it, or use another name.");
@@ -173,9 +182,10 @@ IndexInfo Refresh(const IndexedTable& table, const std::string& name, RefreshMod
     if (sheds) ShedOtherFiles({*index.folder, store, table, layout}, splits, state);
     const bool is_newer = std::exchange(state.table_version, table.snapshot->version()) != table.snapshot->version();
     const RefreshRequest request = {mode == RefreshMode::kFull, partition, progress};
-    return (mode != RefreshMode::kQuick &&
-            RefreshSegments({*index.folder, store, table, layout}, splits, request, state)) ||
-           is_newer || sheds;
+    const SegmentWorks works = {*index.folder, store, table, layout};
+    const bool has_built = mode != RefreshMode::kQuick && RefreshSegments(works, splits, request, state);
+    if (has_built) MergeSmallSegments(works, splits, state);
+    return has_built || is_newer || sheds;
   });
   if (sheds) OpenSegmentStore(*index.folder, state)->DeleteAllBut(state.segments);
   return DescribeIndex(table, splits, *index.folder, state);

@@ -18,6 +18,7 @@ struct Setup {
   std::vector<std::string> partition_by;
   IndexTableSpec table;  ///< For a kind that uses one.
   bool is_deferred = false;
+  bool may_exist = false;  ///< An active index of that name, kind and columns is then left as it is.
 };
 
 /// The state that Create() would start from. Throws if it would.

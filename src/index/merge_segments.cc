@@ -93,4 +93,28 @@ bool MergeSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, 
   return !is_same;
 }
 
+void MergeSmallSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, IndexState& state) {
+  constexpr size_t kManySegments = 8;
+  if (state.table || state.segments.size() < kManySegments) return;
+  std::map<std::string, std::set<std::pair<int64_t, size_t>>> by_partition;
+  for (const std::optional<Cover>& cover : FindCovers(works.table, splits, state, works.layout.signature)) {
+    if (cover)
+      by_partition[state.segments[cover->segment].partition].emplace(state.segments[cover->segment].size_bytes,
+                                                                     cover->segment);
+  }
+  std::set<std::string> merged;
+  for (const auto& [partition, by_size] : by_partition) {
+    if (by_size.size() < kManySegments) continue;
+    Selection selection;
+    for (int64_t bytes = 0; const auto& [size_bytes, number] : by_size) {
+      if (by_size.size() - selection.size() <= kManySegments / 2 && size_bytes > bytes) break;
+      bytes += size_bytes;
+      merged.insert(state.segments[number].name);
+      for (size_t file = 0; file < state.segments[number].files.size(); ++file) selection[number].insert(file);
+    }
+    state.segments.push_back(MergeFiles(works, state, selection));
+  }
+  std::erase_if(state.segments, [&](const Segment& segment) { return merged.contains(segment.name); });
+}
+
 }  // namespace lakedex

@@ -19,4 +19,8 @@ Segment MergeFiles(const SegmentWorks& works, const IndexState& state, const Sel
 /// as it is.
 bool MergeSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, IndexState& state);
 
+/// Once the newest version has many segments, merges the smaller ones, with those that are not much larger. So a query
+/// searches few, and an entry is rewritten a few times in all.
+void MergeSmallSegments(const SegmentWorks& works, std::span<const SplitPtr> splits, IndexState& state);
+
 }  // namespace lakedex

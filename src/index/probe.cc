@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -47,6 +48,22 @@ class Glance final : public expr::RowBlock {
  private:
   Block& block_;
 };
+
+/// No bound of a page rules NaN out. But where the first column is sorted, only the last entry can show that there is
+/// any.
+expr::PredicatePtr WithoutAbsentNan(const BoundIndex& index, const SegmentStore& store, const Segment& segment,
+                                    const expr::PredicatePtr& filter) {
+  const IndexLayout& layout = index.layout;
+  if (!index.is_sorted() || !arrow::is_floating(layout.columns[0].type->id())) return filter;
+  const auto blocks = store.Open(layout, segment, expr::Predicate::Always(), {0});
+  if (blocks.empty()) return filter;
+  const std::array last_row = {static_cast<int32_t>(CountOf(blocks.back()->Candidates()) - 1)};
+  const ArrayPtr last = Contiguous(*ReadColumn(*blocks.back(), *layout.entry_schema, 0, last_row));
+  const expr::Value nan = Int128{expr::kNanKey};
+  if (last->IsValid(0) && expr::ValueAt(*last, 0) == nan) return filter;
+  const expr::Column column = {{0}, layout.columns[0].type, layout.entry_schema->field(0)->name()};
+  return expr::Predicate::All({filter, expr::Predicate::In(column, ~expr::ValueSet::From(nan), /*passes_null=*/true)});
+}
 
 /// What the search found in one split.
 struct SplitHits {
@@ -106,7 +123,10 @@ Probe::Probe(const BoundIndex& index, expr::PredicatePtr filter, std::optional<s
   if (layout.keeps_rows()) columns.push_back(layout.entry_schema->num_fields() - 1);
   auto blocks = ParallelMap(numbers, [&](size_t number) {
     return store->Open(layout, index.state.segments[number],
-                       layout.keeps_summaries() ? expr::Predicate::Always() : filter_, columns);
+                       layout.keeps_summaries()
+                           ? expr::Predicate::Always()
+                           : WithoutAbsentNan(index, *store, index.state.segments[number], filter_),
+                       columns);
   });
   for (size_t i = 0; i < numbers.size(); ++i) {
     for (std::unique_ptr<Block>& block : blocks[i]) groups_.push_back({numbers[i], std::move(block)});

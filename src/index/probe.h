@@ -16,6 +16,8 @@ namespace lakedex {
 
 /// An index, and what it has for each of the splits that a query reads.
 struct BoundIndex {
+  /// Whether its entries are in the order of the indexed columns.
+  bool is_sorted() const { return state.kind == "covering" || state.kind == "locator"; }
   /// The segments in use, each with the splits that each of its files stands for.
   std::map<size_t, std::vector<std::vector<size_t>>> SplitsByFile() const;
   /// For each split. The query tests these of the index's columns, and takes the values of those.

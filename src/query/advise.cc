@@ -36,7 +36,9 @@ IndexDefinition DefinitionFor(const ReadRequest& request, bool covers) {
   std::vector<std::string> ranges;
   for (const expr::PredicatePtr& term : expr::Conjuncts(filter)) {
     if (term->kind() != expr::Predicate::Kind::kValues) continue;
+    // Neighbouring numbers of a list join into runs.
     const bool is_listed =
+        term->values().edges().size() > 4 ||
         expr::Members(term->values()).value_or(std::vector<expr::Value>()).size() * 2 == term->values().edges().size();
     (is_listed ? definition.columns : ranges).push_back(term->columns()[0].name);
   }
@@ -51,6 +53,17 @@ IndexDefinition DefinitionFor(const ReadRequest& request, bool covers) {
   std::erase_if(definition.include,
                 [&](const std::string& name) { return std::ranges::count(definition.columns, name) > 0; });
   return definition;
+}
+
+/// At how many places of an index the matches lie.
+double RunsOf(const expr::PredicatePtr& filter, const IndexDefinition& definition) {
+  double runs = 1;
+  for (const expr::PredicatePtr& term : expr::Conjuncts(filter)) {
+    if (term->kind() == expr::Predicate::Kind::kValues &&
+        std::ranges::count(definition.columns, term->columns()[0].name) > 0)
+      runs *= std::max(1.0, static_cast<double>(term->values().edges().size()) / 2);
+  }
+  return runs;
 }
 
 /// By encoding the entries of the first rows.
@@ -87,9 +100,12 @@ std::vector<IndexAdvice> Advise(const IndexedTable& table, std::span<const ScanO
     const double fetch = kParquet.OfFetch(hits, tested, columns);
     const bool covers = queries[query].columns.has_value();
     const double cost_now = cost::kNegligible + kParquet.OfFilter(tested) + fetch;
-    const double cost_then = cost::kNegligible + cost::OfProbe(hits + kSegmentPageRows, hits, covers ? columns : 0) +
-                             (covers ? 0 : kParquet.OfFilter(tested) * kParquet.PagesHit(hits, tested) + fetch);
-    if (hits > rows * cost::kMaxShare || cost_then * 1.2 > cost_now) continue;
+    const double cost_then =
+        cost::kNegligible +
+        cost::OfProbe(std::min(rows, hits + RunsOf(plan->request().filter, definition) * kSegmentPageRows), hits,
+                      covers ? columns : 0) +
+        (covers ? 0 : kParquet.OfFilter(tested) * kParquet.PagesHit(hits, tested) + fetch);
+    if (hits > rows * cost::kMaxShare || cost_then * cost::kMargin > cost_now) continue;
 
     Proposal& proposal =
         proposals.try_emplace({definition.kind, definition.columns}, Proposal{{definition}}).first->second;

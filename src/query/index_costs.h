@@ -39,7 +39,7 @@ inline double OfOpening(double files, double rows, bool has_key_filters) {
 inline double OfTable(double bytes) { return 2 * bytes; }
 /// Testing an index's entries, then placing those that pass and taking their values.
 inline double OfProbe(double candidates, double hits, double taken_columns) {
-  return 4 * candidates + hits * (25 + 6 * taken_columns);
+  return candidates * (4 + 2 * taken_columns) + hits * (25 + 4 * taken_columns);
 }
 
 }  // namespace lakedex::cost

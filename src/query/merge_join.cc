@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "index/sorting/run_merge.h"
 
 namespace lakedex {
@@ -44,45 +45,71 @@ SortedCursor KeyedRows(const SortedRows& input, int key_count) {
   return {without_nulls, [key_count](const arrow::Table& rows) { return LeadingKeys(rows, key_count); }};
 }
 
-/// Joins, and uses up, the first rows of each side.
-TablePtr JoinFirst(SortedCursor& left, int64_t left_count, SortedCursor& right, int64_t right_count,
-                   const SchemaPtr& schema, int key_count) {
-  const std::span<const std::string_view> ours = left.keys();
-  const std::span<const std::string_view> theirs = right.keys();
-  std::vector<int64_t> left_rows;
-  std::vector<int64_t> right_rows;
-  for (int64_t row = 0, first = 0; row < left_count; ++row) {
-    while (first < right_count && theirs[first] < ours[row]) ++first;
-    for (int64_t other = first; other < right_count && theirs[other] == ours[row]; ++other) {
-      left_rows.push_back(row);
-      right_rows.push_back(other);
+/// It holds all the rows of one key, and no more than a batch of their pairs.
+class Merge {
+ public:
+  Merge(const SortedRows& left, const SortedRows& right, int key_count)
+      : schema_(JoinedSchema(*left.schema, *right.schema, key_count)),
+        key_count_(key_count),
+        left_(KeyedRows(left, key_count)),
+        right_(KeyedRows(right, key_count)) {}
+
+  const SchemaPtr& schema() const { return schema_; }
+
+  TablePtr Next() {
+    constexpr size_t kBatchPairs = 256 << 10;
+    if (row_ == std::ssize(ours_) && !TakeWholeKeys()) return nullptr;
+    std::vector<int64_t> left_rows;
+    std::vector<int64_t> right_rows;
+    for (; row_ < std::ssize(ours_) && left_rows.size() < kBatchPairs; ++row_) {
+      while (first_ < std::ssize(theirs_) && theirs_[first_] < ours_[row_]) ++first_;
+      for (int64_t other = first_; other < std::ssize(theirs_) && theirs_[other] == ours_[row_]; ++other) {
+        left_rows.push_back(row_);
+        right_rows.push_back(other);
+      }
     }
+    const std::vector<int64_t> columns = Sequence(schema_->num_fields());
+    return arrow::Table::Make(schema_, ParallelMap(columns, [&](int64_t number) {
+                                const auto column = static_cast<int>(number);
+                                const int of_right = column - left_taken_->num_columns();
+                                return of_right < 0 ? TakeRows(left_taken_->column(column), left_rows)
+                                                    : TakeRows(right_taken_->column(key_count_ + of_right), right_rows);
+                              }));
   }
-  std::vector<ColumnPtr> columns = TakeRows(*left.Take(left_count), left_rows)->columns();
-  const TablePtr matched = right.Take(right_count);
-  for (const ColumnPtr& column : std::span(matched->columns()).subspan(key_count))
-    columns.push_back(TakeRows(column, right_rows));
-  return arrow::Table::Make(schema, std::move(columns));
-}
+
+ private:
+  /// A key is joined once both sides have all of its rows at hand, which a greater key, or the end, proves.
+  bool TakeWholeKeys() {
+    if (!(left_.has_rows() || left_.ReadMore()) || !(right_.has_rows() || right_.ReadMore())) return false;
+    const std::string bound(std::min(left_.keys().back(), right_.keys().back()));
+    const auto take = [&](SortedCursor& side, std::span<const std::string_view>& keys) {
+      while (side.keys().back() == bound && side.ReadMore()) continue;
+      keys = {side.keys().begin(), std::ranges::upper_bound(side.keys(), std::string_view(bound))};
+      return side.Take(std::ssize(keys));
+    };
+    left_taken_ = take(left_, ours_);
+    right_taken_ = take(right_, theirs_);
+    row_ = first_ = 0;
+    return true;
+  }
+
+  SchemaPtr schema_;
+  int key_count_;
+  SortedCursor left_;
+  SortedCursor right_;
+  TablePtr left_taken_;
+  TablePtr right_taken_;
+  std::span<const std::string_view> ours_;
+  std::span<const std::string_view> theirs_;
+  int64_t row_ = 0;    ///< The next of `ours_` to pair.
+  int64_t first_ = 0;  ///< The first of `theirs_` that is not less.
+};
 
 }  // namespace
 
-TablePtr MergeJoin(const SortedRows& left_input, const SortedRows& right_input, int key_count) {
-  const SchemaPtr schema = JoinedSchema(*left_input.schema, *right_input.schema, key_count);
-  std::vector<TablePtr> joined = {Unwrap(arrow::Table::MakeEmpty(schema))};
-  SortedCursor left = KeyedRows(left_input, key_count);
-  SortedCursor right = KeyedRows(right_input, key_count);
-  while ((left.has_rows() || left.ReadMore()) && (right.has_rows() || right.ReadMore())) {
-    // A key is joined once both sides have all of its rows at hand, which a greater key, or the end, proves.
-    const std::string bound(std::min(left.keys().back(), right.keys().back()));
-    const auto count_up_to_bound = [&](SortedCursor& side) {
-      while (side.keys().back() == bound && side.ReadMore()) continue;
-      return std::ranges::upper_bound(side.keys(), std::string_view(bound)) - side.keys().begin();
-    };
-    const int64_t left_count = count_up_to_bound(left);
-    joined.push_back(JoinFirst(left, left_count, right, count_up_to_bound(right), schema, key_count));
-  }
-  return Unwrap(arrow::ConcatenateTables(joined));
+SortedRows MergeJoin(const SortedRows& left, const SortedRows& right, int key_count) {
+  const auto merge = std::make_shared<Merge>(left, right, key_count);
+  return {merge->schema(), [merge] { return merge->Next(); }};
 }
 
 }  // namespace lakedex

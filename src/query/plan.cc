@@ -11,6 +11,7 @@
 #include "expr/sql.h"
 #include "index/coverage.h"
 #include "query/key_filter.h"
+#include "query/leading_rows.h"
 #include "source/source_position.h"
 #include "source/split_reader.h"
 #include "source/type_names.h"
@@ -31,17 +32,6 @@ std::vector<int> ChooseColumns(const arrow::Schema& table, int meta_columns, con
     columns.push_back(column);
   }
   return columns;
-}
-
-expr::PredicatePtr BindFilter(const Where& where, const arrow::Schema& table) {
-  if (const auto* sql = std::get_if<std::string>(&where)) return expr::ParseSql(*sql, table);
-  if (const auto* keys = std::get_if<TablePtr>(&where)) {
-    if (!*keys) Reject("the keys to look up are a null table");
-    return KeyFilter(**keys, table);
-  }
-  const auto& expression = std::get<std::shared_ptr<const arrow::compute::Expression>>(where);
-  if (!expression) Reject("the filter is a null expression");
-  return expr::FromArrow(*expression, table);
 }
 
 /// Keeps from the source the values that a secondary index will look up, so that it does not look them up as well.
@@ -101,10 +91,18 @@ Scan::Plan::Plan(const IndexedTable& table, const ScanOptions& options)
   }
   request_.columns = ChooseColumns(*request_.table, snapshot_->meta_column_count(), options);
   schema_ = request_.OutputSchema();
+  for (const std::string& name : options.addresses ? schema_->field_names() : std::vector<std::string>()) {
+    if (name.starts_with("_lakedex_"))
+      Reject("the table has a column '{}', and a change by a filter needs the names that start so. Rename it.", name);
+  }
   if (options.addresses) schema_ = WithAddresses(*Unwrap(arrow::Table::MakeEmpty(schema_)), "", {})->schema();
   if (options.where) request_.filter = BindFilter(*options.where, *request_.table);
   if (const std::string condition = snapshot_->RowCondition(); !condition.empty())
     request_.filter = expr::Predicate::All({request_.filter, expr::ParseSql(condition, *request_.table)});
+  if (const expr::PredicatePtr leading = LeadingFilter(table, options)) {
+    request_.filter = expr::Predicate::All({request_.filter, leading});
+    has_only_leading_rows_ = true;
+  }
   for (const int column : request_.NeededColumns()) CheckReadable(*request_.table->field(column));
   if (request_.filter->is_never() || options.limit == 0) return;
   IndexPlanner indexes(table, request_, options);
@@ -148,6 +146,17 @@ Explanation Scan::Plan::Describe() const {
   result.plan += fmt::format("{}; of {} files, read rows of {} by position and scan {}", index_plan_.description,
                              listed_count_, opened - whole, whole);
   return result;
+}
+
+expr::PredicatePtr BindFilter(const Where& where, const arrow::Schema& table) {
+  if (const auto* sql = std::get_if<std::string>(&where)) return expr::ParseSql(*sql, table);
+  if (const auto* keys = std::get_if<TablePtr>(&where)) {
+    if (!*keys) Reject("the keys to look up are a null table");
+    return KeyFilter(**keys, table);
+  }
+  const auto& expression = std::get<std::shared_ptr<const arrow::compute::Expression>>(where);
+  if (!expression) Reject("the filter is a null expression");
+  return expr::FromArrow(*expression, table);
 }
 
 SchemaPtr VisibleSchema(const SourceSnapshot& snapshot) {

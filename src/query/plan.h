@@ -20,6 +20,7 @@ class Scan::Plan {
   const SourceSnapshot& snapshot() const { return *snapshot_; }
   const IndexedTable& table() const { return table_; }
   bool names_version() const { return names_version_; }
+  bool has_only_leading_rows() const { return has_only_leading_rows_; }
   const ReadRequest& request() const { return request_; }
   const LimitsPtr& limits() const { return limits_; }
   const SchemaPtr& schema() const { return schema_; }
@@ -37,6 +38,7 @@ class Scan::Plan {
   LimitsPtr limits_;
   IndexedTable table_;
   bool names_version_;
+  bool has_only_leading_rows_ = false;
   std::shared_ptr<const SourceSnapshot> snapshot_;
   ReadRequest request_;
   SchemaPtr schema_;
@@ -44,6 +46,8 @@ class Scan::Plan {
   int64_t listed_count_ = 0;  ///< Of splits, before the secondary indexes had their say.
   IndexPlan index_plan_;
 };
+
+expr::PredicatePtr BindFilter(const Where& where, const arrow::Schema& table);
 
 /// The snapshot's columns, less the meta columns.
 SchemaPtr VisibleSchema(const SourceSnapshot& snapshot);

@@ -6,7 +6,9 @@
 #include "base/errors.h"
 #include "expr/prune.h"
 #include "format/map_leaves.h"
+#include "format/parquet/bloom_filter.h"
 #include "format/parquet/column_reader.h"
+#include "format/parquet/shred.h"
 #include "format/parquet/stored_bounds.h"
 #include "source/block.h"
 #include "storage/prefetch.h"
@@ -67,6 +69,29 @@ class MappedFile {
       }
       const int stored = FindLeaf(column);
       return stored < 0 || expr::MayPass(leaf, pq::ChunkBounds(file_, group, stored));
+    });
+  }
+
+  /// Each filter is a read of its own, so this is for row groups that statistics have left.
+  bool PassesBloomFilters(const pq::RowGroup& group) const {
+    constexpr size_t kMaxValues = 1000;  // One of more would nearly always be a false hit.
+    if (!split_->wanted.is_all() || std::ranges::none_of(group.chunks, pq::HasBloomFilter)) return true;
+    return expr::MayMatch(*split_->request->filter, [&](const Predicate& leaf) {
+      if (leaf.kind() != Predicate::Kind::kValues || leaf.passes_null() ||
+          leaf.values().edges().size() > 2 * kMaxValues)
+        return true;
+      const expr::Column& column = leaf.columns()[0];
+      const int index = column.path.size() == 1 && !split_->partition.contains(column.path[0]) ? FindLeaf(column) : -1;
+      if (index < 0 || !pq::HasBloomFilter(group.chunks[index])) return true;
+      // A filter has the hashes of stored bytes, and a float has several for one value.
+      const pq::Leaf& stored = file_.layout()->leaves()[index];
+      const bool has_one_form = stored.is_writable && !stored.is_boolean && !stored.is_int96 && !stored.calendar &&
+                                !arrow::is_floating(column.type->id()) &&
+                                stored.path.back()->type()->Equals(column.type);
+      const auto values = has_one_form ? expr::Members(leaf.values()) : std::nullopt;
+      if (!values || values->size() > kMaxValues) return true;
+      const ColumnPtr wanted = AsColumn(expr::ToArray(*values, column.type));
+      return pq::MayHoldAny(file_, group.chunks[index], pq::Shred(stored, wanted).values);
     });
   }
 
@@ -150,15 +175,17 @@ class MappedFile {
 
 class RowGroupBlock final : public Block {
  public:
-  RowGroupBlock(std::shared_ptr<const MappedFile> mapped, size_t index)
+  RowGroupBlock(std::shared_ptr<const MappedFile> mapped, size_t index, bool may_match)
       : Block(mapped->split()),
         mapped_(std::move(mapped)),
         index_(index),
+        may_match_(may_match),
         group_(mapped_->file().row_groups()[index]) {}
 
   std::optional<int64_t> first_row() const override { return group_.first_row; }
 
   IntervalRows Candidates() override {
+    if (!may_match_) return {};
     IntervalRows all;
     all.Append(0, group_.rows);
     return all & PagesThatMayPass(*request().filter);
@@ -219,6 +246,7 @@ class RowGroupBlock final : public Block {
 
   std::shared_ptr<const MappedFile> mapped_;
   size_t index_;
+  bool may_match_;
   const pq::RowGroup& group_;
 
   std::shared_ptr<const void> prefetched_;
@@ -254,8 +282,9 @@ BlockSequence OpenParquetBlocks(std::shared_ptr<const SplitContext> split, std::
   return [mapped, wanted, &counters, next = size_t{0}]() mutable -> BlockLoader {
     if (next == wanted.size()) return nullptr;
     return [mapped, &counters, index = wanted[next++]] {
-      ++counters.row_groups_read;
-      return std::make_unique<RowGroupBlock>(mapped, index);
+      const bool may_match = mapped->PassesBloomFilters(mapped->file().row_groups()[index]);
+      ++(may_match ? counters.row_groups_read : counters.row_groups_skipped);
+      return std::make_unique<RowGroupBlock>(mapped, index, may_match);
     };
   };
 }

@@ -222,6 +222,13 @@ TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit
   return Unwrap(arrow::ConcatenateTables(ParallelMap(tasks, [](const SplitReader::Task& task) { return task(); })));
 }
 
+std::optional<int64_t> CountFileRows(const SourceSplit& split, const Options& options) {
+  const SplitFile& file = split.file();
+  if (file.location.empty()) return 0;
+  if (const std::optional<int64_t> rows = split.RecordedRows(); rows || file.format != "parquet") return rows;
+  return pq::CountRows(OpenListedFile(file.location, options), file.location);
+}
+
 std::shared_ptr<InputFile> OpenListedFile(const std::string& location, const Options& options) {
   try {
     return OpenAsListed(location, options);

@@ -43,6 +43,9 @@ std::vector<std::unique_ptr<Block>> OpenRowGroups(std::shared_ptr<const ReadRequ
 /// All the rows of a split at once, for files that describe a table rather than hold its data.
 TablePtr ReadSplit(std::shared_ptr<const ReadRequest> request, const SourceSplit& split);
 
+/// How many rows the data file has, deleted ones too; absent if only reading it would tell.
+std::optional<int64_t> CountFileRows(const SourceSplit& split, const Options& options);
+
 /// Opens a file that a table lists; if it is missing, the table is damaged.
 std::shared_ptr<InputFile> OpenListedFile(const std::string& location, const Options& options);
 

@@ -29,7 +29,6 @@ constexpr std::array<VersionOption, 9> kVersionOptions = {{{"hudi", "as.of.insta
                                                            {"iceberg", "tag"}}};
 
 Version ParseVersionOption(const VersionOption& option, const std::string& text) {
-  constexpr int64_t kMaxMillis = INT64_MAX / 1'000'000;  // The clock counts nanoseconds.
   if (option.spelling == Spelling::kAsOf) return text;
   const std::optional<int64_t> millis = option.spelling == Spelling::kTime ? MillisOf(text) : ParseInteger(text);
   if (!millis) {
@@ -37,7 +36,7 @@ Version ParseVersionOption(const VersionOption& option, const std::string& text)
            option.spelling == Spelling::kTime ? "a time such as '2026-01-02 03:04:05'" : "milliseconds since 1970",
            text);
   }
-  return std::chrono::system_clock::time_point(std::chrono::milliseconds(std::clamp(*millis, -kMaxMillis, kMaxMillis)));
+  return TimeOfMillis(*millis);
 }
 
 }  // namespace

@@ -62,6 +62,16 @@ class BatchWrite {
     return std::move(commit_);
   }
 
+  Commit Count() && {
+    commit_.replayed = IsReplay();
+    if (commit_.replayed) return std::move(commit_);
+    Prepare();
+    plan_ = rows_->Route(table_.snapshot());
+    PlanReplacement(table_.snapshot());
+    AddCounts(plan_.counts, commit_);
+    return std::move(commit_);
+  }
+
  private:
   /// Bad rows are refused here, where nothing has changed yet.
   void Prepare() {
@@ -206,6 +216,10 @@ class BatchWrite {
 };
 
 }  // namespace
+
+Commit CountBatch(WritableTable& table, const RowsForTable& rows) {
+  return BatchWrite(table, rows, /*may_unlock=*/false).Count();
+}
 
 Commit WriteBatch(WritableTable& table, const RowsForTable& rows, bool may_unlock) {
   return BatchWrite(table, rows, may_unlock).Run();

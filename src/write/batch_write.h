@@ -16,4 +16,7 @@ using RowsForTable = std::function<WriteInput(const WritableSnapshot& table)>;
 /// takes the lock once the rows have been checked. With `may_unlock`, the rows do not depend on the stored ones.
 Commit WriteBatch(WritableTable& table, const RowsForTable& rows, bool may_unlock);
 
+/// What that would count, in a table that has been looked at. It changes nothing.
+Commit CountBatch(WritableTable& table, const RowsForTable& rows);
+
 }  // namespace lakedex

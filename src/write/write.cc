@@ -22,19 +22,6 @@ namespace {
 
 using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
 
-InputRows ReadInput(const Input& input, const WritableSnapshot& table) {
-  if (const auto* files = std::get_if<InputFiles>(&input)) return ReadInputFiles(*files, TargetOf(table));
-  if (const auto* parts = std::get_if<std::shared_ptr<WorkerRows>>(&input)) {
-    if (!*parts || table.settings().resources.workers == nullptr)
-      Reject("rows on workers can be written only while UsingWorkers");
-    return {.rows = Unwrap(arrow::Table::MakeEmpty((*parts)->schema())), .parts = *parts};
-  }
-  const auto& rows = std::get<TablePtr>(input);
-  if (!rows) Reject("there are no rows to write: the table is null");
-  CheckValid(*rows);
-  return InputRows::Of(rows->schema(), Origin::kTyped, [rows] { return RowsOf(rows); });
-}
-
 TablePtr WithGaps(TablePtr rows, const std::map<std::string, std::vector<bool>>& omitted, int64_t first_row) {
   for (const auto& [name, omits] : omitted) {
     arrow::UInt8Builder gaps;
@@ -45,7 +32,9 @@ TablePtr WithGaps(TablePtr rows, const std::map<std::string, std::vector<bool>>&
   return rows;
 }
 
-Commit WriteAndTidy(WritableTable& table, const RowsForTable& rows, bool may_unlock) {
+Commit WriteAndTidy(WritableTable& table, const RowsForTable& rows, bool may_unlock, bool dry_run) {
+  if (dry_run && !table.is_new()) table.Look();
+  if (dry_run) return CountBatch(table, rows);
   if (!table.is_new()) table.Lock();
   Commit commit = WriteBatch(table, rows, may_unlock);
   if (!commit.instant) return commit;
@@ -63,7 +52,7 @@ Commit WriteAndTidy(WritableTable& table, const RowsForTable& rows, bool may_unl
 
 }  // namespace
 
-Commit WriteRows(WritableTable& table, const Input& rows) {
+Commit WriteRows(WritableTable& table, const Input& rows, bool dry_run) {
   std::optional<InputRows> input;  // Standard input can be read only once.
   if (const auto* reader = std::get_if<ReaderPtr>(&rows))
     input = InputRows::Of(*reader);  // A slow stream must not hold the lock.
@@ -71,11 +60,11 @@ Commit WriteRows(WritableTable& table, const Input& rows) {
     if (!input) input = ReadInput(rows, snapshot);
     return AsWriteInput(*input, snapshot.settings());
   };
-  return WriteAndTidy(table, read_once, /*may_unlock=*/true);
+  return WriteAndTidy(table, read_once, /*may_unlock=*/true, dry_run);
 }
 
-Commit WriteLocked(WritableTable& table, const RowsForTable& rows) {
-  return WriteAndTidy(table, rows, /*may_unlock=*/false);
+Commit WriteLocked(WritableTable& table, const RowsForTable& rows, bool dry_run) {
+  return WriteAndTidy(table, rows, /*may_unlock=*/false, dry_run);
 }
 
 InputRows ScanMatches(const IndexedTable& table, ScanOptions options) {
@@ -87,11 +76,25 @@ InputRows ScanMatches(const IndexedTable& table, ScanOptions options) {
   });
 }
 
-Commit DeleteMatches(WritableTable& table, const IndexedTable& scanned, const Where& where) {
-  return WriteLocked(table, [&](const WritableSnapshot& now) {
+Commit DeleteMatches(WritableTable& table, const IndexedTable& scanned, const Where& where, bool dry_run) {
+  const auto matches = [&](const WritableSnapshot& now) {
     return WriteInput{ScanMatches(scanned, {.columns = KeyColumnsOf(now.shape()), .where = where}),
                       WriteInput::Kind::kMatches};
-  });
+  };
+  return WriteLocked(table, matches, dry_run);
+}
+
+InputRows ReadInput(const Input& input, const WritableSnapshot& table) {
+  if (const auto* files = std::get_if<InputFiles>(&input)) return ReadInputFiles(*files, TargetOf(table));
+  if (const auto* parts = std::get_if<std::shared_ptr<WorkerRows>>(&input)) {
+    if (!*parts || table.settings().resources.workers == nullptr)
+      Reject("rows on workers can be written only while UsingWorkers");
+    return {.rows = Unwrap(arrow::Table::MakeEmpty((*parts)->schema())), .parts = *parts};
+  }
+  const auto& rows = std::get<TablePtr>(input);
+  if (!rows) Reject("there are no rows to write: the table is null");
+  CheckValid(*rows);
+  return InputRows::Of(rows->schema(), Origin::kTyped, [rows] { return RowsOf(rows); });
 }
 
 InputTarget TargetOf(const WritableSnapshot& table) {

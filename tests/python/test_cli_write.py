@@ -45,7 +45,11 @@ def test_history_files_and_clean_agree_with_python(cli, write, path):
     write(TRIPS, *LAYOUT)
     write(TRIPS)
     table = lakedex.open(path)
-    assert json.loads(cli("history", path, "--json").stdout) == list(map(dataclasses.asdict, table.history()))
+    times = [
+        {"time": entry.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")} for entry in table.history()
+    ]
+    history = [dataclasses.asdict(entry) | time for entry, time in zip(table.history(), times, strict=True)]
+    assert json.loads(cli("history", path, "--json").stdout) == history
     assert json.loads(cli("files", path, "--json").stdout) == list(map(dataclasses.asdict, table.files()))
     assert [line.split()[0] for line in cli("history", path).stdout.splitlines()[1:]] == [
         entry.instant for entry in table.history()

@@ -1,5 +1,8 @@
 """What lakedex makes of another engine's Hudi table when it is given no options. Spark judges more in tests/spark."""
 
+import re
+import zlib
+
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -73,3 +76,36 @@ def test_a_scan_opens_no_file_that_the_column_statistics_rule_out(golden, name):
     for file in others:
         file.write_bytes(bytes(file.stat().st_size))
     assert_same_rows(lakedex.open(path).scan(where="ts = 1000000000").to_arrow(), row)
+
+
+@pytest.mark.parametrize("change", [{"rename": {"Op": "kind"}}, {"drop": "Op"}])
+def test_the_column_that_marks_deletes_stays(path, change):
+    lakedex.write(path, changes((1, "a", "I")), key="id", options={PAYLOAD: MODEL + "AWSDmsAvroPayload"})
+    with refused(path, "'Op'", "mark the rows to delete"):
+        lakedex.open(path).alter(**change)
+
+
+@pytest.mark.parametrize("deletes", [True, False], ids=["by the write that cleans", "by clean"])
+def test_cleaning_takes_a_value_out_of_sparks_statistics(golden, deletes):
+    def holders():
+        contents = {file: file.read_bytes() for file in path.glob(".hoodie/metadata/*_stats/*")}
+        blocks = [
+            (file, data[m.start() :]) for file, data in contents.items() for m in re.finditer(b"\x1f\x8b\x08\0", data)
+        ]
+        texts = [*contents.items(), *((file, zlib.decompressobj(31).decompress(block)) for file, block in blocks)]
+        return {file for file, text in texts if b"zzSECRET" in text}
+
+    path = golden("v9_cow_bloom") / "table"
+    table = lakedex.open(path, options={"hoodie.clean.commits.retained": 1})
+    about = table.describe()
+    texts = [field.name for field in about.schema if field.type == pa.string()]
+    column = next(name for name in texts if name not in about.key + about.partition_by)
+    row = table.scan().to_arrow()[:1]
+    table.upsert(row.set_column(row.column_names.index(column), row.field(column), pa.array(["zzSECRET"])))
+    assert holders()
+    table.delete(row) if deletes else table.upsert(row)
+    for _ in range(3):
+        table.upsert(row)
+    if not deletes:
+        table.clean()
+    assert (holders(), table.check().ok) == (set(), True)

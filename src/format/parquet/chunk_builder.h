@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "format/parquet/dictionary.h"
@@ -34,6 +35,7 @@ struct BuiltChunk {
   std::vector<int64_t> page_rows;
   std::vector<Statistics> statistics;
   int64_t copied_bytes = 0;  ///< Of pages taken as they were from another file.
+  std::string bloom_filter;  ///< Only a chunk that succeeds one with a filter has one.
 };
 
 /// Encodes a chunk from scratch, with a dictionary if that pays.

@@ -10,6 +10,7 @@
 
 #include <utility>
 
+#include "format/parquet/bloom_filter.h"
 #include "format/parquet/chunk_reader.h"
 
 namespace lakedex::pq {
@@ -214,7 +215,14 @@ class ChunkSplicer {
 
 Chunk SpliceChunk(const File& parent, const RowGroup& group, int leaf, const ChunkEdit& edit,
                   const WriterOptions& options, std::vector<int64_t>& changed) {
-  return ChunkSplicer(parent, group, leaf, edit, options, changed).Run();
+  Chunk chunk = ChunkSplicer(parent, group, leaf, edit, options, changed).Run();
+  // The filter is made anew, so that it keeps no trace of the values that are gone.
+  if (auto* built = std::get_if<BuiltChunk>(&chunk); built != nullptr && HasBloomFilter(group.chunks[leaf])) {
+    ChunkReader reader(parent, group, leaf);
+    const LeafRows old = reader.DecodeAll();
+    built->bloom_filter = BuildBloomFilter(Apply(old, group.first_row, edit).values);
+  }
+  return chunk;
 }
 
 }  // namespace lakedex::pq

@@ -14,7 +14,7 @@
 namespace lakedex::pq {
 namespace {
 
-BufferPtr ReadFooter(InputFile& input) {
+ByteRange FindFooter(InputFile& input) {
   constexpr int64_t kTailBytes = sizeof(uint32_t) + kMagic.size();
   constexpr int64_t kMaxFooterBytes = 256 << 20;
   const int64_t tail_at = Unwrap(input.GetSize()) - kTailBytes;
@@ -24,11 +24,16 @@ BufferPtr ReadFooter(InputFile& input) {
   const int64_t length = Load<uint32_t>(tail.data());
   if (length > kMaxFooterBytes)
     Fail(ErrorKind::kCorrupt, "it claims a footer of {} bytes, and may have up to 256 MiB", length);
+  return {tail_at - length, length};
+}
+
+BufferPtr ReadFooter(InputFile& input) {
+  const auto [offset, length] = FindFooter(input);
   // The page indexes come just before the footer, and most readers want them next.
   constexpr int64_t kPageIndexBytes = 128 << 10;
-  const int64_t from = std::max<int64_t>(tail_at - length - kPageIndexBytes, 0);
-  const auto fetched = Prefetch(input, std::array{arrow::io::ReadRange{from, tail_at - from}});
-  return ReadRange(input, tail_at - length, length);
+  const int64_t from = std::max<int64_t>(offset - kPageIndexBytes, 0);
+  const auto fetched = Prefetch(input, std::array{arrow::io::ReadRange{from, offset + length - from}});
+  return ReadRange(input, offset, length);
 }
 
 }  // namespace
@@ -125,6 +130,25 @@ TablePtr File::ReadLeaves(size_t row_group, const std::vector<int>& leaves) cons
       Fail(ErrorKind::kCorrupt, "a row group lacks some of its rows");
     return layout()->FromStored(rows, leaves);
   });
+}
+
+int64_t CountRows(const std::shared_ptr<InputFile>& input, const std::string& name) {
+  // The row groups come before the key-value pairs, which may hold megabytes of bloom filter.
+  constexpr int64_t kHeadBytes = 256 << 10;
+  try {
+    const auto [offset, length] = FindFooter(*input);
+    const BufferPtr head = ReadRange(*input, offset, std::min(length, kHeadBytes));
+    ByteReader in{std::string_view(*head)};
+    int64_t rows = 0;
+    thrift::Value::ParseEachItem(in, footer::kRowGroups, [&](const thrift::Value& group) {
+      if (group[row_group::kRows].number() < 0 || __builtin_add_overflow(rows, group[row_group::kRows].number(), &rows))
+        Fail(ErrorKind::kCorrupt, "a row group has an impossible count");
+    });
+    return rows;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kIo || error.kind() == ErrorKind::kInterrupted) throw;
+    return File(input, name).rows();
+  }
 }
 
 ByteRange RangeOf(const thrift::Value& chunk) {

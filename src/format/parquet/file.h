@@ -88,6 +88,9 @@ class File {
   mutable std::shared_ptr<parquet::FileMetaData> arrow_metadata_;
 };
 
+/// As File::rows(), but it reads only the start of a long footer.
+int64_t CountRows(const std::shared_ptr<InputFile>& input, const std::string& name);
+
 /// Where the pages of a footer's column chunk are.
 ByteRange RangeOf(const thrift::Value& chunk);
 std::vector<arrow::io::ReadRange> RangesOf(const RowGroup& group, std::span<const int> leaves);

@@ -3,6 +3,7 @@
 #include <array>
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "format/parquet/chunk_splicer.h"
 #include "format/parquet/edit.h"
 #include "format/parquet/shred.h"
@@ -107,12 +108,14 @@ ChangedRows Splice(const File& parent, const Edit& edit, Writer& writer) {
   ChangedRows changed(writer.layout().schema()->num_fields());
   // New rows first fill up the last row group, so that repeated inserts leave no crumbs.
   int64_t absorbed = 0;
+  Step progress("splice rows", parent.row_groups().size() > 1 ? parent.rows() : 1);
   for (const RowGroup& group : parent.row_groups()) {
     if (&group == &parent.row_groups().back() && group.rows > 0 && edit.appended->num_rows() > 0 &&
         !writer.PrefersToCopy(group)) {
       absorbed = std::clamp<int64_t>(writer.RowGroupRows(*edit.appended) - group.rows, 0, edit.appended->num_rows());
     }
     Reading(parent.name(), [&] { RowGroupSplice(parent, group, stored, absorbed).WriteTo(writer, changed); });
+    progress.Advance(group.rows);
   }
   writer.Append(*edit.WithConstants(*stored.appended->Slice(absorbed)));
   for (std::vector<int64_t>& rows : changed) {  // A nested column has a list from each of its leaves.

@@ -10,6 +10,8 @@
 #include <arrow/io/interfaces.h>
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/progress.h"
+#include "format/parquet/bloom_filter.h"
 #include "format/parquet/chunk_order.h"
 #include "format/parquet/page_index.h"
 #include "format/parquet/shred.h"
@@ -49,17 +51,6 @@ void DescribeEncodings(std::span<const Page* const> pages, Value& meta) {
   meta.Set(chunk_meta::kEncodings, std::move(encodings)).Set(chunk_meta::kEncodingCounts, std::move(encoding_counts));
 }
 
-/// A chunk's bloom filter with its header; empty if it has none. Older writers do not state the length.
-std::string ReadBloomFilter(const File& file, const Value& meta) {
-  constexpr int64_t kMaxHeaderBytes = 256;
-  const int64_t at = meta.NumberOr(chunk_meta::kBloomAt, 0);
-  if (at <= 0) return "";
-  const BufferPtr start = ReadRange(file.input(), at, std::min(kMaxHeaderBytes, Unwrap(file.input().GetSize()) - at));
-  ByteReader in{std::string_view(*start)};
-  const int64_t bytes = Value::Parse(in)[bloom_header::kBytes].number();
-  return ReadRange(file.input(), at, start->size() - std::ssize(in.rest()) + bytes)->ToString();
-}
-
 /// Whether two flat columns are views of the same values, as a record key and its source column are.
 bool AreTwins(const arrow::Table& rows, const Leaf& a, const Leaf& b) {
   const auto same_memory = [](const ArrayPtr& x, const ArrayPtr& y) {
@@ -96,9 +87,11 @@ bool Writer::PrefersToCopy(const RowGroup& group) const {
 void Writer::Append(const arrow::Table& rows) {
   if (rows.num_rows() == 0) return;
   const int64_t step = RowGroupRows(rows);
+  Step progress("write rows", rows.num_rows() > step ? rows.num_rows() : 1);
   for (int64_t done = 0; done < rows.num_rows(); done += step) {
     const TablePtr group = rows.Slice(done, step);
     AppendRowGroup(group->num_rows(), Encode(*group));
+    progress.Advance(group->num_rows());
   }
 }
 
@@ -182,7 +175,7 @@ Writer::Placed Writer::Place(const Leaf& leaf, const BuiltChunk& chunk) {
 
   Value offsets;
   offsets.Set(offset_index::kPages, std::move(locations));
-  return {std::move(meta), ColumnIndex(leaf, chunk.statistics), std::move(offsets)};
+  return {std::move(meta), ColumnIndex(leaf, chunk.statistics), std::move(offsets), chunk.bloom_filter};
 }
 
 /// Lets the file system share a large chunk with its source, for a gap before it that readers never look at.
@@ -205,7 +198,7 @@ Writer::Placed Writer::Place(const CopiedChunk& copied) {
 
   Placed placed = {chunk[chunk::kMeta], ReadPageIndex(file, chunk, chunk::kColumnIndexAt, chunk::kColumnIndexBytes),
                    ReadPageIndex(file, chunk, chunk::kOffsetIndexAt, chunk::kOffsetIndexBytes),
-                   ReadBloomFilter(file, chunk[chunk::kMeta])};
+                   ReadBloomFilter(file, chunk)};
   for (const int16_t field : {chunk_meta::kDataAt, chunk_meta::kDictionaryAt}) {
     if (const int64_t at = placed.meta.NumberOr(field, 0); at > 0) placed.meta.Set(field, Value::I64(at + shift));
   }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "table/hudi/check/check.h"
 #include "table/hudi/hudi_table.h"
+#include "table/hudi/options/table_setup.h"
 #include "table/hudi/plans/cluster_plan.h"
 #include "table/hudi/services/archive.h"
 #include "table/hudi/services/clean.h"
@@ -20,6 +21,21 @@ class HudiServices final : public TableServices {
  public:
   HudiServices(std::shared_ptr<Storage> folder, Options options, Resources resources)
       : folder_(std::move(folder)), options_(std::move(options)), resources_(std::move(resources)) {}
+
+  Description Describe() const override {
+    const auto table = Snapshot::Open(folder_);
+    const StoredOptions stored(*table, {});
+    const TableConfig config = WithUnrecorded(table->config(), options_);
+    Description description = {.key = config.key_fields(),
+                               .precombine = config.precombine_fields(),
+                               .partition_by = config.partition_fields(),
+                               .table_type = config.is_merge_on_read() ? "mor" : "cow",
+                               .write_index = stored.index(),
+                               .settings = stored.options()};
+    description.settings.merge(Options(table->config().properties()));
+    for (const char* name : {option::kIndex, property::kCreateSchema}) description.settings.erase(name);
+    return description;
+  }
 
   std::vector<FileGroup> Files() const override {
     const auto table = Snapshot::Open(folder_);

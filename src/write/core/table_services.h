@@ -6,6 +6,7 @@
 
 #include "lakedex/check.h"
 #include "lakedex/commit.h"
+#include "lakedex/description.h"
 #include "lakedex/file_group.h"
 #include "lakedex/options.h"
 
@@ -17,6 +18,8 @@ class TableServices {
  public:
   virtual ~TableServices() = default;
 
+  /// All but the version, the schema and the secondary indexes.
+  virtual Description Describe() const = 0;
   virtual std::vector<FileGroup> Files() const = 0;
   virtual ServiceResult Clean(bool dry_run) const = 0;
   virtual ServiceResult Archive(bool dry_run) const = 0;

@@ -17,6 +17,17 @@ ServiceResult FileServices::Tidied(FileTable& table, ServiceResult result) {
   return result;
 }
 
+Description FileServices::Describe() const {
+  const std::unique_ptr<FileTable> table = Open(Access::kRead);
+  const TableShape& shape = table->snapshot().shape();
+  return {.key = shape.key,
+          .precombine = shape.precombine,
+          .partition_by = shape.partition,
+          .table_type = shape.marks_deletes ? "mor" : "cow",
+          .write_index = table->snapshot().keeps_key_index() ? "key" : "simple",
+          .settings = PropertiesOf(*table)};
+}
+
 std::vector<FileGroup> FileServices::Files() const {
   const std::unique_ptr<FileTable> table = Open(Access::kRead);
   std::vector<FileGroup> groups;

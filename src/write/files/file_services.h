@@ -11,6 +11,7 @@ namespace lakedex {
 /// The services that all FileTables share.
 class FileServices : public TableServices {
  public:
+  Description Describe() const override;
   std::vector<FileGroup> Files() const override;
   ServiceResult Compact(bool dry_run) const override;
   ServiceResult Cluster(const ClusterOptions& options) const override;
@@ -29,6 +30,7 @@ class FileServices : public TableServices {
 
   /// Its operation is delete. Throws if there is no table.
   virtual std::unique_ptr<FileTable> Open(Access access) const = 0;
+  virtual Options PropertiesOf(const FileTable& table) const = 0;
   /// That in which the table itself asks to be clustered.
   virtual RowOrder OwnOrder(const FileTable& table) const = 0;
   /// Makes the newest version the only one, and deletes every file that it does not need.

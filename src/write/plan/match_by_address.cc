@@ -127,7 +127,7 @@ class AddressMatcher {
     if (arrival >= 0 && arrival != update) {
       Reject(
           "cannot insert a row with the key '{}': the table has one that stays. Match rows by their key, or delete "
-          "that row in the same statement.",
+          "that row in the same statement; in an overwrite, widen the filter.",
           key);
     }
     if (update >= 0 && !batch_.ordering.Replaces(update, stored, i)) {

@@ -14,8 +14,7 @@ class FileSplit final : public SourceSplit {
  public:
   FileSplit(const TableVersion& version, const FileAction& add);
 
-  /// With the deleted ones; absent if the log does not say.
-  std::optional<int64_t> RecordedRows() const;
+  std::optional<int64_t> RecordedRows() const override;
 
   std::string Fingerprint() const override;
   std::string Name() const override { return SourceSplit::Name() + add_.vector.Id(); }

@@ -26,6 +26,15 @@ int64_t Metric(const Json& commit_info, std::initializer_list<const char*> names
   return 0;
 }
 
+std::map<std::string, std::string> UserEntries(const Json& text) {
+  if (!text.is_string()) return {};
+  const Json entries = TryParseJson(text.get<std::string>());
+  if (entries.is_object() &&
+      std::all_of(entries.begin(), entries.end(), [](const Json& value) { return value.is_string(); }))
+    return entries;
+  return {{kUserMetadata, text}};
+}
+
 }  // namespace
 
 struct Log::CommitSummary {
@@ -160,7 +169,8 @@ std::vector<Log::CommitSummary> Log::ReadCommits() const {
             Metric(info, {"numTargetRowsUpdated", "num_target_rows_updated", "numUpdatedRows", "num_updated_rows"}),
         .deleted =
             Metric(info, {"numTargetRowsDeleted", "num_target_rows_deleted", "numDeletedRows", "num_deleted_rows"}),
-        .files_written = std::ssize(actions.added)};
+        .files_written = std::ssize(actions.added),
+        .metadata = UserEntries(member(kUserMetadata))};
     for (const FileAction& added : actions.added) commit.entry.bytes_written += added.size_bytes;
     return commit;
   });
@@ -168,6 +178,7 @@ std::vector<Log::CommitSummary> Log::ReadCommits() const {
     // As in Spark, the times of files are nudged until they ascend.
     if (i > 0 && !commits[i].has_own_time) commits[i].millis = std::max(commits[i].millis, commits[i - 1].millis + 1);
     commits[i].entry.completed_at = FormatMillis(commits[i].millis);
+    commits[i].entry.time = TimeOfMillis(commits[i].millis);
   }
   return commits;
 }

@@ -55,4 +55,7 @@ class Log {
   std::map<std::pair<int64_t, int64_t>, std::map<int64_t, std::string>> parts_;  ///< By version and count, then number.
 };
 
+/// In a commit's information: a text of its writer's. Ours is a JSON object, unless it is given under this very name.
+inline constexpr const char* kUserMetadata = "userMetadata";
+
 }  // namespace lakedex::delta

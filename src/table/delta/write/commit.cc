@@ -36,6 +36,10 @@ Json InfoOf(const WriteSnapshot& table, const FileCommit& commit) {
   info["operationMetrics"] = {{"numTargetRowsInserted", std::to_string(commit.counts.inserted)},
                               {"numTargetRowsUpdated", std::to_string(commit.counts.updated)},
                               {"numTargetRowsDeleted", std::to_string(commit.counts.deleted)}};
+  if (const auto& metadata = table.settings().commit_metadata; !metadata.empty()) {
+    const bool is_text = metadata.size() == 1 && metadata.contains(kUserMetadata);
+    info[kUserMetadata] = is_text ? metadata.at(kUserMetadata) : Json(metadata).dump();
+  }
   // Spark's own changes pass over a blind append, and so would double a key that an upsert has added.
   info["isBlindAppend"] = IsBlindAppend(table.settings());
   return info;

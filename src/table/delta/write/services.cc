@@ -62,6 +62,12 @@ std::vector<std::string> NeedlessFiles(const TableVersion& log, const std::vecto
   return needless;
 }
 
+bool OnlyMovesRows(const Storage& folder, int64_t version) {
+  return folder.Exists(CommitPath(version)) &&
+         Member(ReadJsonActions(folder.Locate(CommitPath(version)), folder.options()).commit_info, "operation") ==
+             "OPTIMIZE";
+}
+
 Actions DraftProperties(const WriteSnapshot& table, const Options& properties) {
   Actions draft = {.metadata = table.log().metadata(),
                    .commit_info = CommitInfo(table, "SET TBLPROPERTIES", {{"properties", Json(properties).dump()}})};
@@ -101,12 +107,16 @@ class DeltaServices final : public FileServices {
     const std::unique_ptr<DeltaTable> table = OpenDelta(AccessFor(dry_run));
     const int64_t newest = table->snapshot().log().number();
     if (instant.empty()) return {};  // A write that died has left no more than files, which cleaning deletes.
-    if (ParseInteger(instant) != newest || newest == 0)
+    const int64_t version = ParseInteger(instant).value_or(0);
+    int64_t last_write = newest;
+    while (last_write > version && version > 0 && OnlyMovesRows(*folder_, last_write)) --last_write;
+    if (version != last_write || version == 0)
       Reject(
-          "cannot roll back {}: only the newest version, {}, can be, unless it is the first. Restore an earlier one.",
+          "cannot roll back {}: only the newest write can be, and not the table's first. The newest version is {}. "
+          "Restore an earlier one.",
           instant, newest);
     table->StopYielding();
-    return Tidied(*table, RestoreVersion(*table, std::to_string(newest - 1), dry_run));
+    return Tidied(*table, RestoreVersion(*table, std::to_string(version - 1), dry_run));
   }
 
   ServiceResult Restore(const std::string& instant, bool dry_run) const override {
@@ -132,6 +142,10 @@ class DeltaServices final : public FileServices {
   }
 
   std::unique_ptr<FileTable> Open(Access access) const override { return OpenDelta(access); }
+
+  Options PropertiesOf(const FileTable& table) const override {
+    return static_cast<const DeltaTable&>(table).snapshot().features().properties();
+  }
 
   RowOrder OwnOrder(const FileTable& table) const override {
     const TableVersion& log = static_cast<const DeltaTable&>(table).snapshot().log();

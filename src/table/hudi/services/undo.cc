@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "table/hudi/commit/restore.h"
 #include "table/hudi/commit/rollback.h"
@@ -108,20 +109,36 @@ void CheckCanCancel(const Snapshot& table, const Instant& pending) {
        logs_need_it ? "Run it with `lakedex compact`." : "Finish it with Spark.");
 }
 
-/// The commit before it; empty if it is the table's first.
-std::string CheckCanUndo(const Snapshot& table, const Instant& commit) {
+/// The commit, after the compactions and clusterings that have followed it, newest first.
+std::vector<Instant> WithLaterUpkeep(const Timeline& timeline, const Instant& commit) {
+  std::vector<Instant> undone;
+  for (const Instant& later : std::views::reverse(timeline.commits())) {
+    if (later.time <= commit.time) break;
+    const std::string operation = timeline.ReadCommit(later).operation;
+    if (operation == "COMPACT" || operation == "CLUSTER") undone.push_back(later);
+  }
+  undone.push_back(commit);
+  return undone;
+}
+
+/// The commit before them; empty if they are the table's first.
+std::string CheckCanUndo(const Snapshot& table, std::span<const Instant> undone) {
   const Timeline& timeline = table.timeline();
+  const Instant& commit = undone.back();
   for (const Instant& other : timeline.instants()) {
-    if (other.action == action::kSavepoint && other.time == commit.time)
-      Reject("cannot roll back {} of {}: it has a savepoint. Delete that first.", commit.time, table.location());
-    if (!other.is_write() || (other.time <= commit.time && other.completed_at <= commit.completed_at)) continue;
+    const bool is_undone = std::ranges::count(undone, other.time, &Instant::time) > 0;
+    if (other.action == action::kSavepoint && is_undone)
+      Reject("cannot roll back {} of {}: it has a savepoint. Delete that first.", other.time, table.location());
+    if (is_undone || !other.is_write() || (other.time <= commit.time && other.completed_at <= commit.completed_at))
+      continue;
     Reject("cannot roll back {} of {}: the {} {} came after it. Roll back the newest first, or restore a savepoint.",
            commit.time, table.location(), other.action, other.time);
   }
   const std::vector<Instant>& commits = timeline.commits();
-  if (commits.size() > 1) {
-    CheckReadableAsOf(timeline, commits[commits.size() - 2].time, table.location());
-    return commits[commits.size() - 2].time;
+  if (commits.size() > undone.size()) {
+    const std::string& previous = commits[commits.size() - undone.size() - 1].time;
+    CheckReadableAsOf(timeline, previous, table.location());
+    return previous;
   }
   if (HasWholeTimeline(table)) return "";
   Fail(ErrorKind::kNotFound, "cannot roll back {} of {}: it is the oldest readable commit", commit.time,
@@ -167,17 +184,21 @@ ServiceResult RollBackInstant(LockedTable& locked, const std::string& time) {
   if (!dry_run) locked.Recover();
   if (locked.snapshot().timeline().Find(time) == nullptr) return {.instants = {time}};  // By a restore that had died.
 
+  const std::vector<Instant> undone =
+      target.is_completed() ? WithLaterUpkeep(locked.snapshot().timeline(), target) : std::vector{target};
   std::string previous;
-  target.is_completed() ? void(previous = CheckCanUndo(locked.snapshot(), target))
+  target.is_completed() ? void(previous = CheckCanUndo(locked.snapshot(), undone))
                         : CheckCanCancel(locked.snapshot(), target);
   ServiceResult result;
-  AddUndone(locked.snapshot(), time, result);
+  for (const Instant& instant : undone) AddUndone(locked.snapshot(), instant.time, result);
   if (dry_run) return result;
   if (target.is_completed()) {
     GoBack(locked, previous, [&] {
       try {
-        Reopen(locked.snapshot(), target);
-        Cancel(locked, time);
+        for (const Instant& instant : undone) {
+          Reopen(locked.snapshot(), instant);
+          Cancel(locked, instant.time);
+        }
       } catch (const Error& error) {
         Fail(ErrorKind::kCommitUnknown, "the commit {} of {} may be undone already: {}. Look at the table's history.",
              time, locked.snapshot().location(), error.what());

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "table/hudi/timeline/archived_timeline.h"
+#include "table/hudi/timeline/instant_time.h"
 #include "table/hudi/timeline/timeline_notes.h"
 
 namespace lakedex::hudi {
@@ -14,6 +15,10 @@ namespace {
 void AddCounts(const CommitMetadata& commit, HistoryEntry& entry) {
   if (!commit.operation.empty()) entry.operation = Lower(commit.operation);
   entry.files_written = std::ssize(commit.stats);
+  std::ranges::copy_if(commit.extra, std::inserter(entry.metadata, entry.metadata.end()), [](const auto& extra) {
+    return !extra.first.starts_with("lakedex.") && !extra.first.starts_with("hoodie.") &&
+           extra.first != kLatestSchemaEntry;
+  });
   for (const FileChange& stat : commit.stats) {
     entry.inserted += stat.inserted;
     entry.updated += stat.updated;
@@ -22,14 +27,22 @@ void AddCounts(const CommitMetadata& commit, HistoryEntry& entry) {
   }
 }
 
+template <typename AnyInstant>
+HistoryEntry EntryOf(const AnyInstant& instant, const TimelineZone& zone) {
+  HistoryEntry entry = {instant.time, instant.completed_at, instant.action, instant.action};
+  const std::string& latest = std::max(instant.time, instant.completed_at);
+  // The instants of a bootstrap start with zeros.
+  if (zone.is_known() && !latest.starts_with('0')) entry.time = ParseInstant(latest, zone.OrWestmost());
+  return entry;
+}
+
 }  // namespace
 
 std::vector<HistoryEntry> History(const Snapshot& table) {
   std::vector<HistoryEntry> history;
   for (const Instant& instant : table.timeline().instants()) {
     if (!instant.is_completed()) continue;
-    HistoryEntry& entry =
-        history.emplace_back(HistoryEntry{instant.time, instant.completed_at, instant.action, instant.action});
+    HistoryEntry& entry = history.emplace_back(EntryOf(instant, table.timeline().zone()));
     if (instant.is_write()) AddCounts(table.timeline().ReadCommit(instant), entry);
   }
   return history;
@@ -40,8 +53,7 @@ std::vector<HistoryEntry> WholeHistory(const Snapshot& table) {
   const ArchivedTimeline archive(table.storage(), table.config());
   for (const ArchiveFile& file : archive.files()) {
     for (const ArchivedInstant& instant : archive.Read(file, ArchivedTimeline::Detail::kEverything)) {
-      HistoryEntry& entry =
-          history.emplace_back(HistoryEntry{instant.time, instant.completed_at, instant.action, instant.action});
+      HistoryEntry& entry = history.emplace_back(EntryOf(instant, table.timeline().zone()));
       if (Instant{.action = instant.action}.is_write())
         AddCounts(Reading(file.name, [&] { return CommitMetadata::Parse(instant.result); }), entry);
     }

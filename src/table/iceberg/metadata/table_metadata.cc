@@ -68,6 +68,30 @@ std::string AsFolder(const std::string& path) {
 
 }  // namespace
 
+bool IsEnginesEntry(std::string_view name) {
+  constexpr std::array kStarts = {"added-",
+                                  "deleted-",
+                                  "removed-",
+                                  "total-",
+                                  "changed-partition",
+                                  "partitions.",
+                                  "partition-summaries",
+                                  "manifests-",
+                                  "entries-processed",
+                                  "engine-",
+                                  "iceberg-version",
+                                  "app-id",
+                                  "app-name",
+                                  "replace-partitions",
+                                  "wap.id",
+                                  "published-wap-id",
+                                  "source-snapshot-id",
+                                  "spark.",
+                                  "lakedex."};
+  return name == "operation" ||
+         std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
+}
+
 StoredMetadata StoredMetadata::Read(const std::string& file, const Options& options) {
   return Reading(file, [&] {
     const std::string stored = OpenStorage(WithoutFileScheme(file), options)->Read("");
@@ -207,7 +231,12 @@ std::vector<HistoryEntry> TableMetadata::History() const {
          .updated = count("lakedex.updated"),
          .deleted = is_counted ? count("lakedex.deleted") : count("deleted-records") + count("added-position-deletes"),
          .files_written = count("added-data-files") + count("added-delete-files"),
-         .bytes_written = count("added-files-size")});
+         .bytes_written = count("added-files-size"),
+         .time = TimeOfMillis(snapshot.at("timestamp-ms"))});
+    for (const auto& entry : summary.items()) {
+      if (entry.value().is_string() && !IsEnginesEntry(entry.key()))
+        history.back().metadata[entry.key()] = entry.value();
+    }
   }
   std::ranges::stable_sort(history, {}, &HistoryEntry::completed_at);
   return history;

@@ -81,4 +81,7 @@ class TableMetadata {
   bool has_moved_ = false;
 };
 
+/// Whether an entry of a snapshot's summary is one that engines write by themselves.
+bool IsEnginesEntry(std::string_view name);
+
 }  // namespace lakedex::iceberg

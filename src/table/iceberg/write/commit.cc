@@ -33,6 +33,8 @@ Options NotesOf(const WriteSnapshot& table, const FileCommit& commit) {
                    {"lakedex.deleted", std::to_string(commit.counts.deleted)}};
   if (const auto& txn = table.settings().txn; txn && commit.kind == FileCommit::Kind::kWrite)
     notes[std::string(kTxnNotePrefix) + txn->app] = txn->Text();
+  if (!commit.keeps_rows())
+    notes.insert(table.settings().commit_metadata.begin(), table.settings().commit_metadata.end());
   if (commit.changes_ledger) notes[kLedgerNote] = commit.instant;
   return notes;
 }

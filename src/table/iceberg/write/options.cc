@@ -91,6 +91,10 @@ WriteSettings ParseOptions(const WriteOptions& given, const Resources& resources
                           .is_property = IsProperty};
   WriteSettings settings = ParseFileOptions(format, given, resources);
   CheckProperties(settings.options);
+  for (const auto& [name, value] : settings.commit_metadata) {
+    if (IsEnginesEntry(name))
+      Reject("a commit's metadata cannot have the name '{}', which is reserved. Choose another.", name);
+  }
   return settings;
 }
 

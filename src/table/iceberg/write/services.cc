@@ -109,12 +109,17 @@ class IcebergServices final : public FileServices {
     if (instant.empty()) return {};  // A write that died has left no more than files, which cleaning deletes.
     const WriteSnapshot& now = table->snapshot();
     const std::vector<const Json*> ancestry = now.table().Ancestry(now.head());
-    if (instant != now.version() || ancestry.size() < 2)
+    const auto is_it = [&](const Json* snapshot) { return snapshot->at("snapshot-id").dump() == instant; };
+    const auto write = std::ranges::find_if(ancestry, [&](const Json* snapshot) {
+      return is_it(snapshot) || Member(Member(*snapshot, "summary"), "operation") != "replace";
+    });
+    if (ancestry.end() - write < 2 || !is_it(*write))
       Reject(
-          "cannot roll back {}: only the newest snapshot, {}, can be, unless it is the first. Restore an earlier one.",
+          "cannot roll back {}: only the newest write can be, and not the table's first. The newest snapshot is {}. "
+          "Restore an earlier one.",
           instant, now.version());
     table->StopYielding();
-    return Tidied(*table, RestoreSnapshot(*table, ancestry[1]->at("snapshot-id").dump(), dry_run));
+    return Tidied(*table, RestoreSnapshot(*table, write[1]->at("snapshot-id").dump(), dry_run));
   }
 
   ServiceResult Restore(const std::string& instant, bool dry_run) const override {
@@ -148,6 +153,10 @@ class IcebergServices final : public FileServices {
   }
 
   std::unique_ptr<FileTable> Open(Access access) const override { return OpenIceberg(access); }
+
+  Options PropertiesOf(const FileTable& table) const override {
+    return static_cast<const IcebergTable&>(table).snapshot().table().properties();
+  }
 
   RowOrder OwnOrder(const FileTable& any) const override {
     const TableMetadata& table = static_cast<const IcebergTable&>(any).snapshot().table();
