@@ -1,4 +1,4 @@
-"""TPC-H's queries at scale 1, run by DuckDB over lakedex's scans, with indexes and without."""
+"""TPC-H's queries at scale 1 in lakedex's SQL, with the indexes that the advisor proposes and without."""
 
 import subprocess
 import sys
@@ -9,16 +9,6 @@ import duckdb
 import lakedex
 from bench.measure import Settings, in_new_process, print_table, timed
 
-REVENUE = ["l_extendedprice", "l_discount"]
-# Table, kind, indexed columns, included columns
-INDEXES = [
-    ("lineitem", "covering", ["l_shipdate"], ["l_partkey", "l_suppkey", "l_quantity", *REVENUE]),
-    ("lineitem", "zorder", ["l_shipdate", "l_discount", "l_quantity"], ["l_extendedprice"]),
-    ("orders", "covering", ["o_orderdate"], ["o_orderkey", "o_custkey", "o_orderpriority"]),
-    ("part", "covering", ["p_type"], ["p_partkey"]),
-    ("part", "locator", ["p_brand", "p_container"], []),
-]
-
 
 def load_queries() -> list[str]:
     return Path(__file__).with_suffix(".sql").read_text().split(";")[:-1]
@@ -28,28 +18,31 @@ def compare(settings: Settings) -> list[dict[str, str]]:
     data = settings.work / "tpch"
     generator = Path(sys.executable).with_name("tpchgen-cli")
     subprocess.run([generator, "parquet", "-s", "1", f"--output-dir={data}"], check=True, capture_output=True)
-    indexed, plain, bare = duckdb.connect(), duckdb.connect(), duckdb.connect()
+    indexed, bare = lakedex.connect(settings.work / "warehouse"), duckdb.connect()
+    plain = lakedex.connect(
+        settings.work / "warehouse", options={"lakedex.index.location": settings.work / "no indexes"}
+    )
     for file in data.glob("*.parquet"):
-        indexed.register(file.stem, lakedex.open(file))
-        plain.register(file.stem, lakedex.open(file, index_location=settings.work / "no indexes"))
+        indexed.sql(f"CREATE TABLE {file.stem} USING parquet LOCATION '{file}'")
         bare.execute(f"CREATE VIEW {file.stem} AS FROM '{file}'")
-    for number, (table, kind, columns, include) in enumerate(INDEXES):
-        lakedex.open(data / f"{table}.parquet").create_index(f"i{number}", columns, include, kind)
-
-    def answer(connection: duckdb.DuckDBPyConnection, query: str) -> list[tuple[object, ...]]:
-        return list(connection.sql(query).fetchall())
+    for table, proposed in indexed.advise_indexes(load_queries()).items():
+        for advice in proposed:
+            index = indexed.table(table).create_index(advice.name, advice.columns, advice.include, advice.kind)
+            print(f"{table}: {advice.name}, {index.size_bytes / 1e6:.0f} MB, for {[i + 1 for i in advice.queries]}")
 
     rows = []
     for number, query in enumerate(load_queries(), 1):
-        want = answer(bare, query)
-        runs = [[timed(answer, connection, query) for connection in (indexed, plain)] for _ in range(settings.repeat)]
-        if not want or any(got != want for run in runs for _, got in run):
+        ways = (indexed.sql, plain.sql, lambda sql: bare.sql(sql).to_arrow_table())
+        runs = [[timed(way, query) for way in ways] for _ in range(settings.repeat)]
+        want = runs[0][2][1].to_pylist()
+        if not want or any(got.to_pylist() != want for run in runs for _, got in run):
             sys.exit(f"query {number} gives another answer through lakedex than on the bare files, or none")
-        ours, without = (min(run[side][0] for run in runs) for side in (0, 1))
-        times = {"with indexes": f"{ours * 1e3:.0f} ms", "without": f"{without * 1e3:.0f} ms"}
-        rows.append({"query": str(number), **times, "without / with": f"{without / ours:.2f}"})
+        ours, without, theirs = (min(run[side][0] for run in runs) for side in range(len(ways)))
+        times = {"With indexes": ours, "Without": without, "DuckDB": theirs}
+        shown = {name: f"{seconds * 1e3:.0f} ms" for name, seconds in times.items()}
+        rows.append({"Query": str(number), **shown, "Without / with": f"{without / ours:.2f}"})
     return rows
 
 
 def run_tpch(settings: Settings) -> None:
-    print_table("TPC-H's queries through DuckDB, with equal answers", in_new_process(compare, settings))
+    print_table("TPC-H's queries, with equal answers", in_new_process(compare, settings))

@@ -97,8 +97,8 @@ def test_a_splice_keeps_bloom_filters_true(path):
     (file,) = deltalake.DeltaTable(path).file_uris()
 
     def groups_that_may_hold(column, value):
-        probe = f"SELECT row_group_id FROM parquet_bloom_probe('{file}', '{column}', {value}) WHERE NOT bloom_filter_excludes"
-        return [group for (group,) in duckdb.sql(probe).fetchall()]
+        probe = duckdb.sql(f"FROM parquet_bloom_probe('{file}', '{column}', {value}) WHERE NOT bloom_filter_excludes")
+        return [group for (group,) in probe.select("row_group_id").fetchall()]
 
     assert [groups_that_may_hold(*probe) for probe in [("n", 4500), ("s", "'4500'"), ("s", "'0001'"), ("n", 5)]] == [
         [0],

@@ -124,19 +124,18 @@ def random_query(rng):
     where = rng.choice(["", f"WHERE {condition(rng, 'a')}", f"WHERE {condition(rng, shown)}"])
     own = rng.choice(["", f"WHERE {condition(rng, 'a')}"])
     order = f"{column} {rng.choice(['ASC', 'DESC'])} {rng.choice(['', 'NULLS FIRST', 'NULLS LAST'])}"
-    negated = rng.choice(["", "", "NOT"])
+    negated, outer = rng.choice(["", "", "NOT"]), rng.choice(["", "LEFT"])
+    other_rows = f"FROM big b WHERE b.{key} = a.{key} AND b.id <> a.id"
+    limit = f"LIMIT {rng.choice([1, 10, 400])} OFFSET {rng.choice([0, 7])}"
     query = rng.choice(
         [
             *[f"SELECT count(*), sum(a.id), sum({shown}.id) FROM {first} a {join} {second} b {on} {where}"] * 3,
-            f"SELECT a.id, b.id, c.id FROM small a JOIN twin b ON a.k = b.k {rng.choice(['', 'LEFT'])} JOIN big c ON c.s = b.s {own}",
+            f"SELECT a.id, b.id, c.id FROM small a JOIN twin b ON a.k = b.k {outer} JOIN big c ON c.s = b.s {own}",
             f"SELECT a.id, b.id FROM big a, {side} b WHERE a.{key} = b.{key} AND {condition(rng, 'b')} AND a.id < 900",
             f"SELECT id FROM big a WHERE {key} {negated} IN (SELECT {key} FROM {side} b WHERE {condition(rng, 'b')})",
-            f"SELECT id FROM {name} a WHERE {condition(rng, 'a')} AND {negated} EXISTS (FROM big b WHERE b.{key} = a.{key} AND b.id <> a.id)",
+            f"SELECT id FROM {name} a WHERE {condition(rng, 'a')} AND {negated} EXISTS ({other_rows})",
             f"SELECT id FROM small a WHERE a.id * 50 < (SELECT max(id) FROM big WHERE {key} = a.{key})",
-            *[
-                f"SELECT id, {column} FROM big a {own} ORDER BY {order}, id LIMIT {rng.choice([1, 10, 400])} OFFSET {rng.choice([0, 7])}"
-            ]
-            * 2,
+            *[f"SELECT id, {column} FROM big a {own} ORDER BY {order}, id {limit}"] * 2,
             f"SELECT count(*) FROM big a {own}",
         ]
     )
