@@ -129,7 +129,11 @@ QueryText& QueryText::Add(TokenSpan tokens) {
 /// As in Spark: name [FOR] VERSION AS OF 3, or TIMESTAMP AS OF '2026-01-02 03:04:05'.
 size_t QueryText::AddVersionedTable(TokenSpan tokens) {
   size_t at = 0;
-  const auto accept = [&](const char* word) { return at < tokens.size() && tokens[at].Is(word) && ++at > 0; };
+  const auto accept = [&](const char* word) {
+    const bool is_next = at < tokens.size() && tokens[at].Is(word);
+    if (is_next) ++at;
+    return is_next;
+  };
   std::vector<std::string> parts;
   do {
     if (at == tokens.size() || !tokens[at].is_name()) return 0;

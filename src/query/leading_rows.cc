@@ -1,5 +1,6 @@
 #include "query/leading_rows.h"
 
+#include <arrow/array.h>
 #include <arrow/table.h>
 
 #include <algorithm>

@@ -69,7 +69,9 @@ def test_the_files_show_a_bucket_index(hudi, path, table_type):
 @pytest.mark.parametrize("table_type", TABLE_TYPES)
 def test_bucket_counts_by_partition(hudi, path, table_type):
     rules = BUCKETS | {"hoodie.bucket.index.partition.expressions": r"\d{4}-01-02,5"}
-    twins = Twins(hudi, path, JOB | TABLE_TYPES[table_type] | rules, rows(range(60), 1))
+    # Hudi caches these rules in a map that two of its tasks cannot fill at once.
+    one_task = {"hoodie.upsert.shuffle.parallelism": "1"}
+    twins = Twins(hudi, path, JOB | TABLE_TYPES[table_type] | rules | one_task, rows(range(60), 1))
     with refused(path, "hoodie.bucket.index.partition.expressions"):
         lakedex.write(path, rows(range(60), 2), options=BUCKETS)
     take_turns(twins, ["2026-01-02", "2026-01-03"], options=rules)

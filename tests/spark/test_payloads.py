@@ -24,8 +24,10 @@ HARD = [(5, 4, DELETE), (9, 4, None), (6, 6, None), (6, 7, GAP)]
 if TABLE_VERSION != 8:
     SPARKS.append((4, 8, None))
     (OURS if TABLE_VERSION == 9 else SPARKS).extend(HARD)
-# Among logs, earlier classes also bring back a deleted row's values, and let precombine decide whatever the class.
-LAST = [(1, 9, GAP), (8, 9, DELETE)] + ([(7, 9, GAP), (10, 7, None)] if TABLE_VERSION == 9 else [])
+# Among logs, earlier classes let precombine decide whatever the class.
+LAST = [(1, 9, GAP), (8, 9, DELETE)] + ([(10, 7, None)] if TABLE_VERSION == 9 else [])
+# Spark's own logs bring back the values of this deleted row, though its base files do not. Ours never do.
+RETURNING = [(7, 9, GAP)]
 
 
 def plain(changes, gap=None):
@@ -90,6 +92,12 @@ def test_writers_take_turns(hudi, path, kind, table_type):
     twins.ours(pa.table(columns(LAST)))
     want = twins.assert_agreement()
     assert "k8" not in want["id"].to_pylist()
+    if TABLE_VERSION == 9:
+        returning = pa.table(columns(RETURNING))
+        lakedex.write(path, returning)
+        want = pa.concat_tables([want, returning.select(want.column_names).cast(want.schema)])
+        assert_same_rows(hudi.read(path), want)
+        assert_same_rows(lakedex.open(path).scan().to_arrow(), want)
     if table_type == "mor":
         lakedex.open(path).compact()
         assert_same_rows(lakedex.open(path).scan(read_optimized=True).to_arrow(), want)

@@ -1,6 +1,7 @@
 #include "table/hudi/layout/avro_schema.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"

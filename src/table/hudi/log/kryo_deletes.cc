@@ -138,7 +138,7 @@ WrappedValue KryoDeletes::ReadAny() {
     }
     default:
       return ReadObject(
-          [&] { return WrappedValue{.wrapper = Wrapper::kString, .bytes = std::string(in_.Take(in_.Varint()))}; });
+          [&] { return WrappedValue{.wrapper = Wrapper::kString, .bytes = std::string(in_.Take(in_.Varint() - 1))}; });
   }
 }
 

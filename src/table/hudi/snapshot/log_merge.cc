@@ -2,6 +2,7 @@
 
 #include <arrow/array/util.h>
 #include <arrow/scalar.h>
+#include <arrow/table.h>
 
 #include <algorithm>
 
