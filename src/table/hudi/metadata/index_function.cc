@@ -42,7 +42,7 @@ std::optional<int32_t> NumberOption(const IndexDefinition& index, const char* na
 
 std::optional<IndexFunction> OfText(const IndexDefinition& index) {
   const std::string& name = index.function;
-  const auto giving = [](TypePtr type, auto function) {
+  const auto giving = [](TypePtr type, const auto& function) {
     return IndexFunction{std::move(type),
                          [function](const expr::Value& value) { return function(std::get<std::string>(value)); }};
   };
@@ -87,7 +87,7 @@ std::optional<IndexFunction> OfTime(const IndexDefinition& index,
                            return Result{pattern.Format(local_seconds(value) * 1000, 0)};
                          }};
   }
-  const auto giving = [&](TypePtr type, auto function) {
+  const auto giving = [&](TypePtr type, const auto& function) {
     return IndexFunction{std::move(type), [=](const expr::Value& value) {
                            const int64_t seconds = local_seconds(value);
                            const auto days = static_cast<int64_t>(FloorDivide(seconds, kSecondsPerDay));
