@@ -1,5 +1,8 @@
 #include "table/hudi/metadata/index_function.h"
 
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
 #include <algorithm>
 #include <chrono>
 
