@@ -1,5 +1,6 @@
 #include "query/plan.h"
 
+#include <arrow/table.h>
 #include <arrow/type.h>
 
 #include "base/errors.h"

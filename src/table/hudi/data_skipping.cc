@@ -1,5 +1,8 @@
 #include "table/hudi/data_skipping.h"
 
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
 #include <algorithm>
 
 #include "base/errors.h"
