@@ -5,12 +5,17 @@ import re
 import pytest
 from bench import chart
 
-from support.manual import ROOT, examples, run_example, run_shell
+from support.manual import PAGES, ROOT, WALKTHROUGHS, examples, run_example, run_shell, run_walkthrough
 
 
 @pytest.mark.parametrize("example", examples(), ids=str)
 def test_an_example_runs(tmp_path, example):
     run_example(example, tmp_path)
+
+
+@pytest.mark.parametrize("page", WALKTHROUGHS, ids=lambda page: page.name)
+def test_a_walkthrough_prints_what_it_shows(tmp_path, page):
+    run_walkthrough(page, tmp_path)
 
 
 def test_the_demo_runs(tmp_path):
@@ -28,7 +33,7 @@ def anchors(page):
 
 def test_links_lead_somewhere():
     broken = []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

@@ -1,11 +1,17 @@
-"""Runs the examples in the README and in docs/, each in a folder of its own that holds what the manual speaks of."""
+"""Runs the examples in the README and in docs/.
+
+An example on a reference page runs alone, in a folder that holds the files and tables that the manual speaks of. The
+examples of a walkthrough run in order in one empty folder, and each must print the `output` block that follows it.
+"""
 
 import contextlib
+import io
 import os
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -17,6 +23,10 @@ import pyarrow.parquet as pq
 import lakedex
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WALKTHROUGHS = [ROOT / "README.md", ROOT / "docs/splicing.md", *sorted(ROOT.glob("docs/guides/*.md"))]
+# What differs from one run to the next: times, instants, the ids of file groups, and sizes.
+VARYING = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d{17}\b|[\da-f]{8}-[\da-f-]{27}|[\d.]+ [kM]?B\b")
 # What shows that an example needs more than the package, and so who runs it. `make` is what runs the tests.
 NEEDS = {"s3://": "s3", "thrift://": "hive", "hbase": "hbase", "spark=spark": "spark", "lakedex.spark": "spark"}
 NEEDS |= {"https://host/catalog": "rest", "make ": "make", "pip install": "make", "cmake ": "make"}
@@ -28,6 +38,7 @@ class Example:
     line: int
     language: str
     code: str
+    output: str = ""
 
     def __str__(self):
         return f"{self.page}:{self.line}"
@@ -39,14 +50,21 @@ class Example:
         return next((need for sign, need in NEEDS.items() if sign in self.code), None)
 
 
-def examples(needing=None):
+def examples_in(page):
     found = []
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        text = page.read_text()
-        for block in re.finditer(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-            if block[1] not in ("", "text"):
-                found.append(Example(page.name, text.count("\n", 0, block.start()) + 1, block[1], block[2]))
-    chosen = [example for example in found if example.needs == needing]
+    text = page.read_text()
+    for block in re.finditer(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if block[1] == "output":
+            found[-1] = replace(found[-1], output=block[2])
+        elif block[1] not in ("", "text"):
+            found.append(Example(page.name, text.count("\n", 0, block.start()) + 1, block[1], block[2]))
+    return found
+
+
+def examples(needing=None):
+    """The examples that run alone. A walkthrough's example is among them only if it needs more than the package."""
+    pages = [page for page in PAGES if needing or page not in WALKTHROUGHS]
+    chosen = [example for page in pages for example in examples_in(page) if example.needs == needing]
     assert chosen, f"no example needs {needing}"
     return chosen
 
@@ -83,15 +101,16 @@ def furnish(folder, has_table=True):
     return names | {"spark_job_options": {"hoodie.datasource.write.recordkey.field": "id"}}
 
 
-def run_shell(code, folder):
+def run_shell(code, folder, stderr=subprocess.PIPE):
     stand_ins = """
         produce-rows() { cat rows.jsonl; }
         consume-topic() { echo '{"op": "c", "after": {"id": 3, "price": 1.5}}'; }
     """
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(folder)}
     command = ["bash", "-euo", "pipefail", "-c", stand_ins + code]
-    result = subprocess.run(command, cwd=folder, env=environment, input="", capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stderr
+    streams = {"input": "", "stdout": subprocess.PIPE, "stderr": stderr}
+    result = subprocess.run(command, cwd=folder, env=environment, text=True, check=False, **streams)
+    assert result.returncode == 0, result.stderr or result.stdout
     return result.stdout
 
 
@@ -111,3 +130,26 @@ def run_example(example, folder, replacing=(), **names):
         exec(code, names | {"print": lambda *values: printed.append(" ".join(map(str, values)))})
     promised = re.findall(r"print\(.*\)  # (.*)", code)
     assert not promised or printed == promised
+
+
+def stable_lines(output):
+    """The lines in no order, since a scan gives its rows in none."""
+    return Counter(" ".join(VARYING.sub("*", line).split()) for line in output.splitlines() if line.strip())
+
+
+def run_walkthrough(page, folder):
+    """In an `output` block, a line of three dots stands for any lines that are left out."""
+    names = {}
+    for example in examples_in(page):
+        if example.needs:
+            continue
+        if example.language == "sh":
+            printed = run_shell(f"CLONE='{ROOT}'\n{example.code}", folder, stderr=subprocess.STDOUT)
+        else:
+            assert example.language == "python"
+            with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as stdout:
+                exec(example.code, names)
+            printed = stdout.getvalue()
+        shown, real = stable_lines(example.output), stable_lines(printed)
+        is_cut = shown.pop("...", 0) > 0
+        assert shown <= real if is_cut else shown == real, f"{example} printed:\n{printed}"
