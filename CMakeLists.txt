@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(lakedex VERSION 0.1.0 LANGUAGES CXX)
+project(lakedex VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LAKEDEX_TESTS "Build the C++ tests and the examples, and treat warnings as errors" OFF)
 option(LAKEDEX_PYTHON "Build the native module of the Python package" OFF)
+option(LAKEDEX_FETCH "Fetch the pinned releases of the libraries, even where the system has them" OFF)
 set(LAKEDEX_SANITIZE "" CACHE STRING "address or thread, for a build with sanitizers")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -38,7 +39,7 @@ add_library(lakedex_internals INTERFACE)
 target_include_directories(lakedex_internals INTERFACE src)
 target_compile_definitions(lakedex_internals INTERFACE XXH_INLINE_ALL LAKEDEX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lakedex_internals INTERFACE
-  lakedex_warnings Parquet::parquet_shared fmt::fmt nlohmann_json::nlohmann_json xxHash::xxhash ${CMAKE_DL_LIBS})
+  lakedex_warnings Parquet::parquet_shared deps::fmt deps::json deps::xxhash ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/storage/s3/aws_module/")
@@ -46,9 +47,8 @@ add_library(lakedex STATIC ${library_sources})
 add_library(lakedex::lakedex ALIAS lakedex)
 target_include_directories(lakedex PUBLIC include)
 target_link_libraries(lakedex PUBLIC Arrow::arrow_shared
-  PRIVATE lakedex_internals pugixml::static libdeflate::static roaring::roaring ${CMAKE_DL_LIBS})
-target_include_directories(lakedex SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${ARCHIVE_INCLUDE_DIR}"
-  "${CRYPTO_INCLUDE_DIR}" "${CRYPTO_CONFIG_INCLUDE_DIR}")
+  PRIVATE lakedex_internals deps::archive deps::curl deps::deflate deps::protozero deps::pugixml deps::roaring deps::utf8cpp)
+target_include_directories(lakedex SYSTEM PRIVATE "${openssl_headers}")
 target_precompile_headers(lakedex PRIVATE ${LAKEDEX_COMMON_HEADERS})
 lakedex_compile_in_groups(lakedex)
 
@@ -70,5 +70,10 @@ if(LAKEDEX_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
   add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
-include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
+endif()

@@ -8,12 +8,12 @@ OUT := build/$(BUILD)
 BIN := $(CURDIR)/.venv/bin
 PYTHON := $(BIN)/python
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lakedex
-CPP_FILES = $(shell find include src cli python tests examples -name '*.h' -o -name '*.cc')
+CPP_FILES = $(shell find include src cli python tests examples bench -name '*.h' -o -name '*.cc')
 
 export AWS_EC2_METADATA_DISABLED := true
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: build demo test test-services test-spark test-servers test-browser test-install
+.PHONY: build demo test test-services test-spark test-servers test-browser test-install test-oldest
 .PHONY: build-sanitized sanitize fuzz lint format bench clean
 
 # Leaves the Python package and the command in .venv, as links to the sources and to $(OUT).
@@ -61,8 +61,13 @@ test-browser: build
 	@scripts/setup.sh test browser
 	'$(PYTHON)' -m pytest -q tests/browser
 
+# The Python tests again, beside the oldest pyarrow that the package accepts.
+test-oldest: build
+	@scripts/setup.sh test oldest
+	PYTHONPATH='$(CACHE)/oldest-pyarrow' '$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
+
 test-install: build
-	@scripts/setup.sh test
+	@scripts/setup.sh test install
 	LAKEDEX_BUILD=$(OUT) '$(PYTHON)' -m pytest -q tests/install
 
 build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
@@ -95,6 +100,7 @@ lint: build
 	'$(BIN)/ruff' format --check --quiet .
 	'$(BIN)/ruff' check --quiet .
 	'$(BIN)/mypy'
+	'$(PYTHON)' scripts/compile_alone.py --build $(OUT)
 	'$(PYTHON)' scripts/tidy.py --build $(OUT)
 
 format:
@@ -104,7 +110,8 @@ format:
 
 bench: build
 	@scripts/setup.sh test services bench
-	PYTHONPATH=tests '$(PYTHON)' -m bench $(ARGS)
+	ninja -C $(OUT) lakedex_codecs
+	PYTHONPATH=tests LAKEDEX_BUILD=$(OUT) '$(PYTHON)' -m bench $(ARGS)
 
 clean:
 	rm -rf build

@@ -1,5 +1,5 @@
 #!/bin/bash
-# setup.sh GROUP...: installs what is missing for build, test, lint, sanitize, browser, services or bench.
+# setup.sh GROUP...: installs what is missing for build, test, lint, sanitize, oldest, install, browser, services or bench.
 # System packages come from apt; Python packages, which pyproject.toml lists by group, go into .venv.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -37,6 +37,11 @@ pip_install() {
   echo "$wanted" >"$stamp"
 }
 
+# pip_install_apart FOLDER PACKAGE: puts an older release, which cannot share .venv with the newer, in the cache.
+pip_install_apart() {
+  [[ -d $cache/$1 ]] || .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --target "$cache/$1" "$2"
+}
+
 # conda_install PACKAGE=VERSION PROGRAM: puts a package of conda-forge, for what Debian lacks, in its own folder of the
 # cache. The tests look for PROGRAM under that folder's bin/.
 conda_install() {
@@ -54,11 +59,15 @@ for group in "$@"; do
   case $group in
     build)
       apt_install g++ cmake ninja-build ccache mold libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev \
-        libcurl4-openssl-dev libssl-dev libpugixml-dev libarchive-dev libdeflate-dev libroaring-dev libgtest-dev libgmock-dev \
-        tzdata
+        libcurl4-openssl-dev libssl-dev libpugixml-dev libarchive-dev libdeflate-dev libroaring-dev libprotozero-dev \
+        libutfcpp-dev libgtest-dev libgmock-dev tzdata
       ;;
     sanitize)
       apt_install clang-19 libclang-rt-19-dev llvm-19
+      continue
+      ;;
+    oldest)
+      pip_install_apart oldest-pyarrow pyarrow==18.0.0
       continue
       ;;
     browser)
@@ -77,8 +86,5 @@ for group in "$@"; do
       ;;
   esac
   pip_install "$group"
-  # Hudi 0.12 needs an older Spark, which cannot share .venv with the newer.
-  if [[ $group == services && ! -d $cache/pyspark-3.3.4 ]]; then
-    .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --target "$cache/pyspark-3.3.4" pyspark==3.3.4
-  fi
+  [[ $group != services ]] || pip_install_apart pyspark-3.3.4 pyspark==3.3.4 # For Hudi 0.12
 done

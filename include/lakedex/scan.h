@@ -4,6 +4,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,10 +18,20 @@
 
 namespace lakedex {
 
-/// A condition on rows: SQL text such as "city = 'Oslo' AND fare > 10", an Arrow expression, or a table of
-/// keys, one of which a row must equal in all of its columns. See docs/reading.md.
-using Where =
-    std::variant<std::string, std::shared_ptr<const arrow::compute::Expression>, std::shared_ptr<arrow::Table>>;
+/// A condition that the caller's own code decides. Any thread may call its functions, and several at once.
+struct CustomFilter {
+  /// The names of the table's columns that `test` needs.
+  std::function<std::vector<std::string>(const arrow::Schema& table)> columns;
+  /// A boolean array that is true for the rows that pass.
+  std::function<std::shared_ptr<arrow::Array>(const std::shared_ptr<arrow::RecordBatch>& rows)> test;
+  /// The same condition, or null. It prunes, and if lakedex can evaluate all of it, the functions are never called.
+  std::shared_ptr<const arrow::compute::Expression> expression;
+};
+
+/// A condition on rows: SQL text such as "city = 'Oslo' AND fare > 10", an Arrow expression, a custom filter, or a
+/// table of keys, one of which a row must equal in all of its columns. See docs/reading.md.
+using Where = std::variant<std::string, std::shared_ptr<const arrow::compute::Expression>,
+                           std::shared_ptr<arrow::Table>, CustomFilter>;
 
 /// Together they address a row within one version of a table.
 inline constexpr const char* kFileColumn = "_lakedex_file";

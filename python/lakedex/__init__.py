@@ -1,6 +1,6 @@
 """Indexes for tables in a data lake, with no JVM. Start at `write`, `open` and `connect`."""
 
-# The native module uses the Arrow libraries that pyarrow loads.
+# A pyarrow with the same Arrow release as ours shares one set of libraries with us. Those must be its own.
 import pyarrow  # noqa: F401
 
 from lakedex._connection import Connection, connect

@@ -21,11 +21,11 @@ from lakedex._arguments import (
     to_type,
 )
 from lakedex._errors import Error
+from lakedex._filters import Where, to_where
 from lakedex._messages import LOG, warn
 from lakedex._native import Table as NativeTable
 from lakedex._query.engine import Engine, Script
 from lakedex._results import Commit, to_commit
-from lakedex._scan import Where, to_where
 
 
 def committed(fields: dict[str, Any]) -> Commit:

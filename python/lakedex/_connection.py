@@ -11,11 +11,12 @@ import pyarrow as pa
 from lakedex import _native
 from lakedex._arguments import ArrowStream, Options, Path, change_options, limit_options, to_options, to_path
 from lakedex._errors import Error
+from lakedex._filters import to_where
 from lakedex._frames import from_frame
 from lakedex._index_results import IndexAdvice
 from lakedex._messages import LOG, warn
 from lakedex._query.engine import Engine, Script
-from lakedex._scan import import_stream, to_where
+from lakedex._scan import import_stream
 from lakedex._table import Table, open
 
 Parameters = Sequence[object] | Mapping[str, object]

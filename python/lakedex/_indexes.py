@@ -6,8 +6,8 @@ from lakedex import _native
 from lakedex._arguments import Names, to_names
 from lakedex._errors import Error
 from lakedex._executors import on_executors
+from lakedex._filters import Where, to_where
 from lakedex._index_results import IndexAdvice, IndexInfo
-from lakedex._scan import Where, to_where
 
 Progress = Callable[[int, int], object]
 

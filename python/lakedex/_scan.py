@@ -2,19 +2,16 @@
 
 import datetime
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lakedex import _native
-from lakedex._errors import Error
 from lakedex._frames import to_pandas
 from lakedex._notebook import grid
 from lakedex._results import EPOCH, Explanation
 
 Version = str | int | datetime.datetime
-Where: TypeAlias = str | pc.Expression
 
 _SHOWN_ROWS = 10
 
@@ -24,23 +21,6 @@ def to_version(version: Version | None) -> str | int | None:
     if isinstance(version, datetime.datetime):
         return ((version if version.tzinfo else version.astimezone()) - EPOCH) // datetime.timedelta(microseconds=1)
     return None if version is None else str(version)
-
-
-def to_where(where: Where) -> str | bytes:
-    """SQL text, or an expression as Arrow serializes it."""
-    if isinstance(where, str):
-        try:
-            where.encode()
-        except UnicodeEncodeError as error:
-            raise Error(f"the filter is not valid text: {error}") from error
-        return where
-    if not isinstance(where, pc.Expression):
-        raise Error(f"where must be SQL text or a pyarrow.compute.Expression, not {type(where).__name__}")
-    try:
-        _, (serialized,) = where.__reduce__()
-    except pa.ArrowException as error:
-        raise Error(f"cannot use the filter: {error}") from error
-    return bytes(serialized)
 
 
 def import_stream(capsule: object) -> pa.RecordBatchReader:

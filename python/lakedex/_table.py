@@ -28,6 +28,7 @@ from lakedex._changes import Changes, committed
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
 from lakedex._events import are_events, write_events
+from lakedex._filters import Where, to_where
 from lakedex._indexes import Indexes
 from lakedex._messages import warn
 from lakedex._results import (
@@ -41,7 +42,7 @@ from lakedex._results import (
     to_file_group,
     to_history_entry,
 )
-from lakedex._scan import Scan, Version, Where, batches_of, to_version, to_where
+from lakedex._scan import Scan, Version, batches_of, to_version
 from lakedex._services import Services
 
 

@@ -13,8 +13,9 @@ from lakedex import _native, _table
 from lakedex._arguments import Names, Options, Path, limit_options, to_names, to_options
 from lakedex._errors import Error
 from lakedex._executors import Executors, run_task, task_limits
+from lakedex._filters import Where, to_where
 from lakedex._results import Commit
-from lakedex._scan import Version, Where, to_where
+from lakedex._scan import Version
 
 __all__ = ["read", "write"]
 

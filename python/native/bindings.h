@@ -28,7 +28,7 @@ void BindServices(nb::class_<Table>& table);
 void BindIndexes(nb::module_& module, nb::class_<Table>& table);
 void BindScans(nb::module_& module, nb::class_<Table>& table);
 
-/// `where` is SQL text, the bytes of a serialized Arrow expression, or the capsule of a stream of keys.
+/// `where` is SQL text, an `ArrowFilter`, or the capsule of a stream of keys.
 Where ToWhere(const nb::handle& where);
 
 /// `version` is None, text, or microseconds since the epoch.
@@ -67,6 +67,8 @@ auto WithoutGil(const Function& function) {
 /// Arrow's PyCapsule interface: what `__arrow_c_stream__` and `__arrow_c_schema__` return.
 std::shared_ptr<arrow::RecordBatchReader> ImportStream(const nb::capsule& capsule);
 std::shared_ptr<arrow::DataType> ImportType(const nb::capsule& capsule);
+/// `capsules` is the pair that `__arrow_c_array__` returns.
+std::shared_ptr<arrow::Array> ImportArray(const nb::handle& capsules);
 nb::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader);
 nb::capsule ExportSchema(const arrow::Schema& schema);
 

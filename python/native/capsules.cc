@@ -37,6 +37,13 @@ std::shared_ptr<arrow::DataType> ImportType(const nb::capsule& capsule) {
   return *std::move(type);
 }
 
+std::shared_ptr<arrow::Array> ImportArray(const nb::handle& capsules) {
+  auto array = arrow::ImportArray(static_cast<ArrowArray*>(nb::cast<nb::capsule>(capsules[1]).data("arrow_array")),
+                                  ImportType(nb::cast<nb::capsule>(capsules[0])));
+  Check(array.status());
+  return *std::move(array);
+}
+
 nb::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader) {
   nb::capsule capsule = NewCapsule<ArrowArrayStream>(kStreamName);
   Check(arrow::ExportRecordBatchReader(std::move(reader), static_cast<ArrowArrayStream*>(capsule.data())));

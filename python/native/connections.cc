@@ -17,7 +17,7 @@ std::shared_ptr<arrow::Table> ImportTable(const nb::capsule& stream) {
   return *std::move(rows);
 }
 
-/// `engine` gives a stream's capsule, or for a syntax error its offset and what was expected.
+/// `engine` gives a stream's capsule, or for a syntax error its offset and message.
 std::shared_ptr<arrow::Table> RunQuery(const nb::handle& engine, const Query& query) {
   nb::dict inputs;
   for (const auto& [name, rows] : query.inputs) inputs[name.c_str()] = ExportTable(rows);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -89,7 +90,7 @@ class ForwardingReader : public arrow::RecordBatchReader {
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override { return rows_->ReadNext(batch); }
   arrow::Status Close() override { return rows_->Close(); }
 
- private:
+ protected:
   ReaderPtr rows_;
 };
 
@@ -101,11 +102,25 @@ struct PythonReader final : ForwardingReader {
   }
 };
 
+/// The engine's threads may need the GIL for a filter, so a thread that has it must not wait for them.
+template <typename Function>
+auto WithoutAnyGil(const Function& wait) {
+  std::optional<ReleasedGil> released;
+  if (Py_IsInitialized() != 0 && PyGILState_Check() != 0) released.emplace();
+  return wait();
+}
+
 struct EngineReader final : ForwardingReader {
   using ForwardingReader::ForwardingReader;
+  ~EngineReader() override {
+    WithoutAnyGil([&] { rows_.reset(); });
+  }
+  arrow::Status Close() override {
+    return WithoutAnyGil([&] { return rows_->Close(); });
+  }
   /// The other library may join its threads at exit, so they get an error, once it is too late for Python to print it.
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    if (const OpenCall call; !IsLeftBehind()) return ForwardingReader::ReadNext(batch);
+    if (const OpenCall call; !IsLeftBehind()) return WithoutAnyGil([&] { return rows_->ReadNext(batch); });
     WaitAtExit(kExitPatience, [] { return Py_IsInitialized() == 0; });
     return arrow::Status::Cancelled("the program is ending");
   }

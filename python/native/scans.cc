@@ -1,5 +1,3 @@
-#include <arrow/buffer.h>
-#include <arrow/compute/expression.h>
 #include <arrow/table.h>
 #include <nanobind/stl/set.h>
 
@@ -93,21 +91,6 @@ nb::object BatchReader::Next() const {
   return *batch ? nb::object(ExportStream(*arrow::RecordBatchReader::Make({*batch}))) : nb::none();
 }
 
-Where ToWhere(const nb::handle& where) {
-  if (nb::isinstance<nb::str>(where)) return nb::cast<std::string>(where);
-  if (nb::isinstance<nb::capsule>(where)) {
-    const auto reader = ImportStream(nb::cast<nb::capsule>(where));
-    auto keys = WithoutGil([&] { return reader->ToTable(); });
-    if (!keys.ok()) throw ErrorFrom(keys.status());
-    return *std::move(keys);
-  }
-  const auto bytes = nb::cast<nb::bytes>(where);
-  auto expression = arrow::compute::Deserialize(arrow::Buffer::FromString({bytes.c_str(), bytes.size()}));
-  if (!expression.ok())
-    throw Error(ErrorKind::kInvalidArgument, "cannot use the filter: " + expression.status().message());
-  return std::make_shared<const arrow::compute::Expression>(*std::move(expression));
-}
-
 void BindScans(nb::module_& module, nb::class_<Table>& table) {
   table.def("schema", [](const Table& self) { return ExportSchema(*WithoutGil([&] { return self.schema(); })); });
   table.def("as_of", [](const Table& self, const nb::handle& given) {
@@ -139,7 +122,7 @@ void BindScans(nb::module_& module, nb::class_<Table>& table) {
              return std::pair(std::move(parts.version), std::move(parts.bytes_by_name));
            })
       .def("warnings", &Scan::warnings)
-      .def("batches", [](const Scan& scan) { return BatchReader{scan.ToReader()}; })
+      .def("batches", [](const Scan& scan) { return BatchReader{ReadFromOutside(scan.ToReader())}; })
       .def("stream", [](const Scan& scan) { return ExportStream(ReadFromOutside(scan.ToReader())); })
       .def("read_all", [](const Scan& scan) {
         return ExportStream(std::make_shared<arrow::TableBatchReader>(WithoutGil([&] { return scan.ToTable(); })));

@@ -28,8 +28,9 @@ std::shared_ptr<const SourceSnapshot> OpenToScan(const Table& table, const Optio
   if (scan.as_of) Reject("`since` does not go with `as_of`. End the range with `until`.");
   if (auto changes = source->OpenChanges(table.path(), options, *scan.since, scan.until)) return changes;
   Fail(ErrorKind::kUnsupported,
-       "`since` is for Hudi tables, and {} is in the {} format. Read whole versions with `as_of`.", table.path(),
-       table.format());
+       "`since` is for Hudi tables, and {} is in the {} format. Use `changes` for what has changed, or `as_of` for a "
+       "whole version.",
+       table.path(), table.format());
 }
 
 }  // namespace

@@ -1,51 +1,40 @@
 #include "base/base64.h"
 
-#include <array>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <climits>
 
 #include "base/errors.h"
+#include "base/shared_library.h"
 
 namespace lakedex {
 namespace {
 
-constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-constexpr auto kValues = [] {
-  std::array<int8_t, 256> values{};
-  values.fill(-1);
-  for (size_t i = 0; i < kDigits.size(); ++i) values[kDigits[i]] = static_cast<int8_t>(i);
-  return values;
-}();
+/// OpenSSL counts in ints.
+int Convert(decltype(EVP_EncodeBlock) convert, std::string_view in, std::string& out) {
+  if (std::max(in.size(), out.size()) > INT_MAX) Fail(ErrorKind::kUnsupported, "base64 text may have up to 2 GiB");
+  return convert(reinterpret_cast<unsigned char*>(out.data()), reinterpret_cast<const unsigned char*>(in.data()),
+                 static_cast<int>(in.size()));
+}
 
 }  // namespace
 
 std::string ToBase64(std::string_view bytes) {
+  static const auto encode = CryptoLibrary().Find<decltype(EVP_EncodeBlock)>("EVP_EncodeBlock");
   std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  char* out = text.data();
-  const auto at = [bytes](size_t i) -> uint32_t { return i < bytes.size() ? static_cast<uint8_t>(bytes[i]) : 0; };
-  for (size_t i = 0; i < bytes.size(); i += 3, out += 4) {
-    const uint32_t bits = at(i) << 16 | at(i + 1) << 8 | at(i + 2);
-    out[0] = kDigits[bits >> 18];
-    out[1] = kDigits[bits >> 12 & 63];
-    out[2] = kDigits[bits >> 6 & 63];
-    out[3] = kDigits[bits & 63];
-  }
-  const size_t padding = (3 - bytes.size() % 3) % 3;
-  text.replace(text.size() - padding, padding, padding, '=');
+  Convert(encode, bytes, text);
   return text;
 }
 
 std::string FromBase64(std::string_view text) {
+  static const auto decode = CryptoLibrary().Find<decltype(EVP_DecodeBlock)>("EVP_DecodeBlock");
   text = text.substr(0, text.find_last_not_of('=') + 1);
-  std::string bytes((text.size() + 3) / 4 * 3, '\0');
-  char* out = bytes.data();
-  const auto at = [text](size_t i) -> int { return i < text.size() ? kValues[static_cast<uint8_t>(text[i])] : 0; };
-  for (size_t i = 0; i < text.size(); i += 4, out += 3) {
-    const int bits = at(i) << 18 | at(i + 1) << 12 | at(i + 2) << 6 | at(i + 3);
-    if (bits < 0) Fail(ErrorKind::kCorrupt, "it holds base64 text that is damaged");
-    out[0] = static_cast<char>(bits >> 16);
-    out[1] = static_cast<char>(bits >> 8);
-    out[2] = static_cast<char>(bits);
-  }
+  std::string padded((text.size() + 3) / 4 * 4, 'A');
+  text.copy(padded.data(), text.size());
+  std::string bytes(padded.size() / 4 * 3, '\0');
+  if (text.find('=') != std::string_view::npos || Convert(decode, padded, bytes) != std::ssize(bytes))
+    Fail(ErrorKind::kCorrupt, "it holds base64 text that is damaged");
   bytes.resize(text.size() * 3 / 4);
   return bytes;
 }

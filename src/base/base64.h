@@ -3,10 +3,11 @@
 #include <string>
 #include <string_view>
 
-/// Standard, padded base64. Arrow's works a character at a time, and each base file has megabytes of it.
+/// Standard base64, by OpenSSL. Each Hudi base file has megabytes of it, on which Arrow's takes five times as long.
 namespace lakedex {
 
 std::string ToBase64(std::string_view bytes);
+/// The padding may be missing.
 std::string FromBase64(std::string_view text);
 
 }  // namespace lakedex

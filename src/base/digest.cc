@@ -12,14 +12,8 @@ namespace {
 
 using DigestBytes = std::array<unsigned char, EVP_MAX_MD_SIZE>;
 
-/// Linking libcrypto would slow the start of every command, and most need no digest.
-const SharedLibrary& Crypto() {
-  static const SharedLibrary library("libcrypto.so.3", "Install OpenSSL 3, as Debian's package libssl3.");
-  return library;
-}
-
 std::string Digest(const char* algorithm, const char* properties, std::string_view message) {
-  static const auto digest = Crypto().Find<decltype(EVP_Q_digest)>("EVP_Q_digest");
+  static const auto digest = CryptoLibrary().Find<decltype(EVP_Q_digest)>("EVP_Q_digest");
   DigestBytes bytes;
   size_t size = 0;
   if (digest(nullptr, algorithm, properties, message.data(), message.size(), bytes.data(), &size) == 0)
@@ -35,7 +29,7 @@ std::string Md5(std::string_view message) { return Digest("MD5", "-fips", messag
 std::string Sha256(std::string_view message) { return Digest("SHA256", nullptr, message); }
 
 std::string HmacSha256(std::string_view key, std::string_view message) {
-  static const auto mac = Crypto().Find<decltype(EVP_Q_mac)>("EVP_Q_mac");
+  static const auto mac = CryptoLibrary().Find<decltype(EVP_Q_mac)>("EVP_Q_mac");
   DigestBytes bytes;
   size_t size = 0;
   if (mac(nullptr, "HMAC", nullptr, "SHA256", nullptr, key.data(), key.size(),

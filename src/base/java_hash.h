@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
-#include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex {
 

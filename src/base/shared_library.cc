@@ -18,6 +18,11 @@ void* SharedLibrary::Address(const char* symbol) const {
   return address;
 }
 
+const SharedLibrary& CryptoLibrary() {
+  static const SharedLibrary library("libcrypto.so.3", "Install OpenSSL 3, as Debian's package libssl3.");
+  return library;
+}
+
 std::string ArrowModulePath(std::string_view module) {
   const arrow::BuildInfo& build = arrow::GetBuildInfo();
   Dl_info library{};

@@ -23,6 +23,9 @@ class SharedLibrary {
   void* handle_;
 };
 
+/// OpenSSL's libcrypto.
+const SharedLibrary& CryptoLibrary();
+
 /// The file of one of Arrow's optional libraries, such as "s3", beside the Arrow that is running.
 std::string ArrowModulePath(std::string_view module);
 

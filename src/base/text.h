@@ -28,10 +28,4 @@ std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseDouble(std::string_view text);
 bool IsDigits(std::string_view text);
 
-/// Java's view of UTF-8 text. Bytes that are not UTF-8 become U+FFFD.
-std::u16string ToUtf16(std::string_view text);
-std::string ToUtf8(std::u16string_view text);
-/// Compares UTF-8 as Java compares strings: U+E000 to U+FFFF sort after the characters beyond them.
-bool LessInUtf16(std::string_view left, std::string_view right);
-
 }  // namespace lakedex

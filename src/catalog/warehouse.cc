@@ -1,4 +1,4 @@
-// A catalog that needs no server: `_catalog/<database>/<table>.json` under the warehouse. See docs/catalogs.md.
+// A catalog that needs no server: `_catalog/<database>/<table>.json` under the warehouse. See docs/warehouse-format.md.
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -68,7 +68,9 @@ std::string Parser::Text(std::string_view what) {
 std::string Parser::Value(std::string_view what) {
   if (Peek().Is("DATE") && Peek(1).kind == Kind::kText) ++at_;
   if (Peek().kind == Kind::kText || Peek().kind == Kind::kQuotedName) return tokens_[at_++].text;
-  const auto is_part = [&] { return Peek().kind == Kind::kWord || Peek().Is("-") || Peek().Is("."); };
+  const auto is_part = [&] {
+    return Peek().kind == Kind::kWord || Peek().kind == Kind::kNumber || Peek().Is("-") || Peek().Is(".");
+  };
   std::string text = Take(is_part(), what).text;
   while (is_part() && Peek().begin == tokens_[at_ - 1].end) text += tokens_[at_++].text;
   return text;

@@ -197,10 +197,7 @@ TablePtr QueryText::Run(Query query) const {
   } catch (const QuerySyntaxError& error) {
     const auto after = std::ranges::upper_bound(origins_, error.offset(), {}, &std::pair<size_t, const Token*>::first);
     if (after == origins_.begin()) throw;
-    const Token& token = *(after - 1)->second;
-    const Parser& in = statement_.in;
-    in.RejectAt(token, fmt::format("{}, and found {:.40}", error.what(),
-                                   token.kind == Token::Kind::kEnd ? "the end" : in.Spelling({&token, 1})));
+    statement_.in.RejectAt(*(after - 1)->second, error.what());
   }
 }
 

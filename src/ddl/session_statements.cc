@@ -9,6 +9,7 @@
 #include "index/handlers/registry.h"
 #include "query/index_planner.h"
 #include "storage/locations.h"
+#include "table/read_options.h"
 
 namespace lakedex::ddl {
 namespace {
@@ -50,7 +51,10 @@ void Set(Statement& statement) {
                                                  : std::string(in.Spelling(tokens));
 
   Session& session = statement.session;
-  if (StartsWithAny(name, {"hoodie.", "lakedex."})) return static_cast<void>(session.options[name] = value);
+  if (StartsWithAny(name, {"hoodie.", "lakedex."})) {
+    if (!IsKnownOption(name)) Reject("unknown option '{}'. docs/options.md lists them.", name);
+    return static_cast<void>(session.options[name] = value);
+  }
   if (!StartsWithAny(name, {"hive.", "hbase.", "zookeeper.", "mapred.", "mapreduce.", "io.", "tez.", "spark.", "dfs."}))
     Reject("there is no setting '{}'. Settings start with hoodie., lakedex., hive. or hbase.", name);
   Options settings = session.settings;

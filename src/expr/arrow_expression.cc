@@ -4,11 +4,13 @@
 #include <arrow/compute/api_scalar.h>
 #include <arrow/compute/exec.h>
 #include <arrow/compute/expression.h>
+#include <arrow/record_batch.h>
 
 #include <cmath>
 #include <map>
 
 #include "base/errors.h"
+#include "base/shared_library.h"
 #include "expr/like.h"
 
 namespace lakedex::expr {
@@ -18,12 +20,38 @@ using arrow::compute::Expression;
 
 const Literal kNan = {.domain = Domain::kFloat, .real = NAN};
 
-/// Gives absent for what it leaves to Arrow.
+/// Most of Arrow's functions are in a library of their own, which few filters need.
+void LoadArrowFunctions() {
+  [[maybe_unused]] static const bool kIsLoaded = [] {
+    const SharedLibrary library(ArrowModulePath("compute"),
+                                "Install Arrow's compute library, or give the filter as SQL.");
+    Check(library.Find<arrow::Status()>("_ZN5arrow7compute10InitializeEv")());  // arrow::compute::Initialize
+    return true;
+  }();
+}
+
+void CopyFlags(const arrow::Array& array, bool wanted, std::span<uint8_t> passes) {
+  if (array.type_id() != arrow::Type::BOOL || array.length() != std::ssize(passes))
+    Reject("a filter must give one boolean for each row");
+  const auto& flags = static_cast<const arrow::BooleanArray&>(array);
+  for (int64_t row = 0; row < flags.length(); ++row) passes[row] = flags[row] == wanted ? 1 : 0;
+}
+
+SchemaPtr SchemaOf(const std::vector<Column>& columns) {
+  arrow::FieldVector fields;
+  for (const Column& column : columns) fields.push_back(arrow::field(column.name, column.type));
+  return arrow::schema(fields);
+}
+
+/// Its private functions give absent for what they leave to Arrow.
 class Translator {
  public:
   explicit Translator(const arrow::Schema& schema) : schema_(schema) {}
 
-  Condition Translate(const Expression& expression) const {
+  /// Why Arrow cannot evaluate some part; empty if it can. Such a part may be true or false, so too many rows pass.
+  const std::string& problem() const { return problem_; }
+
+  Condition Translate(const Expression& expression) {
     const Expression::Call* call = expression.call();
     std::optional<Condition> condition = call != nullptr ? TranslateCall(*call) : TranslateLeaf(expression);
     return condition ? *condition : LeaveToArrow(expression);
@@ -56,7 +84,7 @@ class Translator {
     return std::nullopt;
   }
 
-  std::optional<Condition> TranslateCall(const Expression::Call& call) const {
+  std::optional<Condition> TranslateCall(const Expression::Call& call) {
     static const std::map<std::string, Comparison> kComparisons = {
         {"equal", Comparison::kEqual},     {"not_equal", Comparison::kNotEqual},
         {"less", Comparison::kLess},       {"less_equal", Comparison::kLessOrEqual},
@@ -77,7 +105,7 @@ class Translator {
   }
 
   /// The operands of nested calls to one function. Python builds long chains, which recursion might not survive.
-  std::vector<Condition> TranslateChain(const Expression::Call& call) const {
+  std::vector<Condition> TranslateChain(const Expression::Call& call) {
     std::vector<Condition> operands;
     for (std::vector<const Expression::Call*> pending = {&call}; !pending.empty();) {
       const Expression::Call* link = pending.back();
@@ -90,7 +118,7 @@ class Translator {
     return operands;
   }
 
-  Condition TranslateChoice(const std::vector<Expression>& arguments) const {
+  Condition TranslateChoice(const std::vector<Expression>& arguments) {
     const Condition test = Translate(arguments[0]);
     const Condition then = Translate(arguments[1]);
     const Condition otherwise = Translate(arguments[2]);
@@ -180,13 +208,15 @@ class Translator {
     return arrow::compute::call(call->function_name, std::move(arguments), call->options);
   }
 
-  Condition LeaveToArrow(const Expression& expression) const {
+  Condition LeaveToArrow(const Expression& expression) {
     std::vector<Column> columns;
     const Expression renumbered = Renumber(expression, columns);
-    arrow::FieldVector fields;
-    for (const Column& column : columns) fields.push_back(arrow::field(column.name, column.type));
-    const arrow::Result<Expression> bound = renumbered.Bind(arrow::Schema(fields));
-    if (!bound.ok()) Reject("cannot filter by {:.200}: {}", expression.ToString(), bound.status().message());
+    LoadArrowFunctions();
+    const arrow::Result<Expression> bound = renumbered.Bind(*SchemaOf(columns));
+    if (!bound.ok()) {
+      problem_ = fmt::format("cannot filter by {:.200}: {}", expression.ToString(), bound.status().message());
+      return {Predicate::Always(), Predicate::Always()};
+    }
     if (bound->type()->id() != arrow::Type::BOOL)
       Reject("cannot filter by {:.200}: it is no condition", expression.ToString());
 
@@ -197,21 +227,42 @@ class Translator {
             const arrow::Datum found = Unwrap(ExecuteScalarExpression(bound, batch), ErrorKind::kInvalidArgument);
             const ArrayPtr array = found.is_scalar() ? Unwrap(arrow::MakeArrayFromScalar(*found.scalar(), batch.length))
                                                      : found.make_array();
-            const auto& flags = static_cast<const arrow::BooleanArray&>(*array);
-            for (int64_t row = 0; row < batch.length; ++row) passes[row] = flags[row] == result ? 1 : 0;
+            CopyFlags(*array, result, passes);
           });
     };
     return {has_result(true), has_result(false)};
   }
 
   const arrow::Schema& schema_;
+  std::string problem_;
 };
 
 }  // namespace
 
 PredicatePtr FromArrow(const Expression& expression, const arrow::Schema& schema) {
   if (!expression.is_valid()) Reject("the filter is an empty expression");
-  return Translator(schema).Translate(expression).is_true;
+  Translator translator(schema);
+  PredicatePtr predicate = translator.Translate(expression).is_true;
+  if (!translator.problem().empty()) Reject("{}", translator.problem());
+  return predicate;
+}
+
+PredicatePtr FromCustom(const CustomFilter& filter, const arrow::Schema& schema) {
+  PredicatePtr pruning = Predicate::Always();
+  if (filter.expression) {
+    Translator translator(schema);
+    pruning = translator.Translate(*filter.expression).is_true;
+    if (translator.problem().empty()) return pruning;
+  }
+  if (!filter.columns || !filter.test) Reject("a custom filter needs both of its functions");
+  std::vector<Column> columns;
+  for (const std::string& name : filter.columns(schema)) columns.push_back(FindColumn(schema, {&name, 1}));
+  const auto test = [test = filter.test, schema = SchemaOf(columns)](std::span<const ArrayPtr> arrays,
+                                                                     std::span<uint8_t> passes) {
+    const arrow::ArrayVector given(arrays.begin(), arrays.end());
+    CopyFlags(*test(arrow::RecordBatch::Make(schema, std::ssize(passes), given)), true, passes);
+  };
+  return Predicate::All({pruning, Predicate::Test(columns, test)});
 }
 
 }  // namespace lakedex::expr

@@ -8,7 +8,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "expr/like.h"
-#include "expr/sql_tokens.h"
+#include "expr/sql_lexer.h"
 
 namespace lakedex::expr {
 namespace {
@@ -17,6 +17,25 @@ constexpr int kMaxDepth = 200;
 
 using Operand = std::variant<Column, Literal>;
 using Kind = Token::Kind;
+
+/// Throws `problem`, followed by that part of the filter with a mark under `offset`.
+[[noreturn]] void RejectAt(std::string_view sql, size_t offset, std::string_view problem) {
+  const Excerpt excerpt = MarkAt(sql, offset);
+  Reject("in the filter, at character {}: {}\n{}", excerpt.column, problem, excerpt.text);
+}
+
+/// The last token is a kEnd.
+std::vector<Token> TokenizeFilter(std::string_view sql) {
+  std::vector<Token> tokens;
+  for (Lexer lexer(sql); tokens.empty() || tokens.back().kind != Kind::kEnd;) {
+    const Token& token = tokens.emplace_back(lexer.Next());
+    if (token.kind == Kind::kUnclosed) RejectAt(sql, token.begin, "this quote or comment is never closed");
+    if (token.kind == Kind::kEnd && token.text == ";") RejectAt(sql, token.begin, "a filter has no semicolon");
+    if (token.kind == Kind::kWord && IsDigit(token.text[0]))
+      RejectAt(sql, token.begin, "a number runs into a word. Put a name in \"double quotes\".");
+  }
+  return tokens;
+}
 
 /// For conditions such as `1 = 1`, which programs that build filters like to start with.
 Condition CompareConstants(const Literal& left, Comparison comparison, const Literal& right) {
@@ -53,7 +72,8 @@ Condition Definite(const Condition& condition, const Condition& is_unknown) {
 
 class Parser {
  public:
-  Parser(std::string_view sql, const arrow::Schema& schema) : sql_(sql), schema_(schema), tokens_(Tokenize(sql)) {}
+  Parser(std::string_view sql, const arrow::Schema& schema)
+      : sql_(sql), schema_(schema), tokens_(TokenizeFilter(sql)) {}
 
   Condition Parse() {
     Condition condition = ParseOr();
@@ -64,12 +84,8 @@ class Parser {
  private:
   const Token& Peek(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
 
-  bool IsNext(std::string_view text) const {
-    return (Peek().kind == Kind::kWord || Peek().kind == Kind::kSymbol) && Upper(Peek().text) == text;
-  }
-
   bool Accept(std::string_view text) {
-    if (!IsNext(text)) return false;
+    if (!Peek().Is(text)) return false;
     ++next_;
     return true;
   }
@@ -85,7 +101,7 @@ class Parser {
 
   [[noreturn]] void RejectToken(std::string_view expected) const {
     const std::string found = Peek().kind == Kind::kEnd ? "the filter ends" : fmt::format("found {:.40}", Peek().text);
-    RejectAt(sql_, Peek().offset, fmt::format("expected {}, but {}", expected, found));
+    RejectAt(sql_, Peek().begin, fmt::format("expected {}, but {}", expected, found));
   }
 
   /// Runs `bind`, and points whatever it throws at `token`.
@@ -94,7 +110,7 @@ class Parser {
     try {
       return bind();
     } catch (const Error& error) {
-      RejectAt(sql_, token.offset, error.what());
+      RejectAt(sql_, token.begin, error.what());
     }
   }
 
@@ -118,7 +134,7 @@ class Parser {
   }
 
   Condition ParseGroup() {
-    if (++depth_ > kMaxDepth) RejectAt(sql_, Peek().offset, fmt::format("parentheses nest over {} deep", kMaxDepth));
+    if (++depth_ > kMaxDepth) RejectAt(sql_, Peek().begin, fmt::format("parentheses nest over {} deep", kMaxDepth));
     Condition condition = ParseOr();
     Expect(")");
     --depth_;
@@ -164,7 +180,7 @@ class Parser {
 
   Condition ParseIs(const Operand& left) {
     if (Accept("NULL")) return IsNullOperand(left);
-    if (IsNext("TRUE") || IsNext("FALSE"))
+    if (Peek().Is("TRUE") || Peek().Is("FALSE"))
       return Definite(ParseComparison(left, Comparison::kEqual), IsNullOperand(left));
     if (!Accept("DISTINCT")) RejectToken("NULL, TRUE, FALSE or DISTINCT FROM");
     Expect("FROM");
@@ -208,7 +224,7 @@ class Parser {
 
   Operand ParseOperand() {
     if (Peek().kind == Kind::kText) return Literal::Text(ExpectText());
-    if (Peek().kind == Kind::kNumber || IsNext("-") || IsNext("+")) return ParseNumber();
+    if (Peek().kind == Kind::kNumber || Peek().Is("-") || Peek().Is("+")) return ParseNumber();
     if (Accept("NULL")) return Literal();
     if (Accept("TRUE")) return Literal{Domain::kBoolean, "", 1};
     if (Accept("FALSE")) return Literal{Domain::kBoolean, "", 0};
@@ -228,7 +244,7 @@ class Parser {
     const std::string type = Upper(Peek().text);
     const Token& value = Peek(1);
     const auto checked = [&](auto parsed) {
-      if (!parsed) RejectAt(sql_, value.offset, fmt::format("'{:.80}' is no valid {} literal", value.text, type));
+      if (!parsed) RejectAt(sql_, value.begin, fmt::format("'{:.80}' is no valid {} literal", value.text, type));
       next_ += 2;
       return *parsed;
     };
@@ -246,7 +262,8 @@ class Parser {
       if (Peek().kind != Kind::kWord && Peek().kind != Kind::kQuotedName) RejectToken("a column or a value");
       names.push_back(tokens_[next_++].text);
     }
-    if (IsNext("(")) RejectAt(sql_, start.offset, fmt::format("{}() is a function, and filters have none", start.text));
+    if (Peek().Is("("))
+      RejectAt(sql_, start.begin, fmt::format("{}() is a function, and filters have none", start.text));
     return At(start, [&] { return FindColumn(schema_, names); });
   }
 

@@ -1,39 +1,28 @@
 #include "format/protobuf.h"
 
 #include <algorithm>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 
-#include "base/bytes.h"
+#include "base/errors.h"
 
 namespace lakedex::protobuf {
-namespace {
 
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
-
-uint64_t Tag(int field, WireType type) { return static_cast<uint64_t>(field) << 3 | type; }
-
-}  // namespace
-
-Message::Message(std::string_view bytes) : source_(bytes) {
-  for (ByteReader in(bytes); !in.done();) {
-    const uint64_t tag = in.Varint();
-    Field& field = fields_.emplace_back(Field{.id = tag >> 3});
-    switch (tag & 7) {
-      case kVarint:
-        field.number = in.Varint();
-        break;
-      case kFixed64:
-        field.number = in.LittleEndian<uint64_t>();
-        break;
-      case kSized:
-        field.bytes = in.Take(in.Varint());
-        break;
-      case kFixed32:
-        field.number = in.LittleEndian<uint32_t>();
-        break;
-      default:
-        throw Error(ErrorKind::kCorrupt, "a protobuf message is damaged");
+Message::Message(std::string_view bytes) try : source_(bytes) {
+  using protozero::pbf_wire_type;
+  for (protozero::pbf_reader in(bytes.data(), bytes.size()); in.next();) {
+    Field& field = fields_.emplace_back(Field{.id = in.tag()});
+    if (in.has_wire_type(pbf_wire_type::length_delimited)) {
+      const protozero::data_view view = in.get_view();
+      field.bytes = {view.data(), view.size()};
+    } else {
+      field.number = in.has_wire_type(pbf_wire_type::varint)    ? in.get_uint64()
+                     : in.has_wire_type(pbf_wire_type::fixed64) ? in.get_fixed64()
+                                                                : in.get_fixed32();
     }
   }
+} catch (const protozero::exception&) {
+  Fail(ErrorKind::kCorrupt, "a protobuf message is damaged");
 }
 
 const Message::Field* Message::Last(int field) const {
@@ -60,21 +49,18 @@ std::vector<Message> Message::Children(int field) const {
 }
 
 Builder& Builder::Add(int field, uint64_t number) {
-  PutVarint(bytes_, Tag(field, kVarint));
-  PutVarint(bytes_, number);
+  protozero::pbf_writer(bytes_).add_uint64(field, number);
   return *this;
 }
 
 Builder& Builder::Add(int field, std::string_view bytes) {
-  PutVarint(bytes_, Tag(field, kSized));
-  PutVarint(bytes_, bytes.size());
-  bytes_.append(bytes);
+  protozero::pbf_writer(bytes_).add_bytes(field, bytes.data(), bytes.size());
   return *this;
 }
 
 std::string Builder::Delimited() const {
   std::string out;
-  PutVarint(out, bytes_.size());
+  protozero::add_varint_to_buffer(&out, bytes_.size());
   return out + bytes_;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-/// Protocol Buffers without a schema, for the handful of messages that HFile, ORC and HBase use.
+/// Protocol Buffers by their field numbers, over protozero, for the handful of messages that HFile, ORC and HBase use.
 namespace lakedex::protobuf {
 
 /// A parsed message. It points into the bytes that it was given.

@@ -155,6 +155,7 @@ expr::PredicatePtr BindFilter(const Where& where, const arrow::Schema& table) {
     if (!*keys) Reject("the keys to look up are a null table");
     return KeyFilter(**keys, table);
   }
+  if (const auto* custom = std::get_if<CustomFilter>(&where)) return expr::FromCustom(*custom, table);
   const auto& expression = std::get<std::shared_ptr<const arrow::compute::Expression>>(where);
   if (!expression) Reject("the filter is a null expression");
   return expr::FromArrow(*expression, table);

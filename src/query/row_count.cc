@@ -18,7 +18,8 @@ namespace {
 /// A plan has only the splits that may match. If partition values decide that, all of their rows do.
 bool IsDecidedByPartition(const expr::Predicate& filter, const SourceSplit& split) {
   const auto is_decided = [&](const expr::PredicatePtr& term) { return IsDecidedByPartition(*term, split); };
-  if (filter.columns().empty()) return std::ranges::all_of(filter.terms(), is_decided);
+  if (filter.columns().empty())
+    return filter.kind() != expr::Predicate::Kind::kTest && std::ranges::all_of(filter.terms(), is_decided);
   const expr::Column& column = filter.columns()[0];
   const ScalarPtr value =
       filter.columns().size() == 1 && column.path.size() == 1 ? split.PartitionValue(column.path[0]) : nullptr;

@@ -9,7 +9,7 @@
 #include "format/parquet/edit.h"
 
 /// A spliced base file records in its footer how it differs from its last ancestors, so that an index of any one of
-/// them still serves it. The layout is in docs/index-format.md.
+/// them still serves it. The layout is in docs/lineage-format.md.
 namespace lakedex {
 
 /// One splice. Positions are the parent's, ascending. Rows keep their order, and new ones come last.

@@ -3,18 +3,22 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 from support.manual import ROOT, examples, furnish
 
 BUILD = ROOT / os.environ.get("LAKEDEX_BUILD", "build/release")
+OLDEST_PYARROW = "18.0.0"
 PIP = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
 MAIN_JOB = """
 import lakedex
+import pyarrow.compute as pc
 table = lakedex.open("trips")
 table.create_index("by_fare", "fare")
 assert table.scan(where="fare > 2").to_arrow().to_pylist() == [{"id": 1, "fare": 2.5}]
+assert table.scan(where=pc.field("fare") * 2 == 5).count_rows() == 1
 """
 
 
@@ -29,27 +33,51 @@ def asks_the_aws_sdk(*command, home):
     return "there are no S3 credentials" in result.stderr
 
 
-@pytest.fixture
-def package(tmp_path):
-    """What pip is to install. From git it builds in isolation, and so compiles everything."""
-    if os.environ.get("LAKEDEX_INSTALL_FROM") == "git":
-        return f"git+file://{ROOT}"
-    settings = ["-C", "build-dir=build/wheel", "-C", "cmake.define.LAKEDEX_TESTS=ON"]
-    wheel = ["wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, *settings, ROOT]
-    run(sys.executable, *PIP, *wheel, env={"CXX": "c++"} | os.environ)
-    return next(tmp_path.glob("*.whl"))
+def new_environment(folder, *packages):
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/python", *PIP, "install", *packages)
+    return folder / "bin"
 
 
-def test_the_package_and_the_command(package, tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    programs = tmp_path / "venv/bin"
-    run(programs / "python", *PIP, "install", package)
-    write = ["write", "trips", "-", "--format", "csv", "--key", "id"]
-    run(programs / "lakedex", *write, input=b"id,fare\n1,2.5\n", cwd=tmp_path)
-    run(programs / "python", "-c", MAIN_JOB, cwd=tmp_path)
-    run(programs / "lakedex", "sql", "-e", "SHOW TABLES", cwd=tmp_path)
-    assert asks_the_aws_sdk(programs / "lakedex", "read", home=tmp_path)
-    assert asks_the_aws_sdk(programs / "python", "-c", "import lakedex, sys; lakedex.open(sys.argv[1])", home=tmp_path)
+def use(programs, folder):
+    write = ["write", "trips", "-", "--input-format", "csv", "--key", "id"]
+    run(programs / "lakedex", *write, input=b"id,fare\n1,2.5\n", cwd=folder)
+    run(programs / "python", "-c", MAIN_JOB, cwd=folder)
+    run(programs / "lakedex", "sql", "-e", "SELECT 1", cwd=folder)
+    assert asks_the_aws_sdk(programs / "lakedex", "read", home=folder)
+    assert asks_the_aws_sdk(programs / "python", "-c", "import lakedex, sys; lakedex.open(sys.argv[1])", home=folder)
+
+
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    """An environment with an old pyarrow, into which pip has built the last commit; and the wheel that pip kept."""
+    folder = tmp_path_factory.mktemp("from_git")
+    programs = new_environment(folder / "venv", f"pyarrow=={OLDEST_PYARROW}")
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
+    # With the paths and flags of `make build`, ccache has the object files.
+    settings = ["-C", "build-dir=build/wheel", "-C", "cmake.define.LAKEDEX_TESTS=ON", "--cache-dir", folder / "cache"]
+    install = ["install", *settings, f"git+file://{ROOT}@{commit}"]
+    run(programs / "python", *PIP, *install, env={"CXX": "c++", "CC": "cc"} | os.environ)
+    return programs, next((folder / "cache").rglob("lakedex-*.whl"))
+
+
+def test_it_joins_an_environment_with_another_pyarrow(from_git, tmp_path):
+    programs, _ = from_git
+    run(programs / "python", "-c", f"import pyarrow; assert pyarrow.__version__ == '{OLDEST_PYARROW}'")
+    use(programs, tmp_path)
+
+
+def test_the_wheel_has_the_notices_of_arrow(from_git):
+    names = zipfile.ZipFile(from_git[1]).namelist()
+    assert {"LICENSE.txt", "NOTICE.txt"} <= {name.rpartition("/")[2] for name in names if "/licenses/arrow/" in name}
+
+
+def test_auditwheel_makes_it_portable(from_git, tmp_path):
+    tools = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+    run("auditwheel", "repair", "--zip-compression-level", "0", "--wheel-dir", tmp_path, from_git[1], env=tools)
+    (wheel,) = tmp_path.glob("*manylinux*.whl")
+    assert zipfile.ZipFile(wheel).namelist().count("lakedex.libs/") == 0  # It had to add no library.
+    use(new_environment(tmp_path / "venv", wheel), tmp_path)
 
 
 def test_a_program_finds_the_installed_library(tmp_path):

@@ -99,6 +99,14 @@ def test_inline_clustering_runs_every_fourth_write(path):
     assert [entry.operation for entry in table.history()] == [*["bulk_insert"] * 4, "cluster", "bulk_insert"]
 
 
+def test_inline_clustering_sorts_by_the_columns_that_an_earlier_write_gave(path):
+    options = {"hoodie.clustering.inline": True, STRATEGY + "sort.columns": "x"}
+    lakedex.write(path, pa.table({"id": [0], "x": [9]}), key="id", options=options)
+    for key in (1, 2, 3):
+        lakedex.write(path, pa.table({"id": [key], "x": [9 - key]}), operation="bulk_insert")
+    assert lakedex.open(path).scan(["x"]).to_arrow()["x"].to_pylist() == [6, 7, 8, 9]
+
+
 def test_bad_columns(path):
     lakedex.write(path, pa.table({"id": [1], "tags": [[1]]}), key="id")
     table = lakedex.open(path)

@@ -201,12 +201,25 @@ def trips(tmp_path):
         ("at < DATE '2026-01-02'", ["Oslo"]),
         ("at > TIMESTAMP '2026-01-02 12:00:00.000000001'", ["it's"]),
         ("clock = TIME '02:00'", ["Lima"]),
+        ("id = 1 /* or 2 */ -- The first\n OR id=.2e1", ["Lima", "Oslo"]),
+        ("at = '2026-1-2 13:00 +0100' OR at = '2026-01-01 11:06:32-00:53:28'", ["Lima", "Oslo"]),
+        ("at = '2026-01-02 12:00:00.000 UTC' AND at < '12026-01-01' AND at > '-0044-03-15'", ["Lima"]),
         ("raw = X'00ff'", ["Oslo"]),
         ("place.zip IS NULL", ["Lima"]),
     ],
 )
 def test_spellings(trips, where, cities):
     assert read_rows(trips, "city", where=where) == [(city,) for city in cities]
+
+
+@pytest.mark.parametrize(
+    ("where", "count"), [(pc.scalar(1) + 1 == 3, 0), (pc.field("part") + 1 == 2, 1), ("name LIKE '%b'", 1)], ids=str
+)
+def test_a_count_applies_what_does_not_prune(path, where, count):
+    lakedex.write(
+        path, pa.table({"id": [1, 2], "part": [0, 1], "name": ["a", "b"]}), key="id", partition_by="part,name"
+    )
+    assert lakedex.open(path).scan(where=where).count_rows() == count
 
 
 def test_lists_of_100000_values(tmp_path):
@@ -235,6 +248,12 @@ def test_lists_of_100000_values(tmp_path):
         ("id = 1; DROP TABLE t", ["character 7"]),
         ("lower(city) = 'oslo'", ["lower() is a function"]),
         ("at > DATE '2026-02-30'", ["no valid DATE"]),
+        *(
+            (f"at > TIMESTAMP '{text}'", ["no valid TIMESTAMP"])
+            for text in ["26-01-02", "2026-01-02 24:00", "2026-01-02 3"]
+        ),
+        *((f"at > TIMESTAMP '2026-01-02 03:04{end}'", ["no valid TIMESTAMP"]) for end in [":60", "+130", "+", " CET"]),
+        ("id = 1st", ["character 6", "runs into a word"]),
         ("place = 1", ["IS NULL"]),
         ("id LIKE 'a'", ["LIKE needs text"]),
         ("(" * 5000, ["nest"]),
@@ -243,7 +262,7 @@ def test_lists_of_100000_values(tmp_path):
         (7, ["SQL text or"]),
         ("\ud800", ["not valid text"]),
     ],
-    ids=lambda value: ascii(value)[:30],
+    ids=lambda value: ascii(value)[:45],
 )
 def test_a_bad_filter_is_explained(trips, where, words):
     with refused(trips, *words):

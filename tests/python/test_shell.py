@@ -51,9 +51,9 @@ def test_a_script_stops_at_its_first_error(shell, tmp_path):
         ("CREATE INDEX i ON TABLE t (a b)", "line 1, column 30", ["','", "')'"]),
         ("DROP INDEX i", "line 1, column 13", ["expected ON", "the end"]),
         ("SELECT 'open", "line 1, column 8", ["closed"]),
-        ("SELECT 'é',\n  (1 + 2 FROM t", "line 2, column 10", ["')'", "found FROM"]),
-        ("SELECT * FROM t WHERE", "line 1, column 22", ["an expression", "the end"]),
-        ("UPDATE t SET v = 1 +\nWHERE id = 1", "line 2, column 1", ["an expression", "WHERE"]),
+        ("SELECT 'é',\n  (1 + 2 FROM t", "line 2, column 10", ["syntax error", "FROM"]),
+        ("SELECT * FROM t WHERE", "line 1, column 17", ["syntax error", "WHERE"]),
+        ("UPDATE t SET v = 1 +\nWHERE id = 1", "line 2, column 1", ["syntax error"]),
     ],
 )
 def test_a_syntax_error_says_where_and_what(db, sql, place, words):
@@ -61,6 +61,17 @@ def test_a_syntax_error_says_where_and_what(db, sql, place, words):
     with pytest.raises(lakedex.Error) as caught:
         db.sql(sql)
     assert [word for word in [f"{place}:", *words] if word not in str(caught.value)] == [], str(caught.value)
+
+
+def test_an_unknown_option_is_not_set(db):
+    with pytest.raises(lakedex.Error, match=r"hoodie\.foo"):
+        db.sql("SET hoodie.foo=1")
+    assert len(db.sql("SET")) == 0
+
+
+def test_two_escapes_make_one_character(db):
+    db.sql(r"SET hive.note='\u00e9\ud83d\ude00\101'")
+    assert db.sql("SET hive.note")["value"].to_pylist() == ["é😀A"]
 
 
 def converse(tmp_path, *lines):

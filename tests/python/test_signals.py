@@ -24,12 +24,27 @@ def rows(value, count=KEYS):
     return pa.table({"id": range(count), "part": [key % 4 for key in range(count)], "value": [value] * count})
 
 
-@pytest.mark.parametrize(("table_type", "index"), [("cow", "bloom"), ("mor", "bucket"), ("mor", "record")])
-def test_kill_at_random_moments(path, tmp_path, table_type, index):
-    chance = random.Random(os.environ.get("LAKEDEX_SEED", "1") + index)
-    options = {"hoodie.clean.commits.retained": 2, "hoodie.compact.inline.max.delta.commits": 2}
+def folder_times(path):
+    return [
+        os.stat(folder).st_mtime_ns
+        for folder in (path / ".hoodie", path / "part=0", path / "data/part=0")
+        if folder.exists()
+    ]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["hudi cow bloom", "hudi mor bucket", "hudi mor record", "delta cow simple", "delta mor key", "iceberg mor key"],
+)
+def test_kill_at_random_moments(path, tmp_path, kind):
+    format, table_type, index = kind.split()
+    chance = random.Random(os.environ.get("LAKEDEX_SEED", "1") + kind)
+    upkeep = {"hoodie.clean.commits.retained": 2, "hoodie.compact.inline.max.delta.commits": 2}
+    options = upkeep if format == "hudi" else {}
     options |= {"hoodie.bucket.index.num.buckets": 2} if index == "bucket" else {}
-    lakedex.write(path, rows(0), key="id", partition_by="part", table_type=table_type, index=index, options=options)
+    lakedex.write(
+        path, rows(0), format=format, key="id", partition_by="part", table_type=table_type, index=index, options=options
+    )
     command = [
         COMMAND,
         "write",
@@ -42,10 +57,10 @@ def test_kill_at_random_moments(path, tmp_path, table_type, index):
     while kills < 10 * int(os.environ.get("LAKEDEX_EFFORT", "1")):
         value += 1
         pq.write_table(rows(value, KEYS + value), tmp_path / "in.parquet")
-        untouched = (path / ".hoodie").stat().st_mtime_ns
+        untouched = folder_times(path)
         with subprocess.Popen(command, stderr=subprocess.PIPE) as writer:
-            while (path / ".hoodie").stat().st_mtime_ns == untouched and writer.poll() is None:
-                time.sleep(0.0005)  # Until it takes the lock.
+            while folder_times(path) == untouched and writer.poll() is None:
+                time.sleep(0.0005)  # Until it takes the lock or writes a file.
             time.sleep(chance.uniform(0, longest_seconds))
             writer.kill()
             assert writer.wait() in (0, -signal.SIGKILL), writer.stderr.read()

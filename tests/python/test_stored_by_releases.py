@@ -28,3 +28,17 @@ def test_it_is_read_and_written(golden, release, name):
     assert lakedex.write(table.path, rows, txn=("loader", 1)).replayed
     commit = table.upsert(rows)
     assert (commit.updated, commit.inserted, table.check().problems) == (1, 1, [])
+
+
+@pytest.mark.parametrize("format", ["hudi", "delta", "iceberg"])
+@pytest.mark.parametrize("release", sorted(set(RELEASES) - {"lakedex-0.1.0"}))
+def test_a_mirror_remembers_its_deletes(golden, release, format):
+    table = lakedex.connect(golden(release)).table(f"{format}_mirror")
+    assert read_rows(table.path, "id", "new", where="v = 1", use_indexes="by_v") == [
+        (key, None) for key in range(10, 100)
+    ]
+    source = {"connector": "postgresql", "db": "shop", "schema": "public", "table": "rows", "lsn": 5}
+    late = [{"op": "u", "after": {"id": key, "v": 5}, "source": source} for key in (9, 10)]
+    lakedex.write(table.path, iter(late), input_format="debezium-json")
+    assert read_rows(table.path, "id", "v", where="id < 12") == [(10, 5), (11, 1)]
+    assert table.check().problems == []

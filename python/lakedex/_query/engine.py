@@ -16,7 +16,6 @@ from lakedex._query.one_table import OneTable, reads_rows_of_one_table
 from lakedex._query.tables import Frame, OpenTable, TableUse
 from lakedex._query.tree import Node, Session, of_type, quoted
 from lakedex._scan import import_stream
-from lakedex._syntax import find_syntax_error
 
 _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
 _BATCH_ROWS = 16384
@@ -72,7 +71,7 @@ class Engine:
         self._database = self._limits = None
 
     def run(self, script: Script, *arguments: Any) -> object:
-        """A stream's capsule; or for a syntax error, its offset in bytes and what was expected there."""
+        """A stream's capsule; or for a syntax error, its offset in bytes and DuckDB's message."""
         request = Request(*arguments)
         is_streamed = request.on_rows is not None or (script.streams and request.is_result)
         self._start(request, is_streamed)
@@ -81,7 +80,7 @@ class Engine:
             cleanup.callback(query.close)
             tree = query.session.parse(request.sql)
             if tree.get("error_type") == "parser":
-                return find_syntax_error(request.sql, query.session.parse)
+                return int(tree.get("position", 0)), tree["error_message"]
             with query.our_errors():
                 result = query.run(tree, is_streamed)
                 if request.on_rows is not None:

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from lakedex import _native
 from lakedex._dataset import Dataset
 from lakedex._errors import Error
+from lakedex._filters import to_where
 from lakedex._messages import warn
-from lakedex._scan import Scan, to_where
+from lakedex._scan import Scan
 
 _ADDRESS_COLUMNS = ("_lakedex_file", "_lakedex_position")
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex::debezium {
 namespace {
@@ -115,7 +116,7 @@ std::string Unmangled(std::string_view name) {
     if (unit >= 0x80 && unit < 0xff80) return std::string(name);
     bytes.push_back(static_cast<char>(unit));
   }
-  return ToUtf8(ToUtf16(bytes)) == bytes ? bytes : std::string(name);
+  return IsUtf8(bytes) ? bytes : std::string(name);
 }
 
 bool IsUnavailable(const JsonNode& value) {

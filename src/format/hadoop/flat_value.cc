@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex::hadoop {
 namespace {
@@ -37,7 +38,7 @@ std::string_view FirstCharacters(std::string_view text, size_t count) {
 arrow::Status AppendText(const HiveType& type, std::string_view text, arrow::StringBuilder& builder) {
   static const bool kIsReady = (arrow::util::InitializeUTF8(), true);
   std::string mended;
-  if (kIsReady && !arrow::util::ValidateUTF8(text)) text = mended = ToUtf8(ToUtf16(text));
+  if (kIsReady && !arrow::util::ValidateUTF8(text)) text = mended = MendUtf8(text);
   if (type.max_characters > 0) text = FirstCharacters(text, type.max_characters);
   return builder.Append(type.is_padded ? text.substr(0, text.find_last_not_of(' ') + 1) : text);
 }

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex {
 namespace {

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/unicode.h"
 
 #include <gmock/gmock.h>
 
@@ -23,6 +24,7 @@ TEST(Text, JavaOrdersSurrogatesBeforeTheLastPlane0Characters) {
   EXPECT_TRUE(LessInUtf16("\U0001F600", "\uFF5E"));
   EXPECT_FALSE(LessInUtf16("\uFF5E", "\U0001F600"));
   EXPECT_EQ(ToUtf16("\xed\xa0\x80 \xc0\x80 \xf4\x90\x80\x80"), u"\uFFFD \uFFFD \uFFFD");
+  EXPECT_THROW(ToUtf8(std::u16string(1, 0xd83d)), Error);
   EXPECT_EQ(ToUtf8(ToUtf16("a\U0001F600\uFF5E")), "a\U0001F600\uFF5E");
 }
 

@@ -14,6 +14,7 @@
 #include "format/avro/container.h"
 #include "format/hfile/reader.h"
 #include "format/hfile/writer.h"
+#include "format/orc/runs.h"
 #include "format/parquet/column_reader.h"
 #include "format/parquet/edit.h"
 #include "format/parquet/snappy.h"
@@ -31,6 +32,7 @@
 #include "table/hudi/metadata/key_directory.h"
 #include "table/hudi/timeline/commit_metadata.h"
 #include "table/hudi/timeline/instant_time.h"
+#include "write/ledger/delete_records.h"
 
 namespace lakedex::fuzz {
 namespace {
@@ -195,6 +197,19 @@ void ReadFilter(std::string_view input) {
   expr::PredicateFilter(expr::ParseSql(input, *schema)).Values({0});
 }
 
+Seeds DeleteRecordSeeds() {
+  std::string records;
+  AppendRecord({KeyHash::Of("", "key"), "p1", 5}, records);
+  return {records};
+}
+
+/// The first byte is the count of values.
+void ReadOrcRuns(std::string_view input) {
+  if (input.empty()) return;
+  const auto count = static_cast<uint8_t>(input[0]);
+  orc::DecodeRuns(input.substr(1), count % 128, /*is_version_2=*/count < 128);
+}
+
 void ReadSmallTexts(std::string_view input) {
   ParseTimestamp(input);
   ParseTimeOfDay(input);
@@ -227,6 +242,10 @@ Targets ParserTargets() {
         [] { return Seeds{ToRoaring({{1, 70'000, int64_t{1} << 33}})}; }}},
       {"protobuf",
        {[](std::string_view input) { protobuf::Message(input).Children(1); }, Texts({"\x0a\x02\x08\x01\x10\x05"})}},
+      {"delete_records",
+       {[](std::string_view input) { VisitRecords(input, [](const DeleteRecord&) {}); }, DeleteRecordSeeds}},
+      {"orc_runs",
+       {ReadOrcRuns, Texts({{"\x05\x0a\x27\x10", 4}, {"\x04\x5e\x03\x5c\xa1\xab\x1e\xde\xad\xbe\xef", 11}})}},
       {"base64", {FromBase64, Texts({"bGFrZWRleA=="})}},
       {"properties", {hudi::ParseProperties, Texts({"# note\na.b = c\\:d\\u00e9\\\n  e\nf:g\n"})}},
       {"names_and_times",

@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "base/unicode.h"
 #include "format/json_tree.h"
 
 namespace lakedex::delta {
@@ -47,7 +48,7 @@ std::string TextBoundText(std::string_view text, bool is_upper) {
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
   const bool is_raised = is_upper && length < text.size();
   const std::string bound = std::string(text.substr(0, length)).append(is_raised ? kHighest : "");
-  const bool is_sound = ToUtf8(ToUtf16(bound)) == bound && (!is_raised || bound > text);
+  const bool is_sound = IsUtf8(bound) && (!is_raised || bound > text);
   return is_sound ? Json(bound).dump() : "";
 }
 

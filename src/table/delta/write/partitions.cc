@@ -6,6 +6,7 @@
 #include "base/java_text.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "base/unicode.h"
 #include "source/hive_partitions.h"
 
 namespace lakedex::delta {
@@ -31,7 +32,7 @@ std::string TextOf(const arrow::Scalar& value, const std::string& column) {
       return JavaText(static_cast<const arrow::DoubleScalar&>(value).value);
     case arrow::Type::BINARY: {
       const std::string_view bytes = static_cast<const arrow::BinaryScalar&>(value).view();
-      if (ToUtf8(ToUtf16(bytes)) != bytes)
+      if (!IsUtf8(bytes))
         Reject("the partition column '{}' has bytes that are not UTF-8, and a Delta log holds its values as text",
                column);
       return std::string(bytes);

@@ -10,7 +10,7 @@
 namespace lakedex::hudi {
 
 /// The newest files of each file group, as the commits up to one of them left the table. A listing alone would answer a
-/// lost file with an older version of it, or with fewer rows. The layout is in docs/safety.md.
+/// lost file with an older version of it, or with fewer rows. The layout is in docs/hudi-files-format.md.
 class Inventory {
  public:
   /// This one is of a recent commit, so that a scan of the newest version has few commits to read.

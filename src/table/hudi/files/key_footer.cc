@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex::hudi {
 namespace {

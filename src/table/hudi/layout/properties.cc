@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace lakedex::hudi {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 // A value of any class starts with a Tag. An object then has 0 for null, 1 if its content follows, or 2 plus the number
 // of an earlier object. Its fields come in the order of their names.

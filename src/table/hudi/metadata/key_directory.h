@@ -13,7 +13,7 @@
 
 /// A hash table from key to file group, in two meta blocks of a record index HFile, which Hudi passes by. The HFile's
 /// own blocks are gzip, and a large batch would inflate nearly all of them; here a key costs one uncompressed page.
-/// Keys are known by their hashes: see docs/metadata-table.md for the layout and the odds.
+/// Keys are known by their hashes: see docs/key-directory-format.md for the layout and the odds.
 namespace lakedex::hudi {
 
 struct HashedKey {

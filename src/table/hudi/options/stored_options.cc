@@ -33,8 +33,14 @@ bool IsOfIndex(std::string_view name) {
 }
 
 bool IsOfServices(std::string_view name) {
-  constexpr std::array kPrefixes = {"hoodie.clean.",    "hoodie.keep.",          "hoodie.archive.",
-                                    "lakedex.archive.", "hoodie.compact.inline", "hoodie.clustering.inline"};
+  constexpr std::array kPrefixes = {"hoodie.clean.",
+                                    "hoodie.keep.",
+                                    "hoodie.archive.",
+                                    "lakedex.archive.",
+                                    "hoodie.compact.inline",
+                                    "hoodie.clustering.inline",
+                                    "hoodie.clustering.plan.strategy.sort.",
+                                    "hoodie.layout.optimize."};
   return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/option_values.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "table/iceberg/write/schema_draft.h"
 #include "table/iceberg/write/values.h"
 #include "write/files/live_file.h"
@@ -38,7 +39,7 @@ std::optional<std::string> Shortened(std::string bound, const Measured& column, 
   const bool is_text = column.type == "string";
   std::string cut(is_text ? FirstCharacters(bound, column.bound_length)
                           : std::string_view(bound).substr(0, column.bound_length));
-  const auto is_valid = [&] { return !is_text || ToUtf8(ToUtf16(cut)) == cut; };
+  const auto is_valid = [&] { return !is_text || IsUtf8(cut); };
   if (!is_upper || cut.size() == bound.size()) return is_valid() ? std::optional(cut) : std::nullopt;
   for (; !cut.empty(); cut.pop_back()) {
     if (cut.back() == '\xff') continue;

@@ -1,0 +1,2 @@
+add_executable(lakedex_codecs EXCLUDE_FROM_ALL codecs.cc)
+target_link_libraries(lakedex_codecs PRIVATE lakedex lakedex_internals)
