@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench import (
     ageing,
+    codecs,
     floor,
     hard_cases,
     iceberg,
@@ -48,7 +49,10 @@ SUITES = {
     "years": years.run_years,
     "stream": stream.run_stream,
     "s3": on_s3.run_on_s3,
+    "codecs": codecs.run_codecs,
 }
+# The slow suites repeat less, and those that compare small differences more.
+REPEATS = {"floor": 7, "kept": 7, "indexes": 2, "s3": 2, "spark": 2}
 
 
 def main() -> None:
@@ -58,7 +62,7 @@ def main() -> None:
     parser.add_argument("--step", action="append", default=[], choices=on_s3.STEPS, help="of the suite s3")
     parser.add_argument("--trace", action="store_true", help="print each request of the suite s3")
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, help="how many runs to take the best of; each suite has its own default")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the workload and the tables")
     parser.add_argument("-o", "--option", action="append", default=[], metavar="NAME=VALUE", help="for lakedex")
     arguments = parser.parse_args()
@@ -67,11 +71,13 @@ def main() -> None:
     if not (data / "scatter.parquet").exists():
         in_new_process(workload.generate, data, arguments.rows)
     options = dict(option.split("=", 1) for option in arguments.option)
-    print(f"trips: {arguments.rows:,} rows, {os.cpu_count()} cores, the best of {arguments.repeat} runs", flush=True)
+    print(f"trips: {arguments.rows:,} rows, {os.cpu_count()} cores", flush=True)
     for name in arguments.suite or SUITES:
         with tempfile.TemporaryDirectory(dir=data.parent) as work:
             choices = (arguments.engine, options, arguments.step, arguments.trace)
-            SUITES[name](Settings(data, Path(work), arguments.rows, arguments.repeat, *choices))
+            repeat = arguments.repeat or REPEATS.get(name, 3)
+            print(f"\n## {name}: the best of {repeat}, where it repeats", flush=True)
+            SUITES[name](Settings(data, Path(work), arguments.rows, repeat, *choices))
 
 
 if __name__ == "__main__":

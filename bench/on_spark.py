@@ -84,9 +84,7 @@ def compared(ours: float, theirs: float) -> str:
 
 def run_on_spark(settings: Settings) -> None:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    kinds = [engine.partition(":")[2] for engine in settings.engines] or [
-        f"{table}:{index}" for table in ("cow", "mor") for index in ("simple", "record", "bucket")
-    ]
+    kinds = [engine.partition(":")[2] for engine in settings.engines] or ["cow:simple", "cow:bucket", "mor:bucket"]
     times = in_new_process(
         time_engines, settings, [f"{writer}:{kind}" for kind in kinds for writer in ("hudi", "lakedex")]
     )

@@ -108,7 +108,7 @@ def measure_shape(name: str, size: int, path: Path, table_type: str, limit: str)
 
 def run_shapes(settings: Settings) -> None:
     lines = []
-    for engine in settings.engines or ["lakedex:cow", "lakedex:mor"]:
+    for engine in settings.engines or ["lakedex:cow"]:
         table_type = engine.split(":")[1]
         for name, shape in SHAPES.items():
             (few, _), (many, peak) = (

@@ -39,7 +39,7 @@ class Lakedex:
     def load(self, source: Path, table: Path | str) -> lakedex.Commit:
         rows = pq.read_table(source)
         layout: dict[str, Any] = {"key": "id", "precombine": "ts", "partition_by": "day"}
-        return lakedex.write(table, rows, operation="bulk_insert", **layout, **self.settings)
+        return lakedex.write(table, rows, **layout, **self.settings)
 
     def upsert(self, source: Path, table: Path | str) -> lakedex.Commit:
         return lakedex.write(table, pq.read_table(source), **self.settings)

@@ -13,7 +13,7 @@ from bench.measure import Settings, folder_bytes, in_new_process, peak_bytes, pr
 from bench.writers import make_writer
 
 STEPS = ("load", *workload.BATCHES)
-INDEXES = ["simple", "bloom", "global_simple", "global_bloom", "bucket", "record", "partitioned_record"]
+INDEXES = ["simple", "bloom", "global_simple", "bucket", "record"]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def ratio(value: float) -> str:
 
 
 def run_upserts(settings: Settings) -> None:
-    engines = settings.engines or ["lakedex", "delta-rs", "lance"]
+    engines = settings.engines or ["lakedex", "delta-rs"]
     runs = {engine: time_engine(settings, engine) for engine in engines}
     rows = [
         {
@@ -103,9 +103,8 @@ def run_delta(settings: Settings) -> None:
 
 
 def run_indexes(settings: Settings) -> None:
-    every_index = [f"lakedex:cow:{index}" for index in INDEXES]
-    every_index += [f"lakedex:mor:{index}" for index in [*INDEXES, "consistent_bucket"]]
-    engines = settings.engines or ["lance", *every_index]
+    """On merge-on-read, since a copy-on-write upsert spends its time on copying whatever the index."""
+    engines = settings.engines or ["lance", *(f"lakedex:mor:{index}" for index in INDEXES)]
     rows, reads, peer = [], [], None
     for engine in engines:
         runs = time_engine(settings, engine)

@@ -92,7 +92,7 @@ def run_one(settings: Settings, table_type: str, index: str) -> dict[str, str]:
 
 
 def run_years(settings: Settings) -> None:
-    engines = settings.engines or ["lakedex:cow:simple", "lakedex:mor:simple", "lakedex:mor:record"]
+    engines = settings.engines or ["lakedex:cow:simple", "lakedex:mor:record"]
     rows = [run_one(settings, *engine.split(":")[1:]) for engine in engines if engine.startswith("lakedex:")]
     if rows:
         print_table(f"After {EARLY} and {COMMITS:,} commits; sizes are the peaks of each {CYCLE:,}", rows)

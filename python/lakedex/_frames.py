@@ -90,6 +90,8 @@ def _from_objects(name: str, values: list[Any]) -> Any:
     kinds = _check_kinds(name, values)
     if kinds == {"int"} and any(value is not None and not -(2**63) <= value < 2**63 for value in values):
         values = [value if value is None else Decimal(int(value)) for value in values]
+    if kinds == {"UUID"}:  # An old pyarrow does not know them.
+        return pa.array([None if value is None else value.bytes for value in values], pa.uuid())
     return _to_array(name, values)
 
 

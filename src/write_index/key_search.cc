@@ -5,10 +5,12 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <mutex>
 #include <unordered_set>
 
+#include "base/bytes.h"
 #include "base/parallel.h"
 #include "lakedex/file_group.h"
 
@@ -23,6 +25,31 @@ Locations Combine(std::vector<Locations> parts) {
   }
   return all;
 }
+
+/// Tells from a key's first and last bytes that it is not among a few wanted ones, in less time than a hash of it
+/// takes.
+class KeySieve {
+ public:
+  static bool Suits(std::span<const std::string_view> wanted) {
+    return wanted.size() <= kBits / 32 && std::ranges::all_of(wanted, HasEnds);
+  }
+
+  explicit KeySieve(std::span<const std::string_view> wanted) {
+    for (const std::string_view key : wanted) bits_[BitOf(key)] = true;
+  }
+  bool MayHave(std::string_view key) const { return HasEnds(key) && bits_[BitOf(key)]; }
+
+ private:
+  static constexpr size_t kBits = 1 << 16;
+
+  static bool HasEnds(std::string_view key) { return key.size() >= sizeof(uint64_t); }
+  static size_t BitOf(std::string_view key) {
+    const uint64_t ends = Load<uint64_t>(key.data()) + (3 * Load<uint64_t>(key.data() + key.size() - sizeof(uint64_t)));
+    return ((ends ^ ends >> 32) * 0x9e3779b97f4a7c15) >> 48;
+  }
+
+  std::bitset<kBits> bits_;
+};
 
 /// With more, nearly every file holds one of them, and a lookup only adds to the scan.
 constexpr int64_t kMaxKeys = 10'000;
@@ -48,12 +75,21 @@ KeyMatches MatchKeys(const WantedKeys& wanted, const std::function<void(const Ke
   std::mutex mutex;
   std::map<int64_t, KeyMatches> pages;
   std::vector<int64_t> logged;
+  std::optional<KeySieve> sieve;
+  if (KeySieve::Suits(wanted.keys())) sieve.emplace(wanted.keys());
   visit_keys([&](std::optional<int64_t> first_position, std::span<const std::string_view> keys) {
     KeyMatches page;
-    wanted.Match(keys, [&](int64_t i, int64_t row) {
+    const auto add = [&](int64_t i, int64_t row) {
       page.rows.push_back(row);
       page.positions.push_back(first_position.value_or(0) + i);
-    });
+    };
+    if (sieve) {
+      for (int64_t i = 0; i < std::ssize(keys); ++i) {
+        if (const int64_t row = sieve->MayHave(keys[i]) ? wanted.RowOf(keys[i]) : -1; row >= 0) add(i, row);
+      }
+    } else {
+      wanted.Match(keys, add);
+    }
     if (page.rows.empty()) return;
     const std::scoped_lock lock(mutex);
     first_position ? void(pages[*first_position] = std::move(page))

@@ -44,15 +44,16 @@ def add(table, name, rows, stats=None, **fields):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_what_delta_rs_writes_reads_back_equal(path):
     def rows(ids):
-        return pa.table(
+        return pa.Table.from_pydict(
             {
                 "id": ids,
                 "part": [[None, "a b", "x/y%", "é"][i % 4] for i in ids],
                 "day": [datetime.date(1969, 12, 30 + i % 2) for i in ids],
                 "price": [decimal.Decimal(i).scaleb(-2) for i in ids],
                 "info": [{"tags": ["t"] * (i % 3), "n": i} for i in ids],
-            }
-        ).cast(schema)
+            },
+            schema,
+        )
 
     info = pa.struct({"tags": pa.list_(pa.string()), "n": pa.int64()})
     schema = pa.schema(

@@ -12,6 +12,7 @@ import pytest
 
 import lakedex
 from support import assert_same_rows, read_rows, refused
+from support.parquet import pages_of
 
 UTC = datetime.timezone.utc
 NAN, INF = float("nan"), float("inf")
@@ -78,8 +79,7 @@ def write_randomly(rng, rows, folder):
             rows.slice(start, 200),
             folder / f"{number}.parquet",
             row_group_size=rng.choice([70, 200]),
-            max_rows_per_page=rng.choice([9, 32, 1000]),
-            write_batch_size=8,
+            **pages_of(rng.choice([9, 32, 1000])),
             use_dictionary=rng.random() < 0.5,
             dictionary_pagesize_limit=rng.choice([64, 1 << 20]),
             data_page_version=rng.choice(["1.0", "2.0"]),

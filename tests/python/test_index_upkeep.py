@@ -11,6 +11,7 @@ import pytest
 
 import lakedex
 from support import read_rows, refused
+from support.parquet import write_with_bloom_filters
 
 
 def rows(first, count):
@@ -72,7 +73,7 @@ def write_with_filters(file):
     numbers = [value for group in range(4) for value in (0, *range(1 + group, 4000, 4), 5000)]
     table = pa.table({"id": range(len(numbers)), "n": pa.array(numbers, pa.int16()), "s": [f"{n:04}" for n in numbers]})
     filters = {name: {"ndv": 1002, "fpp": 1e-6} for name in "ns"}
-    pq.write_table(table, file, row_group_size=1002, bloom_filter_options=filters)
+    write_with_bloom_filters(table, file, filters, row_group_size=1002)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 
 import lakedex
 from support import assert_same_rows, read_rows, refused
+from support.parquet import pages_of
 
 ROWS = pa.table(
     {
@@ -33,7 +34,7 @@ def large(tmp_path_factory):
     file = tmp_path_factory.mktemp("large") / "large.parquet"
     rows = pa.table({"n": range(count), "mixed": [i * 7919 % count for i in range(count)]})
     rows = rows.append_column("text", pc.binary_repeat(rows["n"].cast(pa.string()), 9))
-    settings = {"max_rows_per_page": 1000, "write_page_index": True, "use_dictionary": False, "compression": "none"}
+    settings = {**pages_of(1000), "write_page_index": True, "use_dictionary": False, "compression": "none"}
     pq.write_table(rows, file, row_group_size=count // 4, **settings)
     return file
 

@@ -16,6 +16,7 @@ import pytest
 
 import lakedex
 from support import assert_same_rows
+from support.parquet import pages_of
 from support.types import COLUMNS
 
 VALUES = {name: stored for name, (_, stored) in COLUMNS.items()}
@@ -29,7 +30,7 @@ def by_pyarrow(rng, rows, file):
         compression=rng.choice(["none", "snappy", "gzip", "zstd", "lz4", "brotli"]),
         use_dictionary=rng.random() < 0.7,
         data_page_version=rng.choice(["1.0", "2.0"]),
-        max_rows_per_page=rng.choice([30, 10_000]),
+        **pages_of(rng.choice([30, 10_000])),
         row_group_size=rng.choice([150, 10_000]),
         write_page_index=rng.random() < 0.5,
         store_decimal_as_integer=rng.random() < 0.5,

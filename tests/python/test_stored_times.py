@@ -11,6 +11,7 @@ import pytest
 
 import lakedex
 from support import read_rows, refused
+from support.parquet import write_with_bloom_filters
 
 DAY = datetime.date
 LEGACY = {"org.apache.spark.version": "3.5.1", "org.apache.spark.legacyDateTime": ""}
@@ -61,7 +62,7 @@ def test_an_upsert_keeps_one_calendar_in_a_file(path, day, splices):
     first = {"id": range(100), "day": pa.array([JULIAN_DAYS[DAY(1, 1, 1)]] * 100, pa.date32()), "name": ["n"] * 100}
     lakedex.write(path, pa.table(first), key="id")
     (old,) = path.glob("*.parquet")
-    pq.write_table(pq.read_table(old).replace_schema_metadata(LEGACY), old, bloom_filter_options={"name": True})
+    write_with_bloom_filters(pq.read_table(old).replace_schema_metadata(LEGACY), old, {"name": True})
 
     commit = lakedex.open(path).upsert(pa.table({"id": [1], "day": [day], "name": ["n"]}))
     assert commit.files_spliced == splices

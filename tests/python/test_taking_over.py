@@ -70,7 +70,7 @@ def test_a_scan_opens_no_file_that_the_column_statistics_rule_out(golden, name):
     row = table.scan().to_arrow()[:1]
     row = row.set_column(row.column_names.index("ts"), row.field("ts"), pa.array([10**9], row["ts"].type))
     table.upsert(row)
-    stored = {file: pq.ParquetFile(file).read()["ts"].to_pylist() for file in path.glob("[!.]*/*.parquet")}
+    stored = {file: pq.read_table(file, partitioning=None)["ts"].to_pylist() for file in path.glob("[!.]*/*.parquet")}
     others = [file for file, values in stored.items() if values and 10**9 not in values]
     assert len(others) > 1
     for file in others:

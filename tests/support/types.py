@@ -23,6 +23,8 @@ def _same(values, type_):
 
 
 def _cast(values, given, stored):
+    if given == pa.float16():  # An old pyarrow makes these only by a cast.
+        return pa.array(values, stored).cast(given), pa.array(values, stored)
     return pa.array(values, given), pa.array(values, stored)
 
 
@@ -59,14 +61,11 @@ COLUMNS = {
     "float16": _cast([0.5, -65504.0, None, float("inf")], pa.float16(), pa.float32()),
     "float32": _same([float("nan"), -0.0, None, 3.0e38], pa.float32()),
     "float64": _same([float("nan"), 5e-324, None, float("-inf")], pa.float64()),
-    "decimal32": _decimals(pa.decimal32(9, 2)),
-    "decimal64": _decimals(pa.decimal64(18, 0)),
     "decimal128": _decimals(pa.decimal128(38, 10)),
     "decimal256": _decimals(pa.decimal256(30, 30)),
     "string": _same(_WORDS, pa.string()),
     "large_string": _cast(_WORDS, pa.large_string(), pa.string()),
     "string_view": _cast(_WORDS, pa.string_view(), pa.string()),
-    "json": (pa.array(["{}", "[1]", None, '"a"'], pa.json_()), pa.array(["{}", "[1]", None, '"a"'])),
     "dictionary": (pa.array(_WORDS).dictionary_encode(), pa.array(_WORDS)),
     "run_end": (pc.run_end_encode(pa.array([7, 7, None, 8])), pa.array([7, 7, None, 8])),
     "binary": _same(_BYTES, pa.binary()),
@@ -94,6 +93,12 @@ COLUMNS = {
         [[("p", _POINTS[0])], [("q", None)], None, []], pa.map_(pa.large_string(), _POINT), pa.map_(pa.string(), _POINT)
     ),
 }
+if hasattr(pa, "decimal32"):  # These types came with pyarrow 19.
+    COLUMNS |= {
+        "decimal32": _decimals(pa.decimal32(9, 2)),
+        "decimal64": _decimals(pa.decimal64(18, 0)),
+        "json": (pa.array(["{}", "[1]", None, '"a"'], pa.json_()), pa.array(["{}", "[1]", None, '"a"'])),
+    }
 
 
 def all_types(ids, first=0, names=COLUMNS):

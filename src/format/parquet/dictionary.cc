@@ -41,7 +41,11 @@ LeafRows Dictionary::StartEncoding(const LeafRows& rows) {
 
 void Dictionary::AppendCodes(const Values& values, int64_t count, Values& codes) {
   int64_t next = codes.size();
-  for (int32_t& code : codes.Extend<int32_t>(count)) code = CodeOf(values[next++]);
+  const std::span<int32_t> added = codes.Extend<int32_t>(count);
+  // Partition values and Hudi's meta columns are the same for long runs, which need one lookup.
+  const bool may_be_run = count > 0 && values[next] == values[next + count - 1];
+  for (int64_t i = 0; i < count; ++i, ++next)
+    added[i] = may_be_run && i > 0 && values[next] == values[next - 1] ? added[i - 1] : CodeOf(values[next]);
 }
 
 LeafRows Dictionary::Encode(const LeafRows& rows) {

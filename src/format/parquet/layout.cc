@@ -1,5 +1,6 @@
 #include "format/parquet/layout.h"
 
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 #include <arrow/type_traits.h>
@@ -7,14 +8,11 @@
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 
-#include <arrow/array.h>
-#include <arrow/ipc/dictionary.h>
-#include <arrow/ipc/reader.h>
-#include "base/base64.h"
 #include "base/conform.h"
 #include "base/errors.h"
 #include "format/map_leaves.h"
 #include "format/parquet/int96.h"
+#include "format/parquet/noted_schema.h"
 #include "format/parquet/spec.h"
 
 namespace lakedex::pq {
@@ -72,20 +70,10 @@ int LevelsOf(const arrow::DataType& type) {
   return within + (type.id() == arrow::Type::LIST ? 2 : 1);
 }
 
-/// Parquet has no durations, so Arrow stores them as plain integers and notes its own schema in the footer.
+/// Parquet has no durations, so Arrow stores them as plain integers.
 SchemaPtr WithDurations(const SchemaPtr& schema, const LayoutHints& hints) {
-  const auto noted = hints.metadata.find("ARROW:schema");
-  if (noted == hints.metadata.end()) return schema;
-  SchemaPtr written;
-  try {
-    arrow::io::BufferReader in(arrow::Buffer::FromString(FromBase64(noted->second)));
-    arrow::ipc::DictionaryMemo dictionaries;
-    written = Unwrap(arrow::ipc::ReadSchema(&in, &dictionaries));
-  } catch (const Error&) {
-    return schema;  // The note may hold a type that this Arrow lacks.
-  }
-  // Tools that change a file's columns may copy the note.
-  if (written->field_names() != schema->field_names()) return schema;
+  const SchemaPtr written = NotedSchema(hints.metadata, *schema);
+  if (!written) return schema;
   const std::vector<TypePtr> types = LeafTypes(arrow::struct_(written->fields()));
   if (types.size() != LeafTypes(arrow::struct_(schema->fields())).size()) return schema;
   return MapLeaves(schema, [&](int leaf, const TypePtr& type) {

@@ -1,5 +1,6 @@
 #include "table/files/files_source.h"
 
+#include <arrow/extension/uuid.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/scalar.h>
 #include <arrow/util/uri.h>
@@ -17,6 +18,7 @@
 #include "format/orc/reader.h"
 #include "format/parquet/file.h"
 #include "format/parquet/int96.h"
+#include "format/parquet/noted_schema.h"
 #include "format/text/input_bytes.h"
 #include "format/text/type_guess.h"
 #include "source/batch_file.h"
@@ -49,10 +51,15 @@ std::string FormatOf(const std::string& location, const Options& options) {
 }
 
 /// The engine reads a UUID as 16 bytes. The mark makes it Arrow's UUID type for Python and DuckDB.
-SchemaPtr WithUuids(const pq::Layout& layout) {
+/// Older releases of Arrow say only in their note that a column has UUIDs.
+SchemaPtr WithUuids(const pq::File& file) {
+  const pq::Layout& layout = *file.layout();
+  const SchemaPtr noted = pq::NotedSchema(file.key_values(), *layout.schema());
   arrow::FieldVector fields = layout.schema()->fields();
   for (const pq::Leaf& leaf : layout.leaves()) {
-    if (leaf.path.size() == 1 && leaf.descriptor->logical_type()->is_UUID())
+    const bool is_noted = noted && noted->field(leaf.field)->type()->Equals(arrow::extension::uuid()) &&
+                          fields[leaf.field]->type()->Equals(arrow::fixed_size_binary(16));
+    if (leaf.path.size() == 1 && (is_noted || leaf.descriptor->logical_type()->is_UUID()))
       fields[leaf.field] = AsUuid(*fields[leaf.field]);
   }
   return arrow::schema(std::move(fields));
@@ -85,7 +92,7 @@ void RefuseTablesWithin(const Listing& listing) {
 SchemaPtr ReadParquetSchema(const std::string& location, const Options& options, bool looks_at_all) {
   pq::File file(OpenAsListed(location, options), location);
   file.UseNanoseconds(pq::FieldsWithNanoseconds(file, looks_at_all));
-  return WithUuids(*file.layout());
+  return WithUuids(file);
 }
 
 /// An ORC column has microseconds in the files that need their range. Those then serve for all of the files.

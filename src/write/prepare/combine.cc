@@ -34,10 +34,31 @@ void ForEachShare(const KeyBatch& batch, bool across_partitions,
   ParallelFor(shares.size(), [&](size_t i) { visit(shares[i]); });
 }
 
+/// The rows whose key may also be that of another of them, in their order. Most batches have few repeats, and two
+/// bitmaps fit the cache where a table of all keys does not.
+std::vector<int64_t> RowsThatMayRepeat(std::span<const std::string_view> keys, std::span<const int64_t> rows) {
+  const size_t bits = std::bit_ceil(std::min<size_t>(rows.size() * 8, UINT32_MAX));
+  std::vector<uint32_t> hashes(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    hashes[i] = XXH3_64bits(keys[rows[i]].data(), keys[rows[i]].size()) & (bits - 1);
+  std::vector<bool> is_seen(bits);
+  std::vector<bool> is_seen_again(bits);
+  for (const uint32_t hash : hashes) {
+    if (is_seen[hash]) is_seen_again[hash] = true;
+    is_seen[hash] = true;
+  }
+  std::vector<int64_t> suspects;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (is_seen_again[hashes[i]]) suspects.push_back(rows[i]);
+  }
+  return suspects;
+}
+
 /// Calls `meet(row, best)` for each row whose key an earlier one has. `best` starts as the first, and may be changed.
 template <typename Function>
 void ForEachRepeat(const KeyBatch& batch, bool across_partitions, const Function& meet) {
-  ForEachShare(batch, across_partitions, [&](std::span<const int64_t> rows) {
+  ForEachShare(batch, across_partitions, [&](std::span<const int64_t> share) {
+    const std::vector<int64_t> rows = RowsThatMayRepeat(batch.keys, share);
     KeyTable keys(rows.size());
     std::vector<int64_t> best;
     best.reserve(rows.size());

@@ -48,7 +48,8 @@ void CheckTable(const Table& table) { table.Check(); }
 /// The rows meet the ledger, the write index, and the writer's view of the metadata.
 void UpsertRows(const Table& table) {
   table.NewScan({.where = "v = 1", .indexes = {"by_v"}}).ToTable();
-  table.Upsert(RowsFromJson(arrow::struct_({{"id", arrow::int64()}, {"v", arrow::int64()}}), "[[9, 5], [10, 5]]"));
+  table.Upsert(RowsFromJson(arrow::struct_({{"id", arrow::int64()}, {"v", arrow::int64()}, {"new", arrow::int64()}}),
+                            "[[9, 5, 0], [10, 5, 0]]"));
 }
 
 /// The files to replace have one of `marks` in their paths. `folder` is the table's, in the archive.
