@@ -11,11 +11,9 @@
 
 namespace lakedex::pq {
 
-SchemaPtr NotedSchema(const KeyValues& footer, const arrow::Schema& stored) {
-  const auto note = footer.find("ARROW:schema");
-  if (note == footer.end()) return nullptr;
+SchemaPtr ParseNotedSchema(std::string_view note, const arrow::Schema& stored) {
   try {
-    arrow::io::BufferReader in(arrow::Buffer::FromString(FromBase64(note->second)));
+    arrow::io::BufferReader in(arrow::Buffer::FromString(FromBase64(note)));
     arrow::ipc::DictionaryMemo dictionaries;
     const SchemaPtr noted = Unwrap(arrow::ipc::ReadSchema(&in, &dictionaries));
     // Tools that change a file's columns may copy the note.
