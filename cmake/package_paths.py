@@ -9,4 +9,5 @@ for scheme in sysconfig.get_scheme_names():
     if scheme.startswith("posix"):
         paths = sysconfig.get_paths(scheme)
         folders.insert(0, "$ORIGIN/" + os.path.relpath(paths["platlib"], paths["scripts"]))
+folders.append("$ORIGIN/../..")  # Within the wheel itself, where auditwheel looks.
 print(";".join(f"{folder}/lakedex/lib" for folder in dict.fromkeys(folders)))

@@ -100,5 +100,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "plan":
         write_plan(paths[0], paths[1:])
     else:
-        for path in paths:
+        for path in filter(Path.exists, paths):
             prune(path)

@@ -76,7 +76,7 @@ def test_auditwheel_makes_it_portable(from_git, tmp_path):
     tools = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
     run("auditwheel", "repair", "--zip-compression-level", "0", "--wheel-dir", tmp_path, from_git[1], env=tools)
     (wheel,) = tmp_path.glob("*manylinux*.whl")
-    assert zipfile.ZipFile(wheel).namelist().count("lakedex.libs/") == 0  # It had to add no library.
+    assert not any("lakedex.libs" in name for name in zipfile.ZipFile(wheel).namelist())  # It had to add no library.
     use(new_environment(tmp_path / "venv", wheel), tmp_path)
 
 
