@@ -55,7 +55,14 @@ def from_git(tmp_path_factory):
     programs = new_environment(folder / "venv", f"pyarrow=={OLDEST_PYARROW}")
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
     # With the paths and flags of `make build`, ccache has the object files.
-    settings = ["-C", "build-dir=build/wheel", "-C", "cmake.define.LAKEDEX_TESTS=ON", "--cache-dir", folder / "cache"]
+    settings = [
+        "--config-settings",
+        "build-dir=build/wheel",
+        "--config-settings",
+        "cmake.define.LAKEDEX_TESTS=ON",
+        "--cache-dir",
+        folder / "cache",
+    ]
     install = ["install", *settings, f"git+file://{ROOT}@{commit}"]
     run(programs / "python", *PIP, *install, env={"CXX": "c++", "CC": "cc"} | os.environ)
     return programs, next((folder / "cache").rglob("lakedex-*.whl"))
