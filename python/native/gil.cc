@@ -57,9 +57,6 @@ void WaitAtExit(std::chrono::seconds patience, bool (*is_done)()) {
 
 void EndOtherCalls() {
   exiting_thread = std::this_thread::get_id();
-  // The objects that other threads hold are never freed.
-  if (PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get())) != nullptr)
-    nb::set_leak_warnings(false);
   const nb::gil_scoped_release released;
   WaitAtExit(kCallbackPatience, [] { return open_callbacks <= 0; });
   WaitAtExit(kExitPatience, [] { return all_open_calls == own_open_calls; });

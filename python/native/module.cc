@@ -19,6 +19,7 @@ void RaiseError(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(_native, module) {
   nb::register_exception_translator(RaiseError);
+  nb::set_leak_warnings(false);  // Other threads and other libraries may hold our objects to the end.
   StopDaemonThreadsAtExit();
   module.attr("version") = std::string(LibraryVersion());
   nb::class_<Table> table(module, "Table");

@@ -175,6 +175,10 @@ class Translator {
 
   static std::optional<Condition> TranslateIn(const Column& column, const arrow::compute::SetLookupOptions& options) {
     using Options = arrow::compute::SetLookupOptions;
+    // Arrow rounds such a list to the column's precision, though it does not round the value of a comparison.
+    if (DomainOf(*column.type) == Domain::kFloat && arrow::is_floating(options.value_set.type()->id()) &&
+        options.value_set.type()->byte_width() > column.type->byte_width())
+      return std::nullopt;
     if (const auto keys = PlainKeys(column, options)) {
       return {{Predicate::In(column, *keys), Predicate::In(column, ~*keys, /*passes_null=*/true)}};
     }
@@ -218,7 +222,7 @@ class Translator {
       return {Predicate::Always(), Predicate::Always()};
     }
     if (bound->type()->id() != arrow::Type::BOOL)
-      Reject("cannot filter by {:.200}: it is no condition", expression.ToString());
+      Reject("cannot filter by {:.200}: it is no condition. Compare it with a value.", expression.ToString());
 
     const auto has_result = [&](bool result) {
       return Predicate::Test(

@@ -24,6 +24,11 @@ Place LocateIn(const Column& column, const Literal& literal) {
   if (DomainOf(*column.type) == Domain::kNone) {
     Reject("column '{}' is {}, which can only be tested with IS NULL", column.name, column.type->ToString());
   }
+  if (literal.is_untyped && DomainOf(*column.type) == Domain::kPointInTime) {
+    Reject(
+        "column '{}' is {}, and '{:.80}' is no date or time. Write it as in 2026-01-02 or 2026-01-02 03:04:05+01:00.",
+        column.name, column.type->ToString(), literal.text);
+  }
   Reject("column '{}' is {} and cannot be compared with {}", column.name, column.type->ToString(),
          literal.is_untyped ? fmt::format("'{:.80}'", literal.text) : kDomains.at(static_cast<int>(literal.domain)));
 }

@@ -32,7 +32,8 @@ std::vector<Token> TokenizeFilter(std::string_view sql) {
     if (token.kind == Kind::kUnclosed) RejectAt(sql, token.begin, "this quote or comment is never closed");
     if (token.kind == Kind::kEnd && token.text == ";") RejectAt(sql, token.begin, "a filter has no semicolon");
     if (token.kind == Kind::kWord && IsDigit(token.text[0]))
-      RejectAt(sql, token.begin, "a number runs into a word. Put a name in \"double quotes\".");
+      RejectAt(sql, token.begin,
+               "a number runs into a word. Write a number in plain digits, and put a name in \"double quotes\".");
   }
   return tokens;
 }
@@ -263,7 +264,8 @@ class Parser {
       names.push_back(tokens_[next_++].text);
     }
     if (Peek().Is("("))
-      RejectAt(sql_, start.begin, fmt::format("{}() is a function, and filters have none", start.text));
+      RejectAt(sql_, start.begin,
+               fmt::format("{}() is a function, and filters have none. Use SQL or a pyarrow expression.", start.text));
     return At(start, [&] { return FindColumn(schema_, names); });
   }
 

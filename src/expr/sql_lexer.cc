@@ -20,6 +20,34 @@ constexpr std::array<std::string_view, 5> kTwoCharacterSymbols = {"<=", ">=", "<
 bool IsWordPart(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
 bool StartsCharacter(char c) { return (c & 0xc0) != 0x80; }
 
+/// 0 unless `text` starts with a whole comment. Comments nest, as in DuckDB and Spark.
+size_t BlockCommentBytes(std::string_view text) {
+  if (!text.starts_with("/*")) return 0;
+  for (size_t at = 2, depth = 1; at < text.size();) {
+    const std::string_view pair = text.substr(at, 2);
+    at += pair == "/*" || pair == "*/" ? 2 : 1;
+    if (pair == "/*") ++depth;
+    if (pair == "*/" && --depth == 0) return at;
+  }
+  return 0;
+}
+
+/// The length of DuckDB's $tag$text$tag$ or E'text' at the start of `text`: 0 if there is none, and npos if it is open.
+size_t DuckDbTextBytes(std::string_view text) {
+  if (text.starts_with("E'") || text.starts_with("e'")) {
+    for (size_t at = 2; at < text.size(); at += text[at] == '\\' || text[at] == '\'' ? 2 : 1) {
+      if (text[at] == '\'' && text.substr(at, 2) != "''") return at + 1;
+    }
+    return std::string_view::npos;
+  }
+  if (!text.starts_with('$') || (text.size() > 1 && IsDigit(text[1]))) return 0;
+  const std::string_view mark(text.begin(),
+                              std::min(std::ranges::find_if_not(text.substr(1), IsWordPart) + 1, text.end()));
+  if (mark.size() < 2 || !mark.ends_with('$')) return 0;
+  const size_t closing = text.find(mark, mark.size());
+  return closing == std::string_view::npos ? closing : closing + mark.size();
+}
+
 /// The number that `prefix` and so many digits spell at the start of `text`.
 std::optional<uint16_t> CodeAt(std::string_view text, std::string_view prefix, size_t digits, int base) {
   if (!text.starts_with(prefix) || text.size() < prefix.size() + digits) return std::nullopt;
@@ -51,6 +79,8 @@ Token Lexer::Next(Quoting quoting) {
     const bool is_hive_text = quoting == Quoting::kHive && first != '`';
     token.kind = first == '\'' || is_hive_text ? Kind::kText : Kind::kQuotedName;
     if (!ReadQuoted(is_hive_text, token.text)) token.kind = Kind::kUnclosed;
+  } else if (const size_t length = quoting == Quoting::kStandard ? DuckDbTextBytes(rest()) : 0; length > 0) {
+    take(length == std::string_view::npos ? Kind::kUnclosed : Kind::kSymbol, length);
   } else if (const size_t bytes = NumberBytes(); bytes > 0) {
     take(Kind::kNumber, bytes);
   } else if (IsWordPart(first)) {
@@ -66,10 +96,9 @@ void Lexer::SkipBlanks() {
   while (true) {
     at_ = std::min(sql_.find_first_not_of(" \t\r\n\f\v", at_), sql_.size());
     if (rest().starts_with("--")) {
-      at_ = std::min(sql_.find('\n', at_), sql_.size());
-    } else if (const size_t end = rest().starts_with("/*") ? rest().find("*/", 2) : std::string::npos;
-               end != std::string::npos) {
-      at_ += end + 2;
+      at_ = std::min(sql_.find_first_of("\r\n", at_), sql_.size());
+    } else if (const size_t bytes = BlockCommentBytes(rest()); bytes > 0) {
+      at_ += bytes;
     } else {
       return;
     }

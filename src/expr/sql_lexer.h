@@ -13,7 +13,7 @@ struct Token {
     kNumber,      ///< It has no sign.
     kQuotedName,  ///< In backticks or, by the standard's rules, in double quotes.
     kText,
-    kSymbol,    ///< One character, or a comparison of two.
+    kSymbol,    ///< One character, a comparison of two, or text in a spelling that only DuckDB reads.
     kUnclosed,  ///< A quote or a comment that runs to the end of the SQL.
     kEnd,       ///< A semicolon, or the end of the SQL.
   };

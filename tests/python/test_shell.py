@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import lakedex
@@ -61,6 +62,15 @@ def test_a_syntax_error_says_where_and_what(db, sql, place, words):
     with pytest.raises(lakedex.Error) as caught:
         db.sql(sql)
     assert [word for word in [f"{place}:", *words] if word not in str(caught.value)] == [], str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "values",
+    ["1 -- a\r, 2", "1 /* a /* b */ , 2 -- */", "$$a;'b$$, $x$ $$ -- $x$", r"E'a\';b', e'c''\\', 3", "1.e2, .5, 1_000"],
+)
+def test_a_query_is_split_into_words_as_duckdb_splits_it(db, values):
+    (row,) = zip(*db.sql(f"SELECT {values}").to_pydict().values(), strict=True)
+    assert [row] == duckdb.sql(f"SELECT {values}").fetchall()
 
 
 def test_an_unknown_option_is_not_set(db):

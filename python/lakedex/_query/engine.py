@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -94,6 +95,8 @@ class Engine:
 
     def _start(self, request: Request, is_streamed: bool) -> None:
         """A result that is returned whole is in memory anyway, so only a streamed one keeps to the limit on memory."""
+        if sys.version_info < (3, 11):
+            raise Error("queries need DuckDB 2, which needs Python 3.11 or later", "unsupported")
         import duckdb
 
         if self._database is None or self._process != os.getpid():
