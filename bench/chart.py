@@ -1,4 +1,4 @@
-"""Draws the first table of docs/benchmarks.md: `python -m bench.chart > docs/benchmarks.svg`."""
+"""Draws the comparisons in docs/benchmarks.md: `python -m bench.chart > docs/benchmarks.svg`."""
 
 import html
 import math
@@ -11,9 +11,14 @@ LABELS_END, ONE_AT, DECADE = 410, 490, 110  # In pixels
 WIN, LOSS = "#2d6fb7", "#d9822b"
 
 
-def first_table(page: str) -> list[list[str]]:
-    lines = re.findall(r"(?:^\|.*\n)+", page, re.MULTILINE)[0].splitlines()[2:]
-    return [[cell.strip().replace("`", "") for cell in line.split("|")[1:-1]] for line in lines]
+def compared_rows(page: str) -> list[list[str]]:
+    """The rows of those tables, each table after a row that holds only its section's heading."""
+    rows = []
+    for section in re.split(r"^#+ ", page, flags=re.MULTILINE):
+        for table in re.findall(r"^\| Work \| Against .*\n.*\n((?:\|.*\n)+)", section, re.MULTILINE):
+            rows.append([section.partition("\n")[0]])
+            rows += [[cell.strip().replace("`", "") for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+    return rows
 
 
 def place(ratio: float) -> int:
@@ -35,8 +40,13 @@ def draw(rows: list[list[str]]) -> str:
     for tick in (1, 10, 100, 1000):
         shapes.append(f'<path d="M{place(tick)} {ROW_HEIGHT + 6}V{height - ROW_HEIGHT}" stroke="#ccc"/>')
         shapes.append(text(place(tick), ROW_HEIGHT, str(tick), "middle"))
-    for number, (work, peer, *_, ratio) in enumerate(rows):
-        y, end = ROW_HEIGHT * (number + 2), place(float(ratio))
+    for number, row in enumerate(rows):
+        y = ROW_HEIGHT * (number + 2)
+        if len(row) == 1:
+            shapes.append(f'<g font-weight="bold">{text(10, y + 4, row[0])}</g>')
+            continue
+        work, peer, *_, ratio = row
+        end = place(float(ratio))
         shapes.append(text(LABELS_END, y + 4, f"{work}, against {peer}", "end"))
         shapes.append(f'<path d="M{ONE_AT} {y}H{end}" stroke="{WIN if end >= ONE_AT else LOSS}" stroke-width="13"/>')
         shapes.append(text(max(end, ONE_AT) + 5, y + 4, ratio))
@@ -44,4 +54,4 @@ def draw(rows: list[list[str]]) -> str:
 
 
 if __name__ == "__main__":
-    print(draw(first_table(PAGE.read_text())), end="")
+    print(draw(compared_rows(PAGE.read_text())), end="")

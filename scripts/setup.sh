@@ -37,9 +37,9 @@ pip_install() {
   echo "$wanted" >"$stamp"
 }
 
-# pip_install_apart FOLDER PACKAGE: puts an older release, which cannot share .venv with the newer, in the cache.
+# pip_install_apart FOLDER PACKAGE...: puts an older release, which cannot share .venv with the newer, in the cache.
 pip_install_apart() {
-  [[ -d $cache/$1 ]] || .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --target "$cache/$1" "$2"
+  [[ -d $cache/$1 ]] || .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --target "$cache/$1" "${@:2}"
 }
 
 # conda_install PACKAGE=VERSION PROGRAM: puts a package of conda-forge, for what Debian lacks, in its own folder of the
@@ -67,7 +67,7 @@ for group in "$@"; do
       continue
       ;;
     oldest)
-      pip_install_apart oldest-pyarrow pyarrow==18.0.0
+      pip_install_apart oldest-pyarrow pyarrow==18.0.0 pytz # Without pytz, it tries to import that for every time.
       continue
       ;;
     browser)

@@ -23,7 +23,7 @@ def test_the_demo_runs(tmp_path):
 
 
 def test_the_chart_shows_its_table():
-    assert chart.draw(chart.first_table(chart.PAGE.read_text())) == chart.PAGE.with_suffix(".svg").read_text()
+    assert chart.draw(chart.compared_rows(chart.PAGE.read_text())) == chart.PAGE.with_suffix(".svg").read_text()
 
 
 def anchors(page):
