@@ -32,15 +32,19 @@ std::optional<date::fields<std::chrono::nanoseconds>> ParseFields(std::string_vi
   return std::nullopt;
 }
 
-/// A year of fewer than four digits would be a guess.
+/// A year of fewer than four digits would be a guess, and the library wraps one that is too large.
 std::optional<int64_t> ParseDays(std::string_view text) {
-  const size_t year_start = text.find_first_not_of("+-");
+  const size_t year_start = std::min(text.find_first_not_of("+-"), text.size());
+  const std::string_view year = text.substr(year_start, text.find('-', year_start) - year_start);
+  if (year.size() < 4 || ParseInteger(year).value_or(INT64_MAX) > INT16_MAX) return std::nullopt;
   const auto fields = ParseFields(text, {"%5F"});
-  if (!fields || !fields->ymd.ok() || text.find('-', year_start) < year_start + 4) return std::nullopt;
+  if (!fields || !fields->ymd.ok()) return std::nullopt;
   return date::sys_days(fields->ymd).time_since_epoch().count();
 }
 
 std::optional<int64_t> ParseNanos(std::string_view text, std::initializer_list<const char*> formats) {
+  // The library would take any number of digits for the seconds, and overflow.
+  if (text.substr(0, text.find('.')).size() > std::string_view("03:04:05").size()) return std::nullopt;
   const auto fields = ParseFields(text, formats);
   if (!fields || !fields->has_tod || !fields->tod.in_conventional_range()) return std::nullopt;
   return fields->tod.to_duration().count();

@@ -254,7 +254,7 @@ def test_lists_of_100000_values(tmp_path):
         ("at > DATE '2026-02-30'", ["no valid DATE"]),
         *(
             (f"at > TIMESTAMP '{text}'", ["no valid TIMESTAMP"])
-            for text in ["26-01-02", "2026-01-02 24:00", "2026-01-02 3"]
+            for text in ["26-01-02", "67562-01-02", "2026-01-02 24:00", "2026-01-02 3"]
         ),
         *((f"at > TIMESTAMP '2026-01-02 03:04{end}'", ["no valid TIMESTAMP"]) for end in [":60", "+130", "+", " CET"]),
         ("at > '01/02/2026'", ["no date or time", "2026-01-02"]),
