@@ -135,7 +135,7 @@ void Lexer::ReadEscape(std::string& text) {
   // One character may take two escapes.
   std::u16string units;
   for (std::string_view prefix = "u"; const auto unit = CodeAt(rest(), prefix, 4, 16); prefix = "\\u") {
-    units += *unit;
+    units += static_cast<char16_t>(*unit);
     at_ += prefix.size() + 4;
   }
   if (!units.empty()) return static_cast<void>(text += ToUtf8(units, ErrorKind::kInvalidArgument));
