@@ -111,7 +111,7 @@ def test_the_tables_equal_the_database(tmp_path):
         debezium = Debezium(database, tmp_path)
         debezium.start()
         try:
-            debezium.catch_up()
+            debezium.finish_snapshot()
             database.run(workload.script(10) + "TRUNCATE orders;")
             workload.keys.clear()
             for turn, change in enumerate(SCHEMA_CHANGES):

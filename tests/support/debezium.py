@@ -96,6 +96,16 @@ class Debezium:
     def file(self, table):
         return self.folder / f"pg.public.{table}.jsonl"
 
+    def finish_snapshot(self):
+        """Until it stores an offset past its snapshot, a restart takes a new one and skips what came between."""
+        offsets = self.folder / "offsets"
+
+        def is_stored():
+            self.catch_up()
+            return offsets.exists() and b"lsn_proc" in offsets.read_bytes()
+
+        wait_for(is_stored, "an offset")
+
     def catch_up(self):
         """Waits until the files have all that the database has committed. A snapshot takes its tables in any order,
         so a second mark follows the first."""
