@@ -64,7 +64,7 @@ test-browser: build
 # The Python tests again, beside the oldest pyarrow that the package accepts.
 test-oldest: build
 	@scripts/setup.sh test oldest
-	PYTHONPATH='$(CACHE)/oldest-pyarrow' '$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
+	LAKEDEX_SEEDS=1 PYTHONPATH='$(CACHE)/oldest-pyarrow' '$(PYTHON)' -m pytest -q -n $(JOBS) --dist worksteal tests/python
 
 test-install: build
 	@scripts/setup.sh test install
