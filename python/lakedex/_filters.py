@@ -19,7 +19,7 @@ class ArrowFilter:
         try:
             self._deserialize, (serialized,) = expression.__reduce__()
         except pa.ArrowException as error:
-            raise Error(f"cannot use the filter: {error}. Refer to columns by name, as in pc.field('id').") from error
+            raise Error(f"cannot use the filter: {error}. Refer to columns by name, or give it as SQL text.") from error
         self.serialized = bytes(serialized)
 
     def equals(self, serialized: bytes) -> bool:

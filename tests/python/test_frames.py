@@ -164,7 +164,8 @@ def test_a_uuid_is_a_key_and_a_filter(path, tmp_path, source):
     for where, want in (f"id = '{UUIDS[1]}'", [(1,)]), (f"id IN ('{UUIDS[0]}', '{UUIDS[2]}')", [(0,), (2,)]):
         assert read_rows(place, "n", where=where) == want
         assert sorted(duckdb.from_arrow(lakedex.open(place)).filter(where).select("n").fetchall()) == want
-    assert read_rows(place, "n", where=pc.field("id") == rows["id"][1]) == [(1,)]
+    if not pa.__version__.startswith("18."):  # That release cannot put a UUID in an expression.
+        assert read_rows(place, "n", where=pc.field("id") == rows["id"][1]) == [(1,)]
     assert read_rows(place, "n", where="n = 1 AND id IS NOT NULL") == [(1,)]
     assert str(read_rows(place, "id")[0][0]) == str(UUIDS[0])
 
