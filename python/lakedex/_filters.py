@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from lakedex._errors import Error
+from lakedex._scan import import_stream
 
 Where: TypeAlias = str | pc.Expression
 
@@ -31,12 +32,12 @@ class ArrowFilter:
     def columns(self, schema_capsule: object) -> list[str]:
         """An expression does not list its columns, but it fails without any one of them."""
         schema = pa.Schema._import_from_c_capsule(schema_capsule)
-        if (kind := self._scanner(schema.empty_table().to_reader()).projected_schema.types[0]) != pa.bool_():
+        if (kind := self._scanner(schema.empty_table()).projected_schema.types[0]) != pa.bool_():
             raise Error(f"it gives {kind}, and so is no condition")
 
         def is_needed(index: int) -> bool:
             try:
-                self._scanner(schema.remove(index).empty_table().to_reader())
+                self._scanner(schema.remove(index).empty_table())
             except pa.ArrowInvalid:
                 return True
             return False
@@ -47,12 +48,12 @@ class ArrowFilter:
 
     def test(self, stream_capsule: object) -> tuple[object, object]:
         """The capsules of a boolean array, with a value for each row."""
-        flags = self._scanner(pa.RecordBatchReader._import_from_c_capsule(stream_capsule)).to_table()[0]
+        flags = self._scanner(import_stream(stream_capsule).read_all()).to_table()[0]
         capsules: tuple[object, object] = flags.combine_chunks().__arrow_c_array__()
         return capsules
 
-    def _scanner(self, rows: pa.RecordBatchReader) -> ds.Scanner:
-        return ds.dataset(rows.read_all()).scanner(columns={"passes": self._expression}, use_threads=False)
+    def _scanner(self, rows: pa.Table) -> ds.Scanner:
+        return ds.dataset(rows).scanner(columns={"passes": self._expression}, use_threads=False)
 
 
 def to_where(where: Where) -> str | ArrowFilter:
